@@ -1,0 +1,47 @@
+//! Where a generator gets the time.
+//!
+//! | Clock | A reading costs | Choose it |
+//! |---|---|---|
+//! | `TscClock` | a read of the CPU's counter | by default: no thread, and never stale |
+//! | `TickerClock` | one load | for the highest rate; a background thread keeps the time |
+//! | `SystemClock` | a call to the OS | to depend on nothing else |
+//! | [`ManualClock`] | one load | in tests |
+
+mod manual;
+#[cfg(feature = "std")]
+mod system;
+#[cfg(feature = "std")]
+mod ticker;
+#[cfg(feature = "std")]
+mod tsc;
+
+pub use manual::ManualClock;
+#[cfg(feature = "std")]
+pub(crate) use system::into_millisecond;
+#[cfg(feature = "std")]
+pub use {system::SystemClock, ticker::TickerClock, tsc::TscClock};
+
+/// A source of wall-clock time. It may step either way or stand still: no reading can make a
+/// generator repeat an ID.
+///
+/// ```
+/// use snowmint::clock::{Clock, SystemClock};
+///
+/// /// The OS clock, corrected by a known offset.
+/// struct Corrected(i64);
+///
+/// impl Clock for Corrected {
+///     fn unix_ms(&self) -> u64 {
+///         SystemClock::new().unix_ms().saturating_add_signed(self.0)
+///     }
+/// }
+/// ```
+pub trait Clock: Send + Sync + 'static {
+    /// Milliseconds since 1970. It is read for every ID, and may be cached.
+    fn unix_ms(&self) -> u64;
+
+    /// The same, never cached. It is read to open a tick, and before any refusal.
+    fn fresh_unix_ms(&self) -> u64 {
+        self.unix_ms()
+    }
+}

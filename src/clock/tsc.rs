@@ -1,0 +1,68 @@
+use std::cell::Cell;
+
+use super::{Clock, system};
+
+/// The default clock: the OS's time, at the price of a read of the CPU's time-stamp counter.
+///
+/// The counter answers one question: is the millisecond that this thread last read from the OS
+/// still current? When it is not, the OS is asked again. So the clock cannot drift, and it
+/// follows NTP steps, suspend and cores that disagree. It starts no thread.
+#[derive(Clone, Debug)]
+pub struct TscClock {
+    counter: quanta::Clock,
+    counts_per_ms: u64,
+}
+
+/// The OS said `unix_ms`, which holds for `counts` from the counter's value `from`.
+#[derive(Clone, Copy)]
+struct Reading {
+    unix_ms: u64,
+    from: u64,
+    counts: u64,
+}
+
+std::thread_local! {
+    static LAST: Cell<Reading> = const { Cell::new(Reading { unix_ms: 0, from: 0, counts: 0 }) };
+}
+
+impl TscClock {
+    /// The first call in a process measures the counter's rate, which takes about a millisecond
+    /// and 200 at worst.
+    pub fn new() -> Self {
+        const SAMPLE: u64 = 1 << 30;
+        let counter = quanta::Clock::new();
+        let counts_per_ms = (SAMPLE * 1_000_000).checked_div(counter.delta_as_nanos(0, SAMPLE));
+        Self { counter, counts_per_ms: counts_per_ms.unwrap_or(0) }
+    }
+}
+
+impl Default for TscClock {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Clock for TscClock {
+    #[inline]
+    fn unix_ms(&self) -> u64 {
+        let count = self.counter.raw();
+        let last = LAST.get();
+        // A counter that went back wraps to a huge difference.
+        if count.wrapping_sub(last.from) < last.counts {
+            last.unix_ms
+        } else {
+            self.fresh_unix_ms()
+        }
+    }
+
+    #[cold]
+    fn fresh_unix_ms(&self) -> u64 {
+        // The counter first: a delay between the two reads then ends the window early, not late.
+        let from = self.counter.raw();
+        let (unix_ms, gone) = system::read();
+        let nanos_left = 1_000_000 - u64::from(gone.subsec_nanos());
+        let counts = self.counts_per_ms.saturating_mul(nanos_left) / 1_000_000;
+        LAST.set(Reading { unix_ms, from, counts });
+        unix_ms
+    }
+}

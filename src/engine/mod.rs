@@ -1,0 +1,185 @@
+//! The one CAS loop around the step function. It never waits and never allocates.
+
+mod error;
+mod rollback;
+mod state;
+mod step;
+
+use alloc::sync::Arc;
+use core::ops::Range;
+
+pub use error::MintError;
+pub use rollback::Rollback;
+use state::State;
+use step::{CLOSED, Event};
+pub(crate) use step::{Rules, Run, View};
+
+use crate::{
+    clock::Clock,
+    layout::{Node, Tick, UnixMs},
+    sync::{
+        self,
+        Ordering::{AcqRel, Acquire, Relaxed, Release},
+    },
+};
+
+/// A step forward of more than this is read twice: one wild reading would date every later ID.
+const JUMP_MS: u64 = 1000;
+
+/// Clones share one state.
+#[derive(Clone, Debug)]
+pub(crate) struct Engine {
+    pub(crate) rules: Rules,
+    state: Arc<State>,
+}
+
+/// The outcome of one try at the word.
+enum Attempt {
+    Won(Run),
+    Lost,
+    /// The word's tick is full, or the cached time is outside it.
+    Undecided,
+}
+
+impl Engine {
+    /// An engine that mints nothing until it has a [`grant`](Self::grant).
+    pub(crate) fn new(rules: Rules) -> Self {
+        Self { rules, state: Arc::new(State::new(rules.geometry.sequence.mask)) }
+    }
+
+    /// Takes from 1 to `want` IDs. `want` is at least 1.
+    #[inline]
+    pub(crate) fn take(&self, clock: &impl Clock, want: u64) -> Result<Run, MintError> {
+        // The first round stands outside the loop so that only it is inlined into callers.
+        match self.try_same_tick(clock, want) {
+            Attempt::Won(run) => Ok(run),
+            attempt => self.retry(attempt, clock, want),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn retry(&self, mut attempt: Attempt, clock: &impl Clock, want: u64) -> Result<Run, MintError> {
+        loop {
+            attempt = match attempt {
+                Attempt::Won(run) => return Ok(run),
+                Attempt::Undecided => self.try_step(clock, want)?,
+                Attempt::Lost => {
+                    sync::back_off();
+                    self.try_same_tick(clock, want)
+                }
+            };
+        }
+    }
+
+    #[inline]
+    fn try_same_tick(&self, clock: &impl Clock, want: u64) -> Attempt {
+        let now = UnixMs(clock.unix_ms());
+        let word = self.state.word.load(Acquire);
+        match self.rules.same_tick(word, now, self.state.slack_ms.load(Relaxed), want) {
+            Some(run) => self.commit(word, run),
+            None => Attempt::Undecided,
+        }
+    }
+
+    fn try_step(&self, clock: &impl Clock, want: u64) -> Result<Attempt, MintError> {
+        let (state, geometry) = (&*self.state, &self.rules.geometry);
+        let view = self.view(clock);
+        let step = self.rules.step(view, want);
+        match step.met {
+            Some(Event::Rollback) => state.rollbacks.note(view.word),
+            Some(Event::FullTick) => state.full_ticks.note(view.word),
+            None => {}
+        }
+        if let Some(slack_ms) = step.raised_slack_ms {
+            state.slack_ms.fetch_max(slack_ms, Relaxed);
+        }
+        let run = step.outcome?;
+        let (from, to) = (geometry.tick_in(view.word), geometry.tick_in(run.first));
+        if to < from {
+            state.high_water.fetch_max(from.0, Relaxed);
+        }
+        let attempt = self.commit(view.word, run);
+        // Only a new tick lowers the slack. Lowered any sooner, it would keep pace with the
+        // clock, and the next tick would stay out of reach for the whole rollback.
+        if to != from && matches!(attempt, Attempt::Won(_)) {
+            state.slack_ms.fetch_min(self.rules.excess_ms(to, view.now), Relaxed);
+        }
+        Ok(attempt)
+    }
+
+    #[inline]
+    fn commit(&self, word: u64, run: Run) -> Attempt {
+        match self.state.word.compare_exchange(word, run.last, AcqRel, Relaxed) {
+            Ok(_) => Attempt::Won(run),
+            Err(_) => Attempt::Lost,
+        }
+    }
+
+    /// Reads the state and then the clock. The order matters: see [`State::word`].
+    pub(crate) fn view(&self, clock: &impl Clock) -> View {
+        let geometry = &self.rules.geometry;
+        let word = self.state.word.load(Acquire);
+        let grant = self.state.grant.load(Acquire);
+        let floor = Tick(self.state.floor.load(Relaxed));
+        let slack_ms = self.state.slack_ms.load(Relaxed);
+        let mut now = UnixMs(clock.fresh_unix_ms());
+        if now >= geometry.end_of(geometry.tick_in(word)).plus(JUMP_MS) {
+            now = now.min(UnixMs(clock.fresh_unix_ms()));
+        }
+        View { word, grant, floor, slack_ms, now }
+    }
+
+    /// The clock readings at which IDs of `tick` may be handed out.
+    pub(crate) fn window(&self, tick: Tick) -> Range<UnixMs> {
+        let geometry = &self.rules.geometry;
+        let reach_ms = self.rules.lead_ms + self.state.slack_ms.load(Relaxed);
+        UnixMs(geometry.start_of(tick).0.saturating_sub(reach_ms))..geometry.end_of(tick)
+    }
+
+    /// Lets new ticks be opened on `node`, above `floor` and up to `ceiling`.
+    pub(crate) fn grant(&self, node: Node, floor: Tick, ceiling: Tick) {
+        let geometry = &self.rules.geometry;
+        self.state.floor.fetch_max(floor.min(geometry.last_tick()).0, Relaxed);
+        self.state.grant.store(geometry.place(ceiling.min(geometry.last_tick()), node), Release);
+    }
+
+    /// Makes every later ID's tick greater than `floor`, even if a lower one is open.
+    pub(crate) fn skip_past(&self, floor: Tick) {
+        let geometry = &self.rules.geometry;
+        self.state.floor.fetch_max(floor.0, Relaxed);
+        let full = geometry.time.place(floor.0) + geometry.sequence.mask;
+        let skip =
+            |word| (geometry.tick_in(word) <= floor).then_some(full + (word & geometry.spare.mask));
+        // An error means that the word is past the floor already.
+        let _ = self.state.word.fetch_update(AcqRel, Acquire, skip);
+    }
+
+    /// How many rollbacks and how many full ticks calls have met.
+    pub(crate) fn tallies(&self) -> (u64, u64) {
+        (self.state.rollbacks.count(), self.state.full_ticks.count())
+    }
+}
+
+/// What only the registry and the stores need.
+#[cfg_attr(not(feature = "std"), allow(dead_code))]
+impl Engine {
+    /// An engine on the same word, under other rules for the same geometry.
+    pub(crate) fn with_rules(&self, rules: Rules) -> Self {
+        if !rules.rollback.mints_ahead() {
+            self.state.slack_ms.store(0, Relaxed);
+        }
+        Self { rules, state: self.state.clone() }
+    }
+
+    /// Lets the tick after the floor be opened now, however far ahead of the clock it is.
+    pub(crate) fn forgive_floor(&self, view: View) {
+        self.state.slack_ms.fetch_max(self.rules.excess_ms(view.floor.next(), view.now), Relaxed);
+    }
+
+    /// Ends all minting, and returns the highest tick that any ID has. Call it once.
+    pub(crate) fn close(&self) -> Tick {
+        let word = self.state.word.swap(CLOSED, AcqRel);
+        Tick(self.state.high_water.load(Relaxed)).max(self.rules.geometry.tick_in(word))
+    }
+}

@@ -1,0 +1,69 @@
+//! The atomics that all callers of one node share.
+
+use crossbeam_utils::CachePadded;
+
+use crate::sync::AtomicU64;
+
+#[derive(Debug)]
+pub(crate) struct State {
+    /// The last ID issued, or `CLOSED`.
+    ///
+    /// 1. Every write is a read-modify-write that raises (spare, tick, sequence), and a caller
+    ///    owns the IDs between the value it replaced and the one it wrote. So no ID repeats, and
+    ///    a later call gets a greater one, under any ordering (loom: `minting`).
+    /// 2. Writes are `AcqRel` and loads `Acquire`. Whoever sees a word then reads a clock and a
+    ///    slack no older than its writer's, so a word ahead of a fresh reading is a true rollback
+    ///    (loom: `a_clock_that_only_ticks_is_never_behind`); and whoever closes the word sees
+    ///    `high_water` (loom: `closing_reports_the_highest_tick_minted`).
+    /// 3. A tick is opened only within a grant. `floor` is written before `grant` (`Release`) and
+    ///    read after it (`Acquire`), so a new node is never paired with an old floor. An old node
+    ///    with a new floor is safe, since floors only rise (loom: `a_change_of_node_...`).
+    pub(super) word: CachePadded<AtomicU64>,
+    /// The node and the ceiling, placed as in an ID.
+    pub(super) grant: AtomicU64,
+    /// A tick.
+    pub(super) floor: AtomicU64,
+    /// Sets the pace while the word is ahead of the clock. Uniqueness does not depend on it.
+    pub(super) slack_ms: AtomicU64,
+    /// The highest tick that the word was moved down from, under `Spare`.
+    pub(super) high_water: AtomicU64,
+    pub(super) rollbacks: Tally,
+    pub(super) full_ticks: Tally,
+}
+
+impl State {
+    /// `word` must read as a full tick, so that the first call opens one under the grant.
+    pub(super) fn new(word: u64) -> Self {
+        Self {
+            word: CachePadded::new(AtomicU64::new(word)),
+            grant: AtomicU64::new(0),
+            floor: AtomicU64::new(0),
+            slack_ms: AtomicU64::new(0),
+            high_water: AtomicU64::new(0),
+            rollbacks: Tally::default(),
+            full_ticks: Tally::default(),
+        }
+    }
+}
+
+/// Counts an event once, however many calls meet it at the same word.
+///
+/// Nothing is decided by it, so it stays out of loom's sight.
+#[derive(Debug, Default)]
+pub(super) struct Tally {
+    at_word: core::sync::atomic::AtomicU64,
+    count: core::sync::atomic::AtomicU64,
+}
+
+impl Tally {
+    pub(super) fn note(&self, word: u64) {
+        use core::sync::atomic::Ordering::Relaxed;
+        if self.at_word.swap(word, Relaxed) != word {
+            self.count.fetch_add(1, Relaxed);
+        }
+    }
+
+    pub(super) fn count(&self) -> u64 {
+        self.count.load(core::sync::atomic::Ordering::Relaxed)
+    }
+}

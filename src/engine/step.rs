@@ -1,0 +1,190 @@
+//! The algorithm, as pure functions from the last ID and the time to the next IDs.
+
+use core::time::Duration;
+
+use super::{MintError, Rollback};
+use crate::layout::{Geometry, Tick, UnixMs, millis};
+
+/// The word of a closed engine. No ID has the sign bit, and its sequence reads as full.
+pub(super) const CLOSED: u64 = u64::MAX;
+
+/// What is fixed when a generator is built.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rules {
+    pub(crate) geometry: Geometry,
+    pub(crate) rollback: Rollback,
+    pub(crate) lead_ms: u64,
+    spread: bool,
+}
+
+/// IDs of one tick with consecutive sequence numbers, both ends included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Run {
+    pub(crate) first: u64,
+    pub(crate) last: u64,
+}
+
+/// What a caller read of the shared state, and then of the clock.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct View {
+    /// The last ID issued.
+    pub(crate) word: u64,
+    /// The node to mint on and the last tick allowed, placed as in an ID.
+    pub(crate) grant: u64,
+    /// Only later ticks are allowed.
+    pub(crate) floor: Tick,
+    /// How far beyond the lead ticks may be opened, after a rollback or above a floor.
+    pub(crate) slack_ms: u64,
+    pub(crate) now: UnixMs,
+}
+
+/// What to do about a [`View`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Step {
+    pub(crate) outcome: Result<Run, MintError>,
+    /// The slack that this step took, if the view's was too little.
+    pub(crate) raised_slack_ms: Option<u64>,
+    pub(crate) met: Option<Event>,
+}
+
+/// What `health()` counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Event {
+    Rollback,
+    FullTick,
+}
+
+impl Rules {
+    pub(crate) fn new(
+        geometry: Geometry,
+        rollback: Rollback,
+        max_lead: Duration,
+        spread: bool,
+    ) -> Self {
+        // No layout lasts longer, and the sum with any slack then fits.
+        let lead_ms = millis(max_lead).min(i64::MAX.cast_unsigned());
+        Self { geometry, rollback, lead_ms, spread }
+    }
+
+    /// The hot path: up to `want` more IDs in the word's own tick, if it has room and is current.
+    #[inline]
+    pub(crate) fn same_tick(
+        &self,
+        word: u64,
+        now: UnixMs,
+        slack_ms: u64,
+        want: u64,
+    ) -> Option<Run> {
+        let sequence = self.geometry.sequence;
+        if word & sequence.mask == sequence.mask {
+            return None;
+        }
+        let tick = self.geometry.tick_in(word);
+        let current = now < self.geometry.end_of(tick)
+            && self.geometry.start_of(tick).since(now) <= self.lead_ms + slack_ms;
+        current.then(|| self.run(word + sequence.place(1), want))
+    }
+
+    /// Decides everything, from a view whose time is fresh. `want` is at least 1.
+    pub(crate) fn step(&self, view: View, want: u64) -> Step {
+        let View { word, floor, now, .. } = view;
+        let step = |outcome, met| Step { outcome, raised_slack_ms: None, met };
+        if word == CLOSED {
+            return step(Err(MintError::Closed), None);
+        }
+        let slack_ms = if self.rollback.mints_ahead() { view.slack_ms } else { 0 };
+        if let Some(run) = self.same_tick(word, now, slack_ms, want) {
+            return step(Ok(run), None);
+        }
+
+        let (tick, clock) = (self.geometry.tick_in(word), self.geometry.tick_at(now));
+        let position = self.position(view);
+        // Being at or under a floor says nothing about the clock or the load.
+        let met = |event| (tick > floor).then_some(event);
+        let spare = self.geometry.spare.get(word);
+
+        let behind_ms = self.excess_ms(position, now);
+        if behind_ms <= slack_ms {
+            let outcome = self.open(view, clock.max(position.next()), spare, slack_ms, want);
+            return step(outcome, met(Event::FullTick).filter(|_| clock <= tick));
+        }
+        if !self.rollback.mints_ahead() {
+            let by = Duration::from_millis(behind_ms);
+            return step(Err(MintError::ClockBehind { by }), met(Event::Rollback));
+        }
+        if self.rollback == Rollback::Spare && spare < self.geometry.spare.max() && clock > floor {
+            return step(self.open(view, clock, spare + 1, 0, want), met(Event::Rollback));
+        }
+        // Enough slack for the next tick too, so that the step itself stalls nobody.
+        let slack_ms = self.excess_ms(position.next(), now);
+        let outcome = match self.same_tick(word, now, slack_ms, want) {
+            Some(run) => Ok(run),
+            None => self.open(view, position.next(), spare, slack_ms, want),
+        };
+        Step { outcome, raised_slack_ms: Some(slack_ms), met: met(Event::Rollback) }
+    }
+
+    /// The tick that the next one opened must be above.
+    pub(crate) fn position(&self, view: View) -> Tick {
+        match view.word {
+            CLOSED => view.floor,
+            word => self.geometry.tick_in(word).max(view.floor),
+        }
+    }
+
+    /// How far `tick` starts beyond the clock and the lead.
+    pub(crate) fn excess_ms(&self, tick: Tick, now: UnixMs) -> u64 {
+        self.geometry.start_of(tick).since(now).saturating_sub(self.lead_ms)
+    }
+
+    /// The first IDs of `tick`, if the layout, the pace and the grant allow it.
+    fn open(
+        &self,
+        view: View,
+        tick: Tick,
+        spare: u64,
+        slack_ms: u64,
+        want: u64,
+    ) -> Result<Run, MintError> {
+        let geometry = &self.geometry;
+        if tick > geometry.last_tick() {
+            return Err(MintError::Expired { at_unix_ms: geometry.expiry().0 });
+        }
+        if let early_ms @ 1.. = self.excess_ms(tick, view.now).saturating_sub(slack_ms) {
+            return Err(MintError::TickFull { next_in: Duration::from_millis(early_ms) });
+        }
+        let ceiling = geometry.tick_in(view.grant);
+        if tick > ceiling {
+            return Err(MintError::GrantEnded { at_unix_ms: geometry.end_of(ceiling).0 });
+        }
+        let start = geometry.time.place(tick.0)
+            + (view.grant & geometry.node_mask)
+            + geometry.spare.place(spare);
+        let sequence = if self.spread && !self.filled_just_before(view, tick) {
+            scatter(start) & (geometry.sequence.max() / 2)
+        } else {
+            0
+        };
+        Ok(self.run(start + geometry.sequence.place(sequence), want))
+    }
+
+    fn filled_just_before(&self, view: View, tick: Tick) -> bool {
+        let (before, sequence) = (self.geometry.tick_in(view.word), self.geometry.sequence);
+        before.next() == tick && before > view.floor && sequence.get(view.word) == sequence.max()
+    }
+
+    /// `first` and the IDs after it: `want` in all, or as many as its tick has left.
+    #[inline]
+    fn run(&self, first: u64, want: u64) -> Run {
+        let sequence = self.geometry.sequence;
+        let more = sequence.get(!first).min(want - 1);
+        Run { first, last: first + sequence.place(more) }
+    }
+}
+
+/// Makes every bit depend on all of `bits`, so that no rhythm of calls shows in the low ones.
+fn scatter(bits: u64) -> u64 {
+    // 2^64 divided by the golden ratio.
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    (0..3).fold(bits, |bits, _| bits.wrapping_mul(ODD).rotate_left(32))
+}

@@ -1,0 +1,90 @@
+use core::iter::FusedIterator;
+
+use crate::{engine::Run, fork::Process, id::Id, layout::Span};
+
+/// Rising IDs of one tick, from [`Generator::try_reserve_up_to`](crate::Generator::try_reserve_up_to).
+///
+/// They were minted when the block was reserved, and carry that time. A later rollback or
+/// [`close`](crate::Generator::close) does not take them back, and they stay unique. In a forked
+/// child the block is empty, because the parent has the same IDs.
+#[derive(Debug)]
+#[must_use = "a block's IDs are used up whether or not they are read"]
+pub struct Block {
+    ids: Cursor,
+    process: Process,
+}
+
+impl Block {
+    #[inline]
+    pub(super) fn new(run: Option<Run>, sequence: Span, process: Process) -> Self {
+        Self { ids: run.map_or(Cursor::EMPTY, |run| Cursor::new(run, sequence)), process }
+    }
+
+    /// Writes a block that was just reserved to the start of `buffer`, and returns the rest.
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(crate) fn write_to<T: From<Id>>(self, buffer: &mut [T]) -> &mut [T] {
+        let (head, rest) = buffer.split_at_mut(self.ids.len() as usize);
+        let mut bits = self.ids.next;
+        for slot in head {
+            *slot = Id::from_bits(bits).into();
+            bits += self.ids.stride;
+        }
+        rest
+    }
+}
+
+impl Iterator for Block {
+    type Item = Id;
+
+    #[inline]
+    fn next(&mut self) -> Option<Id> {
+        if self.process.is_current() { self.ids.pop() } else { None }
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        // No more were taken than a `usize` asked for.
+        let len = if self.process.is_current() { self.ids.len() as usize } else { 0 };
+        (len, Some(len))
+    }
+}
+
+impl ExactSizeIterator for Block {}
+
+impl FusedIterator for Block {}
+
+/// The unread part of a run.
+#[derive(Debug)]
+pub(super) struct Cursor {
+    next: u64,
+    /// One stride past the last ID.
+    end: u64,
+    /// One, in the sequence's place.
+    stride: u64,
+}
+
+impl Cursor {
+    pub(super) const EMPTY: Self = Self { next: 0, end: 0, stride: 1 };
+
+    #[inline]
+    pub(super) fn new(run: Run, sequence: Span) -> Self {
+        let stride = sequence.place(1);
+        Self { next: run.first, end: run.last + stride, stride }
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> u64 {
+        (self.end - self.next) >> self.stride.trailing_zeros()
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<Id> {
+        let bits = self.next;
+        if bits == self.end {
+            return None;
+        }
+        self.next += self.stride;
+        Some(Id::from_bits(bits))
+    }
+}

@@ -1,0 +1,88 @@
+//! One word for each layout and node in the process, kept for as long as the process lives.
+
+use std::{
+    any::TypeId,
+    cell::Cell,
+    collections::BTreeMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use super::BuildError;
+use crate::{
+    clock::Clock,
+    engine::Engine,
+    fork::{Hooks, Process},
+    layout::{Geometry, Node, Tick},
+};
+
+type Words = BTreeMap<(Geometry, Node), Entry>;
+
+static WORDS: Mutex<Words> = Mutex::new(BTreeMap::new());
+
+struct Entry {
+    /// Has the rules of the live generators, as `clock` has their clock's type.
+    engine: Engine,
+    clock: TypeId,
+    live: usize,
+    process: Process,
+}
+
+/// One generator's share of a word.
+pub(super) struct Seat((Geometry, Node));
+
+impl Seat {
+    /// Returns an engine with the rules of `fresh`, on the node's word: `fresh`'s if it has none.
+    pub(super) fn take<C: Clock>(
+        node: Node,
+        fresh: Engine,
+        restart_floor: Tick,
+    ) -> Result<(Engine, Self), BuildError> {
+        let (rules, clock, process) = (fresh.rules, TypeId::of::<C>(), Process::current());
+        let key = (rules.geometry, node);
+        let mut words = lock();
+        let entry = words.entry(key).or_insert(Entry { engine: fresh, clock, live: 0, process });
+        if entry.live > 0 {
+            let conflict = |setting| Err(BuildError::Conflict { node: node.0, setting });
+            if entry.process != process {
+                return Err(BuildError::ParentsNode { node: node.0 });
+            } else if entry.clock != clock {
+                return conflict("clock type");
+            } else if entry.engine.rules.rollback != rules.rollback {
+                return conflict("rollback policy");
+            } else if entry.engine.rules.lead_ms != rules.lead_ms {
+                return conflict("max_lead");
+            }
+        } else if entry.process != process {
+            // A copy of the parent's word says nothing of what was minted since the fork.
+            entry.engine.skip_past(restart_floor);
+        }
+        *entry =
+            Entry { engine: entry.engine.with_rules(rules), clock, live: entry.live + 1, process };
+        Ok((entry.engine.clone(), Self(key)))
+    }
+
+    /// Call it once.
+    pub(super) fn leave(&self) {
+        lock().entry(self.0).and_modify(|entry| entry.live -= 1);
+    }
+}
+
+fn lock() -> MutexGuard<'static, Words> {
+    static HOLD_OVER_FORKS: Hooks = Hooks::around(hold, let_go);
+    HOLD_OVER_FORKS.install();
+    WORDS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+// A fork copies the mutex but not the thread that holds it. So the forking thread takes it first,
+// and then lets go in both processes.
+std::thread_local! {
+    static HELD: Cell<Option<MutexGuard<'static, Words>>> = const { Cell::new(None) };
+}
+
+extern "C" fn hold() {
+    let _ = HELD.try_with(|held| held.set(Some(held.take().unwrap_or_else(lock))));
+}
+
+extern "C" fn let_go() {
+    let _ = HELD.try_with(Cell::take);
+}

@@ -1,0 +1,79 @@
+//! Whether, and for how long, a refused call waits.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    clock,
+    engine::{MintError, Rollback},
+};
+
+/// A sleeper looks again this often, since the clock may step forward or the generator close.
+pub(super) const LONGEST_NAP: Duration = Duration::from_millis(20);
+
+/// A time limit on the OS's monotonic clock. Unlike an `Instant` it can be `Duration::MAX` away.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Deadline {
+    start: Instant,
+    limit: Duration,
+}
+
+impl Deadline {
+    pub(super) fn after(limit: Duration) -> Self {
+        Self { start: Instant::now(), limit }
+    }
+
+    pub(super) fn left(&self) -> Duration {
+        self.limit.saturating_sub(self.start.elapsed())
+    }
+}
+
+/// `wait` is a difference of whole milliseconds, so part of it has already gone. Sleeping all of
+/// it would overshoot the boundary a little more each time, and skip one tick in eight.
+pub(super) fn to_boundary(wait: Duration) -> Duration {
+    wait.saturating_sub(clock::into_millisecond())
+}
+
+/// The waiting that one call may still do.
+#[derive(Debug)]
+pub(crate) struct Patience {
+    deadline: Deadline,
+    rollback: Rollback,
+}
+
+impl Patience {
+    #[cold]
+    pub(super) fn new(max_wait: Duration, rollback: Rollback) -> Self {
+        Self { deadline: Deadline::after(max_wait), rollback }
+    }
+
+    /// How long to sleep before the next try, or the refusal back if waiting is of no use.
+    pub(crate) fn nap(&self, refusal: MintError) -> Result<Duration, MintError> {
+        if let MintError::ClockBehind { by } = refusal
+            && !matches!(self.rollback, Rollback::Wait(limit) if by <= limit)
+        {
+            return Err(refusal);
+        }
+        let wait =
+            refusal.retry_after().map(to_boundary).filter(|wait| *wait < self.deadline.left());
+        wait.map(|wait| wait.min(LONGEST_NAP)).ok_or(refusal)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn sleep_until<T>(
+        self,
+        mut refusal: MintError,
+        mut attempt: impl FnMut() -> Result<T, MintError>,
+    ) -> Result<T, MintError> {
+        loop {
+            thread::sleep(self.nap(refusal)?);
+            match attempt() {
+                Err(again) => refusal = again,
+                minted => return minted,
+            }
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! One file for each outside crate.
+
+pub(crate) mod exports {}

@@ -1,0 +1,1 @@
+//! Node numbers from the environment.
