@@ -1,0 +1,263 @@
+//! Real servers for tests and benchmarks: each on a loopback port, in a temporary directory, and
+//! killed when dropped. It needs only `libc` and `tempfile`, so any target can take it by `#[path]`.
+
+#![allow(dead_code, reason = "each target uses a part")]
+
+use std::{
+    env, fs,
+    hash::{BuildHasher, RandomState},
+    net::{TcpListener, UdpSocket},
+    os::unix::{
+        fs::{MetadataExt, chown},
+        process::CommandExt,
+    },
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use tempfile::TempDir;
+
+/// PostgreSQL and PgBouncer refuse to run as root.
+const NOBODY: u32 = 65534;
+
+/// A PostgreSQL server. The user `postgres` needs no password; every other user does.
+pub struct Postgres {
+    pub server: Server,
+}
+
+impl Postgres {
+    pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// Each setting is `name=value`.
+    pub fn start_with(settings: &[&str]) -> Self {
+        let mut server = Server::new("postgres", "postgresql", "is ready to accept connections");
+        let mut initdb = server.command(&find("initdb", "postgresql"));
+        run(initdb.args(["--no-sync", "--encoding=UTF8", "--username=postgres", "data"]));
+        let access =
+            "host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256";
+        server.write("data/pg_hba.conf", access);
+        let port = format!("port={}", server.port());
+        let base = [&*port, "listen_addresses=127.0.0.1", "unix_socket_directories="];
+        let settings = base.iter().chain(settings).map(|setting| format!("--{setting}"));
+        server.arguments = ["-Ddata".into()].into_iter().chain(settings).collect();
+        // Unlike SIGKILL, this leaves no shared memory and no backends behind.
+        server.last_signal = libc::SIGQUIT;
+        server.start();
+        Self { server }
+    }
+
+    pub fn url(&self) -> String {
+        format!("postgres://postgres@127.0.0.1:{}/postgres", self.server.port())
+    }
+
+    /// Runs SQL, and returns its rows a line each, with `|` between the columns.
+    pub fn psql(&self, sql: &str) -> String {
+        let mut psql = self.server.command(&find("psql", "postgresql"));
+        run(psql.args(["-XqAt", "--set=ON_ERROR_STOP=1", "--command", sql, &self.url()]))
+    }
+}
+
+/// PgBouncer in transaction mode, with two connections to a [`Postgres`].
+pub struct PgBouncer {
+    pub server: Server,
+}
+
+impl PgBouncer {
+    pub fn start(postgres: &Postgres) -> Self {
+        let mut server = Server::new("pgbouncer", "pgbouncer", "process up");
+        let (port, behind) = (server.port(), postgres.server.port());
+        let settings = format!(
+            "[databases]\npostgres = host=127.0.0.1 port={behind} user=postgres\n\
+             [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n\
+             auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n\
+             server_round_robin = 1\nmax_client_conn = 2000\n"
+        );
+        server.write("pgbouncer.ini", &settings);
+        server.arguments = vec!["pgbouncer.ini".into()];
+        server.start();
+        Self { server }
+    }
+
+    pub fn url(&self) -> String {
+        format!("postgres://postgres@127.0.0.1:{}/postgres", self.server.port())
+    }
+}
+
+/// A Redis server that saves only when told to.
+pub struct Redis {
+    pub server: Server,
+}
+
+impl Redis {
+    pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// The arguments go to `redis-server`.
+    pub fn start_with(arguments: &[&str]) -> Self {
+        let mut server = Server::new("redis-server", "redis-server", "Ready to accept connections");
+        let port = server.port().to_string();
+        let base = ["--port", &port, "--bind", "127.0.0.1", "--save", ""];
+        server.arguments = base.iter().chain(arguments).map(|&argument| argument.into()).collect();
+        server.start();
+        Self { server }
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}", self.server.port())
+    }
+
+    /// Runs one command, and returns its reply a value a line.
+    pub fn cli(&self, command: &[&str]) -> String {
+        let mut cli = self.server.command(&find("redis-cli", "redis-tools"));
+        run(cli.args(["-e", "--raw", "-u", &self.url()]).args(command))
+    }
+}
+
+/// A server's process, which can be killed and started again on the same port and files.
+pub struct Server {
+    program: PathBuf,
+    arguments: Vec<String>,
+    /// What the log says once the server listens.
+    ready: &'static str,
+    last_signal: i32,
+    process: Option<Child>,
+    port: Port,
+    directory: TempDir,
+    /// Whom to run as, if not this process's user.
+    user: Option<u32>,
+}
+
+impl Server {
+    fn new(program: &str, package: &str, ready: &'static str) -> Self {
+        let directory = tempfile::tempdir().unwrap();
+        let user = (directory.path().metadata().unwrap().uid() == 0).then_some(NOBODY);
+        chown(&directory, user, user).unwrap();
+        Self {
+            program: find(program, package),
+            arguments: Vec::new(),
+            ready,
+            last_signal: libc::SIGKILL,
+            process: None,
+            port: Port::reserve(),
+            directory,
+            user,
+        }
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port.number()
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.as_ref().expect("the server is not running").id()
+    }
+
+    /// Ends the server with `SIGKILL`.
+    pub fn kill(&mut self) {
+        self.end(libc::SIGKILL);
+    }
+
+    /// Returns once the server listens.
+    pub fn start(&mut self) {
+        let log_path = self.directory.path().join("log");
+        let deadline = Instant::now() + Duration::from_secs(60);
+        loop {
+            // A killed PostgreSQL does not start again until its old backends have gone.
+            if self.process.as_mut().is_none_or(|process| process.try_wait().unwrap().is_some()) {
+                let log = fs::File::create(&log_path).unwrap();
+                let mut command = self.command(&self.program);
+                command.args(&self.arguments).stdout(log.try_clone().unwrap()).stderr(log);
+                self.process = Some(command.spawn().unwrap());
+            }
+            sleep(Duration::from_millis(50));
+            let log = fs::read_to_string(&log_path).unwrap();
+            if log.contains(self.ready) {
+                return;
+            }
+            assert!(Instant::now() < deadline, "{:?} did not start:\n{log}", self.program);
+        }
+    }
+
+    fn end(&mut self, how: i32) {
+        if let Some(mut process) = self.process.take()
+            && process.try_wait().unwrap().is_none()
+        {
+            signal(&process, how);
+            process.wait().unwrap();
+        }
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.directory.path().join(name);
+        fs::write(&path, text).unwrap();
+        chown(path, self.user, self.user).unwrap();
+    }
+
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.directory).stdin(Stdio::null());
+        command.env_clear().env("LC_ALL", "C").env("PGCLIENTENCODING", "UTF8");
+        if let Some(user) = self.user {
+            command.uid(user).gid(user);
+        }
+        command
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.end(self.last_signal);
+    }
+}
+
+/// A TCP port on loopback that no other test takes, even while nothing listens on it.
+///
+/// It lies below the ports that the OS hands out, and the UDP port of the same number is its lock.
+pub struct Port(UdpSocket);
+
+impl Port {
+    pub fn reserve() -> Self {
+        let mut ports =
+            (0..1000).map(|n| 10_000 + (RandomState::new().hash_one(n) % 20_000) as u16);
+        let lock = ports.find_map(|port| {
+            let lock = UdpSocket::bind(("127.0.0.1", port)).ok()?;
+            TcpListener::bind(("127.0.0.1", port)).ok().map(|_| lock)
+        });
+        Self(lock.expect("no port is free on loopback"))
+    }
+
+    pub fn number(&self) -> u16 {
+        self.0.local_addr().unwrap().port()
+    }
+}
+
+/// Signals a child that has not been waited for.
+#[allow(unsafe_code, reason = "std can send only SIGKILL")]
+pub fn signal(child: &Child, signal: i32) {
+    // SAFETY: `kill` touches no memory.
+    assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
+}
+
+/// Looks on the `PATH`, and where Debian puts servers.
+pub fn find(program: &str, package: &str) -> PathBuf {
+    let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+    let newest = versions.map(|version| version.path().join("bin")).max();
+    let path = env::var_os("PATH").unwrap_or_default();
+    let directories = newest.into_iter().chain(env::split_paths(&path)).chain(["/usr/sbin".into()]);
+    directories.map(|directory| directory.join(program)).find(|path| path.is_file()).unwrap_or_else(
+        || panic!("this test needs `{program}`; install it, as by `apt-get install {package}`"),
+    )
+}
+
+/// The output of a command that must succeed, without its last line break.
+pub fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success(), "{command:?} failed:\n{out}{err}");
+    out.trim_end_matches('\n').into()
+}
