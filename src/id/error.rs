@@ -1,5 +1,7 @@
 use core::fmt;
 
+use super::parse::MAX_TEXT_BYTES;
+
 /// A number or a text that is no ID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -8,13 +10,55 @@ pub enum IdError {
     Negative,
     /// The number is above [`Id::MAX`](crate::Id::MAX).
     TooLarge,
+    /// The number has a fraction or an exponent, such as a spreadsheet's `1.59357E+18`.
+    Float,
+    /// The text is empty, or only spaces and quotes.
+    Empty,
+    /// The text is far longer than any ID, and was not read.
+    TooLong,
+    /// A fixed-width form has too few characters, or too many.
+    #[non_exhaustive]
+    Length {
+        /// How many it has.
+        found: u16,
+        /// How many it must have.
+        expected: u8,
+    },
+    /// A character is not in the form's alphabet.
+    #[non_exhaustive]
+    Character {
+        /// The first such character.
+        found: char,
+        /// Its place among the text's characters, counted from 1.
+        position: u16,
+        /// The form's base: 10, 16, 32 or 62.
+        radix: u8,
+    },
 }
 
 impl fmt::Display for IdError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
+        match *self {
             Self::Negative => f.write_str("an ID is never negative"),
-            Self::TooLarge => write!(f, "an ID is at most {}", i64::MAX),
+            Self::TooLarge => write!(f, "the number is too large: an ID is at most {}", i64::MAX),
+            Self::Float => f.write_str(
+                "a floating-point number is no ID, as its last digits may be lost; keep IDs as text in spreadsheets and JSON",
+            ),
+            Self::Empty => f.write_str("the text is empty, where an ID should be"),
+            Self::TooLong => {
+                write!(f, "the text is too long for an ID: over {MAX_TEXT_BYTES} bytes")
+            }
+            Self::Length { found, expected } => {
+                write!(f, "an ID in this form has {expected} characters, not {found}")
+            }
+            Self::Character { found, position, radix } => {
+                write!(f, "{found:?} at position {position} is not a ")?;
+                match radix {
+                    10 => f.write_str("decimal digit"),
+                    16 => f.write_str("hex digit"),
+                    _ => write!(f, "base{radix} digit"),
+                }
+            }
         }
     }
 }

@@ -1,10 +1,15 @@
 //! The ID and its conversions.
 
 mod error;
+mod forms;
+mod parse;
+mod text;
 
 use core::fmt;
 
 pub use error::IdError;
+pub(crate) use parse::unwrapped;
+pub use text::IdText;
 
 /// A Snowflake ID: a number from 0 to `i64::MAX`, so it fits a signed or an unsigned column.
 ///
@@ -78,17 +83,6 @@ impl fmt::Display for Id {
     }
 }
 
-/// `text` without what copying and saving put around a value: spaces, line ends, a byte-order
-/// mark and a pair of quotes.
-pub(crate) fn unwrapped(text: &str) -> &str {
-    let text =
-        text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
-    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')]
-        .into_iter()
-        .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
-        .map_or(text, str::trim)
-}
-
 pub(crate) mod exports {
-    pub use super::{Id, IdError};
+    pub use super::{Id, IdError, IdText};
 }

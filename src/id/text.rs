@@ -1,0 +1,96 @@
+//! A string that needs no allocation.
+
+use core::{
+    borrow::Borrow,
+    cmp::Ordering,
+    fmt,
+    hash::{Hash, Hasher},
+    ops::Deref,
+};
+
+/// The widest form is hex.
+const CAPACITY: usize = 16;
+
+/// An ID in a fixed-width form, such as [`Id::to_base32`](crate::Id::to_base32) gives: a short
+/// string held inline, which derefs to `str`. Texts of one form sort as their IDs do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct IdText {
+    /// ASCII, and zero from `len` on.
+    bytes: [u8; CAPACITY],
+    len: u8,
+}
+
+impl IdText {
+    /// `digits` are ASCII.
+    #[inline]
+    pub(super) fn new<const WIDTH: usize>(digits: [u8; WIDTH]) -> Self {
+        let mut bytes = [0; CAPACITY];
+        bytes[..WIDTH].copy_from_slice(&digits);
+        Self { bytes, len: WIDTH as u8 }
+    }
+
+    /// The text.
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.bytes[..self.len.into()]).expect("every alphabet is ASCII")
+    }
+}
+
+impl Deref for IdText {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl AsRef<str> for IdText {
+    #[inline]
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl Borrow<str> for IdText {
+    #[inline]
+    fn borrow(&self) -> &str {
+        self
+    }
+}
+
+impl Hash for IdText {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
+    }
+}
+
+impl Ord for IdText {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.as_str().cmp(other)
+    }
+}
+
+impl PartialOrd for IdText {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq<&str> for IdText {
+    fn eq(&self, other: &&str) -> bool {
+        self.as_str() == *other
+    }
+}
+
+impl fmt::Display for IdText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+impl fmt::Debug for IdText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), f)
+    }
+}
