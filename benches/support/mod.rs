@@ -1,0 +1,164 @@
+//! Ours and the rivals, each on `BULK`'s split (time 39, node 2, sequence 22) and a real clock.
+
+mod mutex;
+pub mod work;
+
+use std::{
+    hint::black_box,
+    path::Path,
+    sync::atomic::{AtomicU64, Ordering},
+    thread,
+    time::Duration,
+};
+
+use ferroid::{
+    generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator},
+    time::MonotonicClock,
+};
+use snowmint::{
+    Generator, Id, Layout,
+    clock::{Clock, SystemClock, TickerClock, TscClock},
+    store::DirStore,
+};
+use work::Work;
+
+ferroid::define_snowflake_id!(
+    FerroidBulk, u64, reserved: 1, timestamp: 39, machine_id: 2, sequence: 22
+);
+
+pub const BATCH: usize = 1024;
+
+/// Every contender lives as long as the process, and is reached through one reference.
+fn keep<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
+
+pub fn bulk<C: Clock>(clock: C) -> &'static Generator<C> {
+    keep(Generator::builder(Layout::BULK).node(0).clock(clock).isolated().build().unwrap())
+}
+
+pub fn bulk_on_store(directory: &Path) -> &'static Generator {
+    keep(
+        Generator::builder(Layout::BULK).nodes(..).store(DirStore::new(directory)).build().unwrap(),
+    )
+}
+
+fn shared<C: Clock>(name: &'static str, threads: usize, ids: &'static Generator<C>) -> Work {
+    Work::single(name, threads, move || move || ids.next_id().unwrap())
+}
+
+fn local<C: Clock>(name: &'static str, threads: usize, clock: C) -> Work {
+    let ids = bulk(clock);
+    Work::single(name, threads, move || {
+        let mut local = ids.local();
+        move || local.next_id().unwrap()
+    })
+}
+
+fn locked(name: &'static str, threads: usize, clock: impl Clock) -> Work {
+    let ids = keep(mutex::Textbook::new(clock));
+    Work::single(name, threads, move || move || ids.next_id().unwrap())
+}
+
+fn reading(name: &'static str, clock: impl Clock) -> Work {
+    let clock = keep(clock);
+    Work::unchecked(name, 1, move || move || clock.unix_ms())
+}
+
+fn ferroid_clock() -> MonotonicClock<1> {
+    MonotonicClock::with_epoch(Duration::from_millis(Layout::BULK.epoch_unix_ms()))
+}
+
+fn ferroid_atomic(threads: usize) -> Work {
+    let ids = keep(AtomicSnowflakeGenerator::<FerroidBulk, _>::new(0, ferroid_clock()));
+    Work::single("ferroid atomic", threads, move || {
+        move || ids.next_id(|_| thread::yield_now()).to_raw()
+    })
+}
+
+fn ferroid_basic() -> Work {
+    Work::single("ferroid Basic (unshared)", 1, || {
+        let ids = BasicSnowflakeGenerator::<FerroidBulk, _>::new(0, ferroid_clock());
+        move || ids.next_id(|_| thread::yield_now()).to_raw()
+    })
+}
+
+fn snowflake_me() -> &'static snowflake_me::Snowflake {
+    let builder = snowflake_me::Snowflake::builder()
+        .start_time(Layout::BULK.epoch_unix_ms().cast_signed())
+        .bit_len_time(39)
+        .bit_len_data_center_id(1)
+        .bit_len_machine_id(1)
+        .bit_len_sequence(22);
+    keep(builder.machine_id(&|| Ok(0)).data_center_id(&|| Ok(0)).finalize().unwrap())
+}
+
+fn bare_cas() -> Work {
+    let word = keep(AtomicU64::new(0));
+    let add = |last| Some(last + 1);
+    Work::single("bare CAS loop", 1, move || {
+        move || word.fetch_update(Ordering::AcqRel, Ordering::Acquire, add).unwrap()
+    })
+}
+
+fn buffer() -> Vec<Id> {
+    vec![Id::default(); BATCH]
+}
+
+pub fn fill(name: &'static str) -> Work {
+    let ids = bulk(TickerClock::new());
+    Work::batch(name, buffer, |buffer| ids.fill(buffer).unwrap())
+}
+
+pub fn slice_fill() -> Work {
+    let start = || {
+        let mut buffer = buffer();
+        move || black_box(&mut buffer).fill(black_box(Id::MAX))
+    };
+    Work::unchecked("slice::fill of 1,024", 1, start).yielding(BATCH)
+}
+
+/// Everything that runs flat out. `store` is a directory for a `DirStore`.
+pub fn contenders(store: &Path) -> Vec<Work> {
+    let mut all = Vec::new();
+    for threads in [1, 2, 8] {
+        all.extend([
+            locked("mutex, system time", threads, SystemClock::new()),
+            shared("next_id, TscClock", threads, bulk(TscClock::new())),
+            shared("next_id, TickerClock", threads, bulk(TickerClock::new())),
+            ferroid_atomic(threads),
+        ]);
+    }
+    for threads in [1, 2] {
+        let peer = snowflake_me();
+        all.extend([
+            locked("mutex, TscClock", threads, TscClock::new()),
+            local("Local, TickerClock", threads, TickerClock::new()),
+            local("Local, TscClock", threads, TscClock::new()),
+            Work::single("snowflake_me", threads, move || move || peer.next_id().unwrap().as_u64()),
+            Work::single("UUID v7", threads, || uuid::Uuid::now_v7),
+        ]);
+    }
+    let (peer, ours) = (snowflake_me(), bulk(TickerClock::new()));
+    all.extend([
+        shared("next_id, TscClock, DirStore", 1, bulk_on_store(store)),
+        shared("next_id, SystemClock", 1, bulk(SystemClock::new())),
+        ferroid_basic(),
+        bare_cas(),
+        fill("fill of 1,024, TickerClock"),
+        Work::batch("blocks of 1,024, TickerClock", Vec::new, |buffer| {
+            buffer.clear();
+            while buffer.len() < BATCH {
+                buffer.extend(ours.try_reserve_up_to(BATCH - buffer.len()).into_iter().flatten());
+            }
+        }),
+        Work::batch("snowflake_me batch of 1,024", Vec::new, |buffer| {
+            buffer.clear();
+            peer.next_ids_into(BATCH, buffer).unwrap();
+        }),
+        reading("SystemClock alone", SystemClock::new()),
+        reading("TscClock alone", TscClock::new()),
+        reading("TickerClock alone", TickerClock::new()),
+    ]);
+    all
+}
