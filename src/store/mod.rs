@@ -4,6 +4,12 @@
 //! clocks do, as long as the store keeps what it acknowledged. No call to the store is on the
 //! minting path: a background thread renews the grant well before it ends.
 //!
+//! | Store | Feature | Shared by | Default term |
+//! |---|---|---|---|
+//! | [`DirStore`] | | the processes of one host | 5 s |
+//! | `PostgresStore` | `postgres` | a fleet | 30 s |
+//! | `RedisStore` | `redis` | a fleet, with weaker guarantees | 30 s |
+//!
 //! ```
 //! use snowmint::{Generator, Layout, store::{DirStore, Store}};
 //!
@@ -16,14 +22,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(test)]
+pub(crate) mod conformance;
 mod dir;
 mod error;
+#[cfg(feature = "postgres")]
+mod postgres;
 pub(crate) mod protocol;
+#[cfg(any(feature = "postgres", feature = "redis"))]
+mod remote;
 
 use std::{string::String, vec::Vec};
 
 pub use dir::DirStore;
 pub use error::{StoreError, StoreErrorKind};
+#[cfg(feature = "postgres")]
+pub use postgres::PostgresStore;
 
 use crate::layout::{Layout, Node, Tick, UnixMs};
 

@@ -3,8 +3,9 @@
 
 #![allow(dead_code, reason = "each target uses a part")]
 
+// The crate's own tests have no std prelude.
 use std::{
-    env, fs,
+    env, format, fs,
     hash::{BuildHasher, RandomState},
     net::{TcpListener, UdpSocket},
     os::unix::{
@@ -13,8 +14,11 @@ use std::{
     },
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
+    string::{String, ToString},
     thread::sleep,
     time::{Duration, Instant},
+    vec,
+    vec::Vec,
 };
 
 use tempfile::TempDir;

@@ -1,0 +1,393 @@
+//! What [`protocol`](super::protocol) promises, checked on every store.
+
+use std::{
+    boxed::Box,
+    format,
+    ops::Range,
+    string::{String, ToString},
+    sync::{
+        Barrier,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    thread,
+    time::Duration,
+    vec::Vec,
+};
+
+use super::{
+    DirStore, Store, StoreError, StoreErrorKind,
+    protocol::{Ask, Backend, Grant, Namespace, Scope, Session, Token},
+};
+use crate::{
+    clock::{Clock, SystemClock},
+    layout::{Layout, Node, Tick, UnixMs, millis},
+};
+
+/// What the suite must know of a store besides its protocol. The defaults suit a store on a server.
+pub(crate) trait Setting: Sync {
+    /// The store's time. It must be within the life of [`Layout::CLASSIC`].
+    fn now(&self) -> UnixMs {
+        UnixMs(SystemClock::new().unix_ms())
+    }
+
+    /// Lets at least this much of the store's time pass.
+    fn wait(&self, time: Duration) {
+        thread::sleep(time);
+    }
+
+    /// How far past its own time the store grants at most. `None` for a store with no clock, which
+    /// has no cap, no expiry and no check of the host's clock.
+    fn reach(&self, term: Duration) -> Option<Duration> {
+        Some(term)
+    }
+
+    /// Makes a namespace that was just opened as if it were old: no node's floor is lifted.
+    fn age(&self, _namespace: &str) {}
+}
+
+/// Panics unless `store` keeps the protocol. Each case has a namespace of its own.
+pub(crate) fn conforms(store: &dyn Backend, setting: &dyn Setting) {
+    let pool = |name| Pool::new(store, setting, name, Layout::CLASSIC, TERM);
+    claims_take_the_lowest_node_until_the_pool_is_full(&pool("lowest"));
+    extend_only_raises_and_repeats_the_floor(&pool("extend"));
+    only_the_owner_extends_or_releases(&pool("owner"));
+    release_leaves_the_mark_between_floor_and_ceiling(&pool("release"));
+    claims_prefer_a_mark_that_has_passed(&pool("prefer"));
+    claims_at_once_all_succeed(&pool("crowd"));
+    another_layout_is_refused(&pool("layout"));
+    namespaces_are_text_and_apart(store, setting);
+    a_huge_range_is_no_burden(store, setting);
+    if setting.reach(TERM).is_some() {
+        a_ceiling_is_capped_by_the_stores_clock(store, setting);
+        a_far_clock_is_refused_and_changes_nothing(&pool("skew"));
+        an_expired_node_goes_to_whoever_asks_first(store, setting);
+    }
+}
+
+/// Long, so that a slow machine makes nothing expire.
+const TERM: Duration = Duration::from_secs(20);
+
+struct Pool<'a> {
+    store: &'a dyn Backend,
+    setting: &'a dyn Setting,
+    scope: Scope,
+    /// The tick at which the case began.
+    start: u64,
+}
+
+impl<'a> Pool<'a> {
+    fn new(
+        store: &'a dyn Backend,
+        setting: &'a dyn Setting,
+        name: &str,
+        layout: Layout,
+        term: Duration,
+    ) -> Self {
+        let namespace = Namespace::new(name).unwrap();
+        let scope = Scope { namespace, layout, term, holder: "7@host's \"name\"".into() };
+        store.open(&scope).unwrap();
+        setting.age(name);
+        Self { store, setting, scope, start: layout.geometry.tick_at(setting.now()).0 }
+    }
+
+    fn tick(&self, after_start: i64) -> Tick {
+        Tick(self.start.checked_add_signed(after_start).unwrap())
+    }
+
+    fn holder(&self) -> Holder<'_> {
+        static TOKENS: AtomicU64 = AtomicU64::new(u64::MAX);
+        // Neighbours among the highest values, which neither a double nor an `i64` tells apart.
+        let token = Token(TOKENS.fetch_sub(1, Relaxed));
+        Holder { pool: self, session: self.store.open(&self.scope).unwrap(), token }
+    }
+
+    /// Leaves `node` free, with this mark.
+    fn use_up_to(&self, node: u64, mark: i64) {
+        let mut holder = self.holder();
+        holder.claim(node..node + 1, mark).unwrap();
+        holder.release(node, self.tick(mark));
+    }
+
+    /// The mark of a free node, which stays as it is.
+    fn mark_of(&self, node: u64) -> Tick {
+        let mut holder = self.holder();
+        let floor = holder.claim(node..node + 1, 0).expect("the node is held").floor;
+        holder.release(node, Tick(0));
+        floor
+    }
+}
+
+/// Its ticks count from the pool's start.
+struct Holder<'a> {
+    pool: &'a Pool<'a>,
+    session: Box<dyn Session>,
+    token: Token,
+}
+
+impl Holder<'_> {
+    fn ask(&self, until: i64) -> Ask {
+        Ask { token: self.token, until: self.pool.tick(until), now: self.pool.setting.now() }
+    }
+
+    fn claim(&mut self, nodes: Range<u64>, until: i64) -> Option<Grant> {
+        let ask = self.ask(until);
+        self.session.claim(Node(nodes.start)..Node(nodes.end), ask).unwrap()
+    }
+
+    fn extend(&mut self, node: u64, until: i64) -> Option<Grant> {
+        let ask = self.ask(until);
+        self.session.extend(Node(node), ask).unwrap()
+    }
+
+    fn release(&mut self, node: u64, last: Tick) {
+        self.session.release(Node(node), self.token, last).unwrap();
+    }
+}
+
+fn grant(node: u64, floor: Tick, ceiling: Tick) -> Option<Grant> {
+    Some(Grant { node: Node(node), floor, ceiling })
+}
+
+fn claims_take_the_lowest_node_until_the_pool_is_full(pool: &Pool<'_>) {
+    let mut holders = [(); 5].map(|()| pool.holder());
+    assert_eq!(holders[0].claim(10..11, 500), grant(10, Tick(0), pool.tick(500)));
+    assert_eq!(holders[1].claim(9..12, 500), grant(9, Tick(0), pool.tick(500)));
+    assert_eq!(holders[2].claim(9..12, 600), grant(11, Tick(0), pool.tick(600)));
+    assert_eq!(holders[3].claim(9..12, 500), None);
+    holders[0].release(10, pool.tick(7));
+    assert_eq!(holders[4].claim(9..10, 500), None, "a free node outside the range");
+    assert_eq!(holders[3].claim(9..12, 500), grant(10, pool.tick(7), pool.tick(500)));
+}
+
+fn extend_only_raises_and_repeats_the_floor(pool: &Pool<'_>) {
+    pool.use_up_to(0, 300);
+    let (mut holder, floor) = (pool.holder(), pool.tick(300));
+    assert_eq!(holder.claim(0..1, 100), grant(0, floor, floor), "an empty grant");
+    assert_eq!(holder.extend(0, 900), grant(0, floor, pool.tick(900)));
+    assert_eq!(holder.extend(0, 400), grant(0, floor, pool.tick(900)));
+}
+
+fn only_the_owner_extends_or_releases(pool: &Pool<'_>) {
+    let (mut owner, mut other) = (pool.holder(), pool.holder());
+    owner.claim(0..1, 500).unwrap();
+    assert_eq!(other.extend(0, 900), None);
+    assert_eq!(owner.extend(1, 900), None, "a node that was never claimed");
+    other.release(0, Tick(0));
+    assert_eq!(other.claim(0..1, 900), None);
+    assert_eq!(owner.extend(0, 0), grant(0, Tick(0), pool.tick(500)));
+
+    owner.release(0, pool.tick(200));
+    assert_eq!(owner.extend(0, 900), None, "an extension that comes after the release");
+    assert_eq!(other.claim(0..1, 700), grant(0, pool.tick(200), pool.tick(700)));
+    owner.release(0, Tick(0));
+    assert_eq!(other.extend(0, 0), grant(0, pool.tick(200), pool.tick(700)), "a second release");
+}
+
+fn release_leaves_the_mark_between_floor_and_ceiling(pool: &Pool<'_>) {
+    let last_tick = pool.scope.layout.geometry.last_tick();
+    let cases = [(Tick(0), 100), (pool.tick(250), 250), (pool.tick(501), 500), (last_tick, 500)];
+    for (node, (last, mark)) in (0..).zip(cases) {
+        pool.use_up_to(node, 100);
+        let mut holder = pool.holder();
+        holder.claim(node..node + 1, 500).unwrap();
+        holder.release(node, last);
+        assert_eq!(pool.mark_of(node), pool.tick(mark), "released at {last:?}");
+    }
+}
+
+fn claims_prefer_a_mark_that_has_passed(pool: &Pool<'_>) {
+    for (node, mark) in [(0, 19_000), (1, 18_000), (2, -10), (4, -5_000), (5, 18_000)] {
+        pool.use_up_to(node, mark);
+    }
+    let mut holders = [(); 6].map(|()| pool.holder());
+    let order = holders.each_mut().map(|holder| holder.claim(0..6, 0).unwrap().node.0);
+    assert_eq!(order, [2, 3, 4, 1, 5, 0]);
+}
+
+/// The first round makes the nodes' records, and the second finds them.
+fn claims_at_once_all_succeed(pool: &Pool<'_>) {
+    const CROWD: u64 = 16;
+    let together = Barrier::new(CROWD as usize);
+    let claim = || {
+        let mut holder = pool.holder();
+        let ask = holder.ask(-1000);
+        together.wait();
+        let grant = holder.session.claim(Node(0)..Node(CROWD), ask);
+        together.wait();
+        let node = grant.unwrap().expect("a full pool, though a node is free").node.0;
+        holder.release(node, ask.until);
+        node
+    };
+    for _ in 0..2 {
+        let mut nodes: Vec<u64> = thread::scope(|threads| {
+            let claims: Vec<_> = (0..CROWD).map(|_| threads.spawn(claim)).collect();
+            claims.into_iter().map(|claim| claim.join().unwrap()).collect()
+        });
+        nodes.sort();
+        assert_eq!(nodes, Vec::from_iter(0..CROWD));
+    }
+}
+
+fn another_layout_is_refused(pool: &Pool<'_>) {
+    pool.use_up_to(0, 100);
+    let scope = Scope { layout: Layout::TWITTER, ..pool.scope.clone() };
+    let ask = pool.holder().ask(500);
+    let claimed = pool.store.open(&scope).and_then(|mut other| other.claim(Node(0)..Node(1), ask));
+    let shown = [Layout::CLASSIC, Layout::TWITTER].map(|layout| layout.to_string());
+    refused(claimed, StoreErrorKind::LayoutMismatch, shown);
+    assert_eq!(pool.mark_of(0), pool.tick(100));
+}
+
+fn namespaces_are_text_and_apart(store: &dyn Backend, setting: &dyn Setting) {
+    let names =
+        ["a", "A", "{a}", "a'; DROP TABLE snowmint_nodes; --", "\"a\" \\' $$ $1 %s", "../ü*"];
+    let pools = names.map(|name| Pool::new(store, setting, name, Layout::CLASSIC, TERM));
+    let mut holders = pools.each_ref().map(Pool::holder);
+    for holder in &mut holders {
+        assert_eq!(holder.claim(0..1, 500), grant(0, Tick(0), holder.pool.tick(500)));
+    }
+    for pool in &pools {
+        assert_eq!(pool.holder().claim(0..1, 500), None);
+    }
+}
+
+/// A store that walked the range would not finish. The high nodes need 15 digits.
+fn a_huge_range_is_no_burden(store: &dyn Backend, setting: &dyn Setting) {
+    let epoch = UnixMs(setting.now().0 - 10_000);
+    let layout = format!("time=13,node=49,sequence=1,tick=1s,epoch={epoch}");
+    let pool = Pool::new(store, setting, "huge", layout.parse().unwrap(), TERM);
+    let (high, end) = ((1 << 49) - 3, 1 << 49);
+    let mut holders = Vec::new();
+    for (start, node) in [(0, 0), (0, 1), (high, high), (high, high + 1), (0, 2)] {
+        let mut holder = pool.holder();
+        assert_eq!(holder.claim(start..end, -2), grant(node, Tick(0), pool.tick(-2)));
+        assert_eq!(holder.extend(node, -1), grant(node, Tick(0), pool.tick(-1)));
+        holders.push(holder);
+    }
+}
+
+fn a_ceiling_is_capped_by_the_stores_clock(store: &dyn Backend, setting: &dyn Setting) {
+    for (name, layout) in [("cap", Layout::CLASSIC), ("coarse cap", Layout::SONYFLAKE)] {
+        let pool = Pool::new(store, setting, name, layout, TERM);
+        let reach = millis(setting.reach(TERM).unwrap());
+        let cap = || layout.geometry.tick_at(setting.now().plus(reach));
+        let mut holder = pool.holder();
+        let before = cap();
+        let claimed = holder.claim(0..1, 3_600_000).unwrap().ceiling;
+        assert!((before..=cap()).contains(&claimed), "{claimed:?} for {before:?}");
+        setting.wait(Duration::from_millis(30));
+        let before = cap();
+        let extended = holder.extend(0, 3_600_000).unwrap().ceiling;
+        assert!((before..=cap()).contains(&extended), "{extended:?} for {before:?}");
+    }
+}
+
+fn a_far_clock_is_refused_and_changes_nothing(pool: &Pool<'_>) {
+    let mut holder = pool.holder();
+    holder.claim(0..1, 500).unwrap();
+    let off_by = |ms| UnixMs(pool.setting.now().0.saturating_add_signed(ms));
+    for now in [off_by(15_000), off_by(-15_000), off_by(3_600_000), UnixMs(0), UnixMs(u64::MAX)] {
+        let ask = Ask { now, ..holder.ask(9_000) };
+        let claimed = holder.session.claim(Node(1)..Node(2), ask);
+        refused(claimed, StoreErrorKind::ClockSkew, [now.to_string()]);
+        refused(holder.session.extend(Node(0), ask), StoreErrorKind::ClockSkew, [now.to_string()]);
+    }
+    assert_eq!(pool.mark_of(1), Tick(0));
+    for now in [off_by(5_000), off_by(-5_000)] {
+        let ask = Ask { now, ..holder.ask(0) };
+        assert_eq!(holder.session.extend(Node(0), ask), Ok(grant(0, Tick(0), pool.tick(500))));
+    }
+}
+
+fn an_expired_node_goes_to_whoever_asks_first(store: &dyn Backend, setting: &dyn Setting) {
+    let term = Duration::from_secs(3);
+    let pool = Pool::new(store, setting, "expiry", Layout::CLASSIC, term);
+    let [mut slow, mut late, mut next] = [(); 3].map(|()| pool.holder());
+    slow.claim(0..1, 500).unwrap();
+    late.claim(1..2, 600).unwrap();
+    assert_eq!(next.claim(0..2, 700), None);
+    setting.wait(term + Duration::from_millis(10));
+
+    assert_eq!(slow.extend(0, 800), grant(0, Tick(0), pool.tick(800)), "nobody took it");
+    assert_eq!(next.claim(0..2, 700), grant(1, pool.tick(600), pool.tick(700)));
+    assert_eq!(late.extend(1, 900), None);
+    late.release(1, Tick(0));
+    assert_eq!(next.extend(1, 0), grant(1, pool.tick(600), pool.tick(700)));
+}
+
+fn refused<const N: usize>(
+    answer: Result<Option<Grant>, StoreError>,
+    kind: StoreErrorKind,
+    shown: [String; N],
+) {
+    let error = answer.unwrap_err();
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(shown.iter().all(|text| error.to_string().contains(text)), "{error}");
+}
+
+/// Panics unless `store` lists what its sessions did.
+fn lists(store: &impl Store, setting: &dyn Setting) {
+    assert_eq!(store.list("list's"), Ok(Vec::new()));
+    let pool = Pool::new(store, setting, "list's", Layout::CLASSIC, TERM);
+    pool.use_up_to(10, 100);
+    let (mut holder, before) = (pool.holder(), setting.now());
+    holder.claim(9..10, 500).unwrap();
+    let expiries = before.plus(millis(TERM)).0..=setting.now().plus(millis(TERM)).0;
+
+    let records = store.list(" list's ").unwrap();
+    let time = |tick| 1_767_225_600_000 + pool.tick(tick).0;
+    assert_eq!(
+        Vec::from_iter(records.iter().map(|it| (it.node(), it.holder(), it.mark_unix_ms()))),
+        [(9, Some(&*pool.scope.holder), time(500)), (10, None, time(100))]
+    );
+    let in_time = records[0].expiry_unix_ms().map(|expiry| expiries.contains(&expiry));
+    assert_eq!(in_time, setting.reach(TERM).map(|_| true), "{records:?}");
+    assert_eq!(records[1].expiry_unix_ms(), None);
+    assert_eq!(store.list("other"), Ok(Vec::new()));
+}
+
+fn conforms_and_lists(store: &impl Store, setting: &dyn Setting) {
+    lists(store, setting);
+    conforms(store, setting);
+}
+
+#[test]
+fn dir_store_conforms() {
+    struct OneHost;
+    impl Setting for OneHost {
+        fn reach(&self, _term: Duration) -> Option<Duration> {
+            None
+        }
+    }
+    let directory = tempfile::tempdir().unwrap();
+    conforms_and_lists(&DirStore::new(directory.path()), &OneHost);
+}
+
+#[cfg(all(unix, any(feature = "postgres", feature = "redis")))]
+#[path = "../../tests/support/servers.rs"]
+mod servers;
+
+#[cfg(all(unix, feature = "postgres"))]
+mod postgres {
+    use super::{Setting, conforms_and_lists, servers::*};
+    use crate::store::PostgresStore;
+
+    impl Setting for Postgres {}
+
+    #[test]
+    fn postgres_store_conforms_whatever_the_servers_defaults() {
+        let postgres = Postgres::start_with(&[
+            "default_transaction_isolation=serializable",
+            "standard_conforming_strings=off",
+            "timezone=Asia/Kathmandu",
+        ]);
+        conforms_and_lists(&PostgresStore::new(&postgres.url()).unwrap(), &postgres);
+    }
+
+    #[test]
+    fn postgres_store_conforms_through_pgbouncer() {
+        let postgres = Postgres::start();
+        let bouncer = PgBouncer::start(&postgres);
+        conforms_and_lists(&PostgresStore::new(&bouncer.url()).unwrap(), &postgres);
+    }
+}

@@ -1,0 +1,15 @@
+CREATE TABLE IF NOT EXISTS snowmint_namespaces (
+    namespace text PRIMARY KEY,
+    format    integer NOT NULL,
+    layout    text NOT NULL
+);
+CREATE TABLE IF NOT EXISTS snowmint_nodes (
+    namespace text NOT NULL REFERENCES snowmint_namespaces,
+    node      bigint NOT NULL,
+    floor     bigint NOT NULL,
+    mark      bigint NOT NULL,
+    token     text,
+    holder    text,
+    expiry    timestamptz,
+    PRIMARY KEY (namespace, node)
+);

@@ -1,0 +1,49 @@
+//! What went wrong with a server, before it is known which.
+
+use std::{
+    error::Error,
+    fmt, format, io, iter,
+    string::{String, ToString},
+    vec::Vec,
+};
+
+use crate::store::{StoreError, StoreErrorKind};
+
+pub(in crate::store) struct Failure {
+    kind: StoreErrorKind,
+    cause: String,
+}
+
+impl Failure {
+    pub(in crate::store) fn new(kind: StoreErrorKind, cause: impl Into<String>) -> Self {
+        Self { kind, cause: cause.into() }
+    }
+
+    /// An error of the network, of TLS or of the client, with all of its causes.
+    pub(in crate::store) fn of_transport(error: &(dyn Error + 'static)) -> Self {
+        let chain = || iter::successors(Some(error), |&error| error.source());
+        let mut causes: Vec<String> = chain().map(ToString::to_string).collect();
+        causes.dedup();
+        let cause = causes.join(": ");
+        match chain().find_map(|error| error.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref())
+        {
+            Some(rustls::Error::InvalidCertificate(_)) => Self::new(
+                StoreErrorKind::Config,
+                format!(
+                    "{cause}; use the host name that is in the server's certificate, and name its authority with sslrootcert=FILE"
+                ),
+            ),
+            _ => Self::new(StoreErrorKind::Unavailable, cause),
+        }
+    }
+
+    pub(super) fn at(self, server: &impl fmt::Display) -> StoreError {
+        StoreError::new(self.kind, format!("{server}: {}", self.cause))
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::of_transport(&error)
+    }
+}

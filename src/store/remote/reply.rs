@@ -1,0 +1,110 @@
+//! Reading what a server answered.
+
+use std::{
+    format,
+    string::{String, ToString},
+    time::Duration,
+    vec::Vec,
+};
+
+use super::{Failure, store_times};
+use crate::{
+    layout::{Node, Tick, UnixMs, millis},
+    store::{
+        NodeRecord, StoreError, StoreErrorKind,
+        protocol::{Ask, Grant, Namespace, Scope},
+    },
+};
+
+/// The texts that [`Server`](super::Server) describes, in a known format.
+pub(super) struct Reply<'a> {
+    namespace: &'a Namespace,
+    now: UnixMs,
+    layout: &'a str,
+    body: &'a [String],
+}
+
+impl<'a> Reply<'a> {
+    /// `None` if there is no such namespace.
+    pub(super) fn parse(
+        texts: &'a [String],
+        namespace: &'a Namespace,
+        known_format: u64,
+    ) -> Result<Option<Self>, StoreError> {
+        let [now, format, layout, body @ ..] = texts else {
+            return Ok(None);
+        };
+        namespace.check_format(number(format, namespace)?, known_format)?;
+        Ok(Some(Self { namespace, now: UnixMs(number(now, namespace)?), layout, body }))
+    }
+
+    /// The server compared the layouts as text, so another spelling made it refuse too.
+    pub(super) fn check_layout(&self, scope: &Scope) -> Result<(), StoreError> {
+        if self.layout == scope.layout.to_string() {
+            return Ok(());
+        }
+        scope.check_layout(self.layout)?;
+        Err(damaged(self.namespace, self.layout, &scope.layout.to_string()))
+    }
+
+    /// Says why the server refused `ask` for its time, if it did. The call lasted for `took`.
+    pub(super) fn check_clock(
+        &self,
+        scope: &Scope,
+        ask: &Ask,
+        took: Duration,
+    ) -> Result<(), Failure> {
+        let (allowed, leeway) = (store_times(scope, ask), scope.term / 2);
+        if allowed.contains(&self.now.0) {
+            return Ok(());
+        }
+        if self.now > ask.now && self.now.since(UnixMs(*allowed.end())) <= millis(took) {
+            let cause = format!(
+                "the request took {took:.0?} and came over half a term ({leeway:?}) late; check the network and the clocks, or raise the term"
+            );
+            return Err(Failure::new(StoreErrorKind::Unavailable, cause));
+        }
+        let cause = format!(
+            "its clock reads {} and this host's {}, over half a term ({leeway:?}) apart; correct the one that is wrong",
+            self.now, ask.now
+        );
+        Err(Failure::new(StoreErrorKind::ClockSkew, cause))
+    }
+
+    pub(super) fn grant(&self) -> Result<Option<Grant>, StoreError> {
+        let [node, floor, ceiling] = self.body else {
+            return Ok(None);
+        };
+        Ok(Some(Grant {
+            node: Node(number(node, self.namespace)?),
+            floor: Tick(number(floor, self.namespace)?),
+            ceiling: Tick(number(ceiling, self.namespace)?),
+        }))
+    }
+
+    pub(super) fn records(&self) -> Result<Vec<NodeRecord>, StoreError> {
+        let layout = self.namespace.stored_layout(self.layout)?;
+        let number = |text| number(text, self.namespace);
+        let mut records = Vec::new();
+        for [node, mark, expiry, holder] in self.body.as_chunks().0 {
+            let expiry = (!expiry.is_empty()).then(|| number(expiry)).transpose()?;
+            let expiry = expiry.map(UnixMs).filter(|expiry| *expiry > self.now);
+            let (node, mark) = (Node(number(node)?), Tick(number(mark)?));
+            let holder = expiry.map(|_| holder.clone());
+            records.push(NodeRecord::new(&layout, node, mark, holder, expiry));
+        }
+        records.sort_by_key(NodeRecord::node);
+        Ok(records)
+    }
+}
+
+fn number(text: &str, namespace: &Namespace) -> Result<u64, StoreError> {
+    text.parse().map_err(|_| damaged(namespace, text, "a number"))
+}
+
+fn damaged(namespace: &Namespace, found: &str, wanted: &str) -> StoreError {
+    let name = namespace.as_str();
+    let message =
+        format!("the record of the namespace {name:?} has {found:?} for {wanted}; restore it");
+    StoreError::new(StoreErrorKind::Damaged, message)
+}
