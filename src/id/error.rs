@@ -10,6 +10,12 @@ pub enum IdError {
     Negative,
     /// The number is above [`Id::MAX`](crate::Id::MAX).
     TooLarge,
+    /// The number has more bits than the layout of a typed ID.
+    #[non_exhaustive]
+    TooWide {
+        /// How many the layout has.
+        bits: u8,
+    },
     /// The number has a fraction or an exponent, such as a spreadsheet's `1.59357E+18`.
     Float,
     /// The text is empty, or only spaces and quotes.
@@ -41,6 +47,9 @@ impl fmt::Display for IdError {
         match *self {
             Self::Negative => f.write_str("an ID is never negative"),
             Self::TooLarge => write!(f, "the number is too large: an ID is at most {}", i64::MAX),
+            Self::TooWide { bits } => {
+                write!(f, "the ID does not fit its layout's {bits} bits, so it comes from another")
+            }
             Self::Float => f.write_str(
                 "a floating-point number is no ID, as its last digits may be lost; keep IDs as text in spreadsheets and JSON",
             ),

@@ -1,0 +1,120 @@
+//! Minting that waits without blocking a tokio runtime.
+
+use std::time::{Duration, Instant};
+
+use tokio::{task, time};
+
+use crate::{Generator, Id, Local, MintError, clock::Clock};
+
+/// Tokio rounds a deadline up to a millisecond, and the OS's poll rounds up again. A shorter nap
+/// on its timer would miss every other tick, so it is spent yielding to other tasks.
+const TIMER_STEP: Duration = Duration::from_millis(1);
+
+/// The IDs that a fill writes for one unit of its task's budget. Tokio makes a task yield after
+/// 128 units, which is then a fraction of a millisecond even if no tick ever fills.
+const IDS_PER_UNIT: usize = 1024;
+
+impl<C: Clock> Generator<C> {
+    /// Mints an ID, letting other tasks run through a full tick if it must.
+    ///
+    /// A loop of calls yields to the runtime even if it never has to wait. A call that is
+    /// cancelled uses up no ID. A wait of under a millisecond is too short for tokio's timer, so
+    /// the task yields until it is over: at the layout's cap, a thread of the runtime stays busy.
+    ///
+    /// ```
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let ids = snowmint::Generator::new(snowmint::Layout::CLASSIC, 7)?;
+    /// assert!(ids.next_id_async().await? < ids.next_id_async().await?);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`next_id`](Self::next_id).
+    ///
+    /// # Panics
+    ///
+    /// If it must sleep outside a tokio runtime whose timer is enabled.
+    pub async fn next_id_async(&self) -> Result<Id, MintError> {
+        patiently(self, |ids| ids, |ids| ids.try_next_id()).await
+    }
+
+    /// Fills `buffer` with rising IDs, waiting as [`next_id_async`](Self::next_id_async) does.
+    /// If it is cancelled, the start of the buffer may hold new IDs, and the rest is unchanged.
+    ///
+    /// ```
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let ids = snowmint::Generator::new(snowmint::Layout::CLASSIC, 7)?;
+    /// let mut buffer = vec![snowmint::Id::default(); 10_000];
+    /// ids.fill_async(&mut buffer).await?;
+    /// assert!(buffer.is_sorted());
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`fill`](Self::fill).
+    pub async fn fill_async(&self, mut buffer: &mut [Id]) -> Result<(), MintError> {
+        while let want @ 1.. = buffer.len().min(IDS_PER_UNIT) {
+            let block = patiently(self, |ids| ids, |ids| ids.try_reserve_up_to(want)).await?;
+            buffer = block.write_to(buffer);
+        }
+        Ok(())
+    }
+}
+
+impl<C: Clock> Local<C> {
+    /// Mints an ID, waiting as [`Generator::next_id_async`] does.
+    ///
+    /// ```
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let ids = snowmint::Generator::new(snowmint::Layout::CLASSIC, 7)?;
+    /// let mut local = ids.local();
+    /// let id = tokio::spawn(async move { local.next_id_async().await }).await??;
+    /// assert_eq!(ids.layout().decode(id)?.node(), 7);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`Generator::next_id`].
+    pub async fn next_id_async(&mut self) -> Result<Id, MintError> {
+        patiently(self, |local| local.generator(), |local| local.try_next_id()).await
+    }
+}
+
+/// Tries `attempt` for as long as the minter's generator allows. Nothing is awaited after a
+/// success, so cancelling loses none.
+#[inline]
+async fn patiently<M, C: Clock, T>(
+    mut minter: M,
+    generator: impl Fn(&M) -> &Generator<C>,
+    attempt: impl Fn(&mut M) -> Result<T, MintError>,
+) -> Result<T, MintError> {
+    task::coop::consume_budget().await;
+    let mut patience = None;
+    loop {
+        let nap = match attempt(&mut minter) {
+            Ok(minted) => return Ok(minted),
+            Err(refusal) => {
+                patience.get_or_insert_with(|| generator(&minter).patience()).nap(refusal)?
+            }
+        };
+        rest(nap).await;
+    }
+}
+
+async fn rest(nap: Duration) {
+    if nap > TIMER_STEP {
+        return time::sleep(nap).await;
+    }
+    // Not tokio's `Instant`, which stands still in a test that pauses time.
+    let start = Instant::now();
+    task::yield_now().await;
+    while start.elapsed() < nap {
+        task::yield_now().await;
+    }
+}

@@ -1,0 +1,153 @@
+//! Minting typed IDs.
+
+use core::marker::PhantomData;
+
+use super::{LayoutMismatch, TypedId};
+use crate::{Generator, Local, MintError, clock::Clock};
+#[cfg(feature = "std")]
+use crate::{Id, clock::TscClock as DefaultClock};
+
+/// No clock: without `std` the caller must give one.
+#[cfg(not(feature = "std"))]
+type DefaultClock = ();
+
+/// Safe code cannot view typed IDs as untyped ones, so a fill passes through a buffer this long.
+#[cfg(feature = "std")]
+const RELAY_LEN: usize = 256;
+
+impl<C: Clock> Generator<C> {
+    /// A clone of this generator that mints a type declared by [`typed_id!`](crate::typed_id).
+    /// One generator can serve several types, and their IDs never meet.
+    ///
+    /// ```
+    /// use snowmint::{Generator, Layout};
+    ///
+    /// snowmint::typed_id! { struct OrderId: Layout::CLASSIC; }
+    ///
+    /// let orders = Generator::new(OrderId::LAYOUT, 7)?.typed::<OrderId>()?;
+    /// assert!(orders.next_id()? < orders.next_id()?);
+    /// assert!(Generator::new(Layout::DISCORD, 7)?.typed::<OrderId>().is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the type has another layout.
+    pub fn typed<T: TypedId>(&self) -> Result<TypedGenerator<T, C>, LayoutMismatch> {
+        LayoutMismatch::check::<T>(self.layout())?;
+        Ok(TypedGenerator { untyped: self.clone(), mints: PhantomData })
+    }
+}
+
+/// A [`Generator`] whose IDs are of type `T`, from [`Generator::typed`]. Each call behaves, and
+/// fails, as the untyped one does.
+#[derive(Debug)]
+pub struct TypedGenerator<T, C = DefaultClock> {
+    untyped: Generator<C>,
+    mints: PhantomData<fn() -> T>,
+}
+
+impl<T: TypedId, C: Clock> TypedGenerator<T, C> {
+    /// As [`Generator::try_next_id`].
+    #[inline]
+    pub fn try_next_id(&self) -> Result<T, MintError> {
+        self.untyped.try_next_id().map(T::__of_layout)
+    }
+
+    /// As [`Generator::try_reserve_up_to`].
+    #[inline]
+    pub fn try_reserve_up_to(
+        &self,
+        max: usize,
+    ) -> Result<impl ExactSizeIterator<Item = T> + use<T, C>, MintError> {
+        Ok(self.untyped.try_reserve_up_to(max)?.map(T::__of_layout))
+    }
+
+    /// As [`Generator::local`].
+    pub fn local(&self) -> TypedLocal<T, C> {
+        TypedLocal { untyped: self.untyped.local(), mints: PhantomData }
+    }
+
+    /// The generator underneath, for its `health` and `close`.
+    pub fn untyped(&self) -> &Generator<C> {
+        &self.untyped
+    }
+}
+
+#[cfg(feature = "std")]
+impl<T: TypedId, C: Clock> TypedGenerator<T, C> {
+    /// As [`Generator::next_id`].
+    #[inline]
+    pub fn next_id(&self) -> Result<T, MintError> {
+        self.untyped.next_id().map(T::__of_layout)
+    }
+
+    /// As [`Generator::fill`].
+    pub fn fill(&self, buffer: &mut [T]) -> Result<(), MintError> {
+        let mut relay = [Id::default(); RELAY_LEN];
+        for chunk in buffer.chunks_mut(RELAY_LEN) {
+            self.untyped.fill(&mut relay[..chunk.len()])?;
+            relabel(&relay, chunk);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(feature = "tokio")]
+impl<T: TypedId, C: Clock> TypedGenerator<T, C> {
+    /// As [`Generator::next_id_async`].
+    pub async fn next_id_async(&self) -> Result<T, MintError> {
+        self.untyped.next_id_async().await.map(T::__of_layout)
+    }
+
+    /// As [`Generator::fill_async`].
+    pub async fn fill_async(&self, buffer: &mut [T]) -> Result<(), MintError> {
+        let mut relay = [Id::default(); RELAY_LEN];
+        for chunk in buffer.chunks_mut(RELAY_LEN) {
+            self.untyped.fill_async(&mut relay[..chunk.len()]).await?;
+            relabel(&relay, chunk);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(feature = "std")]
+fn relabel<T: TypedId>(ids: &[Id], typed: &mut [T]) {
+    for (slot, &id) in typed.iter_mut().zip(ids) {
+        *slot = T::__of_layout(id);
+    }
+}
+
+impl<T, C> Clone for TypedGenerator<T, C> {
+    fn clone(&self) -> Self {
+        Self { untyped: self.untyped.clone(), mints: PhantomData }
+    }
+}
+
+/// A [`Local`] handle whose IDs are of type `T`, from [`TypedGenerator::local`].
+#[derive(Debug)]
+pub struct TypedLocal<T, C = DefaultClock> {
+    untyped: Local<C>,
+    mints: PhantomData<fn() -> T>,
+}
+
+impl<T: TypedId, C: Clock> TypedLocal<T, C> {
+    /// As [`Local::try_next_id`].
+    #[inline]
+    pub fn try_next_id(&mut self) -> Result<T, MintError> {
+        self.untyped.try_next_id().map(T::__of_layout)
+    }
+
+    /// As [`Local::next_id`].
+    #[cfg(feature = "std")]
+    #[inline]
+    pub fn next_id(&mut self) -> Result<T, MintError> {
+        self.untyped.next_id().map(T::__of_layout)
+    }
+
+    /// As [`Local::next_id_async`].
+    #[cfg(feature = "tokio")]
+    pub async fn next_id_async(&mut self) -> Result<T, MintError> {
+        self.untyped.next_id_async().await.map(T::__of_layout)
+    }
+}

@@ -1,0 +1,54 @@
+//! Distinct ID types, each tied to a layout.
+
+mod declare;
+pub mod expansion;
+mod generator;
+
+use alloc::boxed::Box;
+use core::{any, fmt};
+
+pub use generator::{TypedGenerator, TypedLocal};
+
+use crate::{Id, IdError, Layout};
+
+/// A type declared by [`typed_id!`](crate::typed_id). Use it as a bound; only the macro
+/// implements it.
+pub trait TypedId: Copy + Into<Id> + TryFrom<Id, Error = IdError> {
+    /// The layout of every ID of this type.
+    const LAYOUT: Layout;
+
+    /// For an ID that is known to be of the layout.
+    #[doc(hidden)]
+    fn __of_layout(id: Id) -> Self;
+}
+
+/// A generator was asked for typed IDs of another layout, by
+/// [`Generator::typed`](crate::Generator::typed).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LayoutMismatch {
+    type_name: &'static str,
+    /// The type's and the generator's.
+    layouts: Box<(Layout, Layout)>,
+}
+
+impl LayoutMismatch {
+    /// The names of the fields do not change the IDs, so they may differ.
+    fn check<T: TypedId>(layout: &Layout) -> Result<(), Self> {
+        if layout.geometry == T::LAYOUT.geometry {
+            return Ok(());
+        }
+        Err(Self { type_name: any::type_name::<T>(), layouts: Box::new((T::LAYOUT, *layout)) })
+    }
+}
+
+impl fmt::Display for LayoutMismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, (wanted, found)) = (self.type_name, &*self.layouts);
+        write!(
+            f,
+            "{name} has the layout {wanted}, but the generator has {found}; build one with {name}::LAYOUT"
+        )
+    }
+}
+
+impl core::error::Error for LayoutMismatch {}
