@@ -16,6 +16,8 @@ mod layout;
 #[cfg(feature = "std")]
 mod lease;
 pub mod node;
+#[cfg(all(test, feature = "std"))]
+mod simulation;
 #[cfg(feature = "std")]
 pub mod store;
 mod sync;

@@ -1,1 +1,35 @@
-//! Models.
+//! snowmint's own source, compiled without `std` and on loom's atomics, and the models that run it.
+//!
+//! Only `sync` differs from what ships. Every model runs to its end: none has a limit on time or
+//! permutations, which loom would pass silently.
+
+#![cfg(test)]
+#![allow(dead_code, unused_imports, reason = "the models use part of the source")]
+
+extern crate alloc;
+
+#[path = "../../src/clock/mod.rs"]
+mod clock;
+#[path = "../../src/engine/mod.rs"]
+mod engine;
+#[path = "../../src/fork.rs"]
+mod fork;
+#[path = "../../src/generator/mod.rs"]
+mod generator;
+#[path = "../../src/id/mod.rs"]
+mod id;
+#[path = "../../src/layout/mod.rs"]
+mod layout;
+
+mod sync {
+    pub(crate) use loom::sync::atomic::{AtomicU64, Ordering};
+
+    /// A CAS is lost only to one that won, so retries end without a yield, which would hide
+    /// schedules from loom.
+    pub(crate) fn back_off() {}
+}
+
+mod broken;
+mod grants;
+mod minting;
+mod world;

@@ -34,9 +34,7 @@ impl<C: Clock> Generator<C> {
             expires_in: Duration::from_millis(geometry.expiry().since(view.now)),
             #[cfg(feature = "std")]
             grant_left: self.life.renewer().map(|_| {
-                let progress = lease::Progress { now: view.now, position };
-                let left = lease::time_left(geometry, geometry.tick_in(view.grant), progress);
-                if self.life.is_open() { left } else { Duration::ZERO }
+                if self.life.is_open() { lease::time_left(rules, view) } else { Duration::ZERO }
             }),
             #[cfg(feature = "std")]
             store_error: self.life.renewer().and_then(|renewer| renewer.last_error()),

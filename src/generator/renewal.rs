@@ -21,7 +21,7 @@ use crate::{
     clock::Clock,
     engine::Engine,
     layout::{Layout, Node},
-    lease::{Lease, Pause, Progress, Renewal},
+    lease::{Lease, Pause, Renewal},
     store::{
         StoreError, StoreErrorKind,
         protocol::{Backend, Namespace, Scope, Session, Token},
@@ -79,8 +79,7 @@ impl Renewer {
         let run = {
             let status = status.clone();
             move || {
-                let lease =
-                    Lease::new(scope.layout.geometry, nodes, scope.term, engine.rules.lead_ms);
+                let lease = Lease::new(nodes, scope.term);
                 let session = store.open(&scope)?;
                 let mut worker = Worker { session, lease, engine, clock, status };
                 let outcome = worker.acquire(deadline);
@@ -89,7 +88,7 @@ impl Renewer {
                 if keep {
                     worker.keep();
                 }
-                worker.release()
+                worker.lease.release(&mut *worker.session, &worker.engine)
             }
         };
         let running =
@@ -150,7 +149,8 @@ impl<C: Clock> Worker<C> {
         let mut asked_again = false;
         loop {
             let (renewal, pause) = self.renew();
-            let Progress { now, position } = self.progress();
+            let view = self.engine.view(&*self.clock);
+            let (now, position) = (view.now, self.engine.rules.position(view));
             let error = match renewal {
                 Renewal::Granted(grant) if grant.ceiling > position => return Ok(()),
                 Renewal::Granted(_) if position == geometry.last_tick() => {
@@ -210,23 +210,6 @@ impl<C: Clock> Worker<C> {
     fn renew(&mut self) -> (Renewal, Pause) {
         // Each new thread draws its keys from the OS, so a forked child's tokens are its own.
         let token = Token(RandomState::new().hash_one(()));
-        let progress = self.progress();
-        let renewal = self.lease.renew(&mut *self.session, progress, token);
-        if let Renewal::Granted(grant) = renewal {
-            self.engine.grant(grant.node, grant.floor, grant.ceiling);
-        }
-        let pause = self.lease.pause(&renewal, self.progress());
-        (renewal, pause)
-    }
-
-    fn progress(&self) -> Progress {
-        let view = self.engine.view(&*self.clock);
-        Progress { now: view.now, position: self.engine.rules.position(view) }
-    }
-
-    /// The word is closed first, so that no caller can mint above the lowered mark.
-    fn release(mut self) -> Result<(), StoreError> {
-        let last = self.engine.close();
-        self.lease.release(&mut *self.session, last)
+        self.lease.renew(&mut *self.session, &self.engine, &*self.clock, token)
     }
 }

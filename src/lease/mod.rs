@@ -1,12 +1,14 @@
 //! When to claim, extend and release, and how much to ask for.
 //!
-//! A pure state machine: it is told the time and handed a session, and returns what happened.
-//! The renewal thread and the fleet simulation both drive it.
+//! A state machine with no thread, sleep, randomness or I/O of its own: it is handed a session, a
+//! clock and a token. The renewal thread and the fleet simulation both drive it.
 
 use std::{format, ops::Range, time::Duration};
 
 use crate::{
-    layout::{Geometry, Node, Tick, UnixMs, millis},
+    clock::Clock,
+    engine::{Engine, Rules, View},
+    layout::{Node, Tick, millis},
     store::{
         StoreError, StoreErrorKind,
         protocol::{Ask, Grant, Session, Token},
@@ -21,14 +23,6 @@ const MIN_PAUSE: Duration = Duration::from_millis(80);
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 /// With a 30 s term a grant always has 25 s left: 20 to ride out, and 5 to reconnect.
 const RENEWALS_PER_TERM: u32 = 6;
-
-/// Where minting stands.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Progress {
-    pub(crate) now: UnixMs,
-    /// The word's tick, or the floor if that is higher.
-    pub(crate) position: Tick,
-}
 
 /// What a renewal came to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,71 +50,64 @@ impl Pause {
 
 #[derive(Debug)]
 pub(crate) struct Lease {
-    geometry: Geometry,
     nodes: Range<Node>,
     term: Duration,
-    lead_ms: u64,
     held: Option<(Node, Token)>,
 }
 
 impl Lease {
-    pub(crate) fn new(
-        geometry: Geometry,
-        nodes: Range<Node>,
-        term: Duration,
-        lead_ms: u64,
-    ) -> Self {
-        Self { geometry, nodes, term, lead_ms, held: None }
+    pub(crate) fn new(nodes: Range<Node>, term: Duration) -> Self {
+        Self { nodes, term, held: None }
     }
 
-    /// Makes one call: an extension if a node is held, and otherwise a claim under `new_token`.
+    /// Makes one call, and passes any grant to the engine: an extension if a node is held, and
+    /// otherwise a claim under `new_token`.
     pub(crate) fn renew(
         &mut self,
         session: &mut dyn Session,
-        progress: Progress,
+        engine: &Engine,
+        clock: &impl Clock,
         new_token: Token,
-    ) -> Renewal {
-        let ask = |token| Ask { token, until: self.until(progress), now: progress.now };
-        let (token, answer) = match self.held {
-            Some((node, token)) => (token, session.extend(node, ask(token))),
-            None => (new_token, session.claim(self.nodes.clone(), ask(new_token))),
+    ) -> (Renewal, Pause) {
+        let view = engine.view(clock);
+        let token = self.held.map_or(new_token, |(_, token)| token);
+        let ask = Ask { token, until: self.until(&engine.rules, view), now: view.now };
+        let answer = match self.held {
+            Some((node, _)) => session.extend(node, ask),
+            None => session.claim(self.nodes.clone(), ask),
         };
+        let failed = |error| (Renewal::Failed(error), Pause::exactly(RETRY_PAUSE));
         match answer {
             Ok(Some(grant)) => {
                 self.held = Some((grant.node, token));
-                Renewal::Granted(grant)
+                engine.grant(grant.node, grant.floor, grant.ceiling);
+                let left = time_left(&engine.rules, engine.view(clock));
+                let at_most = (left / 3).min(self.term / RENEWALS_PER_TERM).max(MIN_PAUSE);
+                (Renewal::Granted(grant), Pause { at_least: MIN_PAUSE, at_most })
             }
             Ok(None) => match self.held.take() {
-                Some((node, _)) => Renewal::Lost(node),
-                None => Renewal::Failed(self.pool_full()),
+                Some((node, _)) => (Renewal::Lost(node), Pause::exactly(Duration::ZERO)),
+                None => failed(self.pool_full()),
             },
-            Err(error) => Renewal::Failed(error),
+            Err(error) => failed(error),
         }
     }
 
-    /// How long to rest after `renewal`.
-    pub(crate) fn pause(&self, renewal: &Renewal, progress: Progress) -> Pause {
-        match renewal {
-            Renewal::Granted(grant) => {
-                let left = time_left(&self.geometry, grant.ceiling, progress);
-                let at_most = (left / 3).min(self.term / RENEWALS_PER_TERM).max(MIN_PAUSE);
-                Pause { at_least: MIN_PAUSE, at_most }
-            }
-            Renewal::Lost(_) => Pause::exactly(Duration::ZERO),
-            Renewal::Failed(_) => Pause::exactly(RETRY_PAUSE),
-        }
-    }
-
-    /// Gives the node back. The word must be closed, and `last` the highest tick it had.
-    pub(crate) fn release(self, session: &mut dyn Session, last: Tick) -> Result<(), StoreError> {
-        self.held.map_or(Ok(()), |(node, token)| session.release(node, token, last))
+    /// Closes the engine, so that nobody can mint above the lowered mark, and gives the node back.
+    pub(crate) fn release(
+        &mut self,
+        session: &mut dyn Session,
+        engine: &Engine,
+    ) -> Result<(), StoreError> {
+        let last = engine.close();
+        self.held.take().map_or(Ok(()), |(node, token)| session.release(node, token, last))
     }
 
     /// A term past the clock, or a margin past the word if that is later, as after a long rollback.
-    fn until(&self, progress: Progress) -> Tick {
-        let geometry = &self.geometry;
-        let by_clock = geometry.tick_at(progress.now.plus(self.lead_ms).plus(millis(self.term)));
-        let by_word = Tick(progress.position.0 + MARGIN_MS.div_ceil(geometry.tick_ms));
+    fn until(&self, rules: &Rules, view: View) -> Tick {
+        let geometry = &rules.geometry;
+        let by_clock = geometry.tick_at(view.now.plus(rules.lead_ms).plus(millis(self.term)));
+        let by_word = Tick(rules.position(view).0 + MARGIN_MS.div_ceil(geometry.tick_ms));
         by_clock.max(by_word).min(geometry.last_tick())
     }
 
@@ -139,8 +126,9 @@ impl Lease {
     }
 }
 
-/// How long ticks can still be opened under `ceiling`, at the pace of real time.
-pub(crate) fn time_left(geometry: &Geometry, ceiling: Tick, progress: Progress) -> Duration {
-    let used_until = geometry.end_of(progress.position).max(progress.now);
-    Duration::from_millis(geometry.end_of(ceiling.min(geometry.last_tick())).since(used_until))
+/// How long ticks can still be opened under the grant, at the pace of real time.
+pub(crate) fn time_left(rules: &Rules, view: View) -> Duration {
+    let geometry = &rules.geometry;
+    let used_until = geometry.end_of(rules.position(view)).max(view.now);
+    Duration::from_millis(geometry.end_of(geometry.tick_in(view.grant)).since(used_until))
 }

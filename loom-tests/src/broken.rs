@@ -1,0 +1,81 @@
+//! Engines with a planted bug, around the shipped step function. The models must catch each.
+
+use std::{sync::Arc, time::Duration};
+
+use loom::sync::atomic::{AtomicU64, Ordering::*};
+
+use crate::{
+    clock::Clock,
+    engine::{MintError, Rollback, Rules, View},
+    id::Id,
+    layout::{Layout, Node, Tick, UnixMs},
+    minting::{ACROSS_A_ROLLBACK, ACROSS_A_TICK, Act, Minter, NODE, THREE_ACROSS_A_TICK, race},
+    world::{LAYOUT, ModelClock},
+};
+
+const NONE: u8 = 0;
+/// Writes the word without comparing it.
+const BLIND_WRITE: u8 = 1;
+/// Reads the clock before the word, so that a stale time looks like a rollback.
+const CLOCK_FIRST: u8 = 2;
+
+#[derive(Clone)]
+struct Broken<const BUG: u8> {
+    rules: Rules,
+    word: Arc<AtomicU64>,
+    clock: ModelClock,
+}
+
+impl<const BUG: u8> Broken<BUG> {
+    fn mint(&self) -> Result<Id, MintError> {
+        let geometry = self.rules.geometry;
+        let grant = geometry.place(geometry.last_tick(), Node(NODE));
+        loop {
+            let early = (BUG == CLOCK_FIRST).then(|| self.clock.unix_ms());
+            let word = self.word.load(Acquire);
+            let now = UnixMs(early.unwrap_or_else(|| self.clock.unix_ms()));
+            let view = View { word, grant, floor: Tick(0), slack_ms: 0, now };
+            let id = self.rules.step(view, 1).outcome?.first;
+            if BUG == BLIND_WRITE {
+                self.word.swap(id, AcqRel);
+            } else if self.word.compare_exchange(word, id, AcqRel, Relaxed).is_err() {
+                continue;
+            }
+            return Ok(Id::from_bits(id));
+        }
+    }
+}
+
+impl<const BUG: u8> Minter for Broken<BUG> {
+    fn start(layout: Layout, rollback: Rollback, clock: ModelClock) -> Self {
+        let rules = Rules::new(layout.geometry, rollback, Duration::ZERO, false);
+        Self { rules, word: Arc::new(AtomicU64::new(layout.geometry.sequence.mask)), clock }
+    }
+
+    fn perform(&self, _: Act) -> Vec<Result<Id, MintError>> {
+        vec![self.mint()]
+    }
+
+    fn rollbacks(&self) -> u64 {
+        0
+    }
+}
+
+#[test]
+fn without_its_bug_the_engine_passes() {
+    for scripts in [ACROSS_A_TICK, ACROSS_A_ROLLBACK, THREE_ACROSS_A_TICK] {
+        race::<Broken<NONE>>(LAYOUT, Rollback::Fail, scripts);
+    }
+}
+
+#[test]
+#[should_panic = "an ID repeats"]
+fn a_blind_write_is_caught() {
+    race::<Broken<BLIND_WRITE>>(LAYOUT, Rollback::Continue, ACROSS_A_ROLLBACK);
+}
+
+#[test]
+#[should_panic = "a false rollback"]
+fn reading_the_clock_first_is_caught() {
+    race::<Broken<CLOCK_FIRST>>(LAYOUT, Rollback::Fail, ACROSS_A_TICK);
+}

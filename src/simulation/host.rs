@@ -1,0 +1,64 @@
+//! One process: a real engine and lease, driven as the renewal thread drives them.
+
+use std::{ops::Range, time::Duration, vec::Vec};
+
+use super::network::{Link, Network};
+use crate::{
+    clock::ManualClock,
+    engine::{Engine, MintError, Rules, Run},
+    layout::{Node, millis},
+    lease::{Lease, Renewal},
+    store::protocol::Token,
+};
+
+pub(super) struct Host {
+    pub(super) engine: Engine,
+    lease: Lease,
+    pub(super) term_ms: u64,
+    /// In true time: when the thread wakes by itself, and when it could if a caller woke it.
+    due_ms: u64,
+    earliest_ms: u64,
+    /// The tokens of its claims.
+    pub(super) tokens: Vec<Token>,
+    /// The last ID minted.
+    pub(super) last: u64,
+}
+
+impl Host {
+    pub(super) fn start(rules: Rules, nodes: Range<Node>, term_ms: u64) -> Self {
+        let lease = Lease::new(nodes, Duration::from_millis(term_ms));
+        let engine = Engine::new(rules);
+        Self { engine, lease, term_ms, due_ms: 0, earliest_ms: 0, tokens: Vec::new(), last: 0 }
+    }
+
+    /// Runs the renewal thread, if it is due.
+    pub(super) fn renew(
+        &mut self,
+        true_ms: u64,
+        clock: &ManualClock,
+        network: &mut Network,
+        token: Token,
+    ) -> Option<Renewal> {
+        if true_ms < self.due_ms {
+            return None;
+        }
+        self.tokens.push(token);
+        let mut link = Link { network, term_ms: self.term_ms };
+        let (renewal, pause) = self.lease.renew(&mut link, &self.engine, clock, token);
+        self.due_ms = true_ms + millis(pause.at_most);
+        self.earliest_ms = true_ms + millis(pause.at_least);
+        Some(renewal)
+    }
+
+    pub(super) fn mint(&mut self, clock: &ManualClock, want: u64) -> Result<Run, MintError> {
+        self.engine.take(clock, want).inspect_err(|refusal| {
+            if let MintError::GrantEnded { .. } = refusal {
+                self.due_ms = self.earliest_ms;
+            }
+        })
+    }
+
+    pub(super) fn close(&mut self, network: &mut Network) {
+        let _ = self.lease.release(&mut Link { network, term_ms: self.term_ms }, &self.engine);
+    }
+}
