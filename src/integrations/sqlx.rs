@@ -40,7 +40,11 @@ macro_rules! __snowmint_sqlx {
                 i64: sqlx::Decode<'r, DB>,
             {
                 fn decode(value: DB::ValueRef<'r>) -> Result<Self, BoxDynError> {
-                    Ok(Self::try_from(i64::decode(value)?)?)
+                    // SQLite's driver would read it as 0.
+                    if sqlx::ValueRef::is_null(&value) {
+                        return Result::Err(sqlx::error::UnexpectedNullError.into());
+                    }
+                    Result::Ok(Self::try_from(i64::decode(value)?)?)
                 }
             }
 
