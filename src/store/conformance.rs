@@ -391,3 +391,25 @@ mod postgres {
         conforms_and_lists(&PostgresStore::new(&bouncer.url()).unwrap(), &postgres);
     }
 }
+
+#[cfg(all(unix, feature = "redis"))]
+mod redis {
+    use super::{Duration, Setting, conforms_and_lists, servers::Redis};
+    use crate::store::RedisStore;
+
+    impl Setting for Redis {
+        fn reach(&self, _term: Duration) -> Option<Duration> {
+            Some(Duration::from_secs(30))
+        }
+
+        fn age(&self, namespace: &str) {
+            self.cli(&["HSET", &std::format!("snowmint:{namespace}"), "lift", "0"]);
+        }
+    }
+
+    #[test]
+    fn redis_store_conforms() {
+        let redis = Redis::start();
+        conforms_and_lists(&RedisStore::new(&redis.url()).unwrap(), &redis);
+    }
+}

@@ -29,6 +29,8 @@ mod error;
 #[cfg(feature = "postgres")]
 mod postgres;
 pub(crate) mod protocol;
+#[cfg(feature = "redis")]
+mod redis;
 #[cfg(any(feature = "postgres", feature = "redis"))]
 mod remote;
 
@@ -39,6 +41,8 @@ pub use error::{StoreError, StoreErrorKind};
 #[cfg(feature = "postgres")]
 pub use postgres::PostgresStore;
 
+#[cfg(feature = "redis")]
+pub use self::redis::RedisStore;
 use crate::layout::{Layout, Node, Tick, UnixMs};
 
 /// A place that nodes are leased from. Only this crate can implement it.

@@ -1,0 +1,158 @@
+-- Every call of the Redis store. KEYS[1] is the namespace's hash, which docs/shared-stores.md
+-- describes, and ARGV is names and values in turn. The reply is as `remote::Server` says.
+--
+-- Numbers are doubles. Times and nodes are below 2^53, and so exact; a tick from the client may be
+-- higher, but is then only compared.
+
+local key, given = KEYS[1], {}
+for i = 1, #ARGV, 2 do given[ARGV[i]] = ARGV[i + 1] end
+
+local function number(name) return tonumber(given[name]) end
+
+-- Lua's own conversion keeps only 14 digits.
+local function digits(n) return string.format('%.0f', n) end
+
+local function damaged(field)
+  error({ err = 'DAMAGED the field ' .. field .. ' of ' .. key .. ' cannot be read' })
+end
+
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+-- Changes whenever writes can have been lost. A restart changes run_id. A primary that was demoted
+-- and promoted again keeps that, but not its master_replid.
+local function identity()
+  local run = redis.call('INFO', 'server'):match('run_id:(%w+)')
+  local history = redis.call('INFO', 'replication'):match('master_replid:(%w+)')
+  if not (run and history) then
+    error({ err = 'ERR INFO shows no run_id or no master_replid, so a loss of data would go unseen' })
+  end
+  return run .. ' ' .. history
+end
+
+-- No ceiling is ever granted above this.
+local function highest_ceiling()
+  local ticks = math.floor((now + number('reach') - number('epoch')) / number('tick_ms'))
+  return math.max(0, math.min(ticks, number('last_tick')))
+end
+
+local function decode(field, text)
+  local floor, mark, owner = text:match('^(%d+) (%d+)(.*)$')
+  local token, expiry, holder = (owner or ''):match('^ (%x+) (%d+) (.*)$')
+  local node = tonumber(field:match('^node:(%d+)$') or '')
+  if not (node and (owner == '' or token)) then damaged(field) end
+  return {
+    node = node, floor = tonumber(floor), mark = tonumber(mark),
+    token = token, expiry = token and tonumber(expiry), holder = holder,
+  }
+end
+
+local function save(record)
+  local text = digits(record.floor) .. ' ' .. digits(record.mark)
+  if record.token then
+    text = table.concat({ text, record.token, digits(record.expiry), record.holder }, ' ')
+  end
+  redis.call('HSET', key, 'node:' .. digits(record.node), text)
+end
+
+-- By node.
+local function all_records()
+  local fields, records = redis.call('HGETALL', key), {}
+  for i = 1, #fields, 2 do
+    if fields[i]:sub(1, 5) == 'node:' then
+      local record = decode(fields[i], fields[i + 1])
+      records[record.node] = record
+    end
+  end
+  return records
+end
+
+-- The record of the given node, if the given token owns it.
+local function owned_record()
+  local field = 'node:' .. given.node
+  local text = redis.call('HGET', key, field)
+  local record = text and decode(field, text)
+  return record and record.token == given.token and record
+end
+
+local format, layout, server, lift = unpack(redis.call('HMGET', key, 'format', 'layout', 'server', 'lift'))
+if not format then
+  if redis.call('HLEN', key) > 0 then damaged('format') end
+  if given.action == 'list' then return {} end
+  format, layout, lift = given.format, given.layout, '0'
+end
+
+local reply = { digits(now), format, layout or '' }
+local function answer(...)
+  for _, value in ipairs({ ... }) do reply[#reply + 1] = value end
+end
+if format ~= given.format then return reply end
+lift = tonumber((lift or ''):match('^%d+$') or '') or damaged('lift')
+
+local this_server = identity()
+if given.action == 'list' then
+  for node, record in pairs(all_records()) do
+    local owned = record.token and server == this_server
+    answer(digits(node), digits(record.mark), owned and digits(record.expiry) or '', record.holder or '')
+  end
+  return reply
+end
+
+if layout ~= given.layout then return reply end
+if given.earliest and (now < number('earliest') or now > number('latest')) then return reply end
+
+-- Any grant may have been forgotten, on any node. A script that fails is not rolled back, so the
+-- identity is written last.
+if server ~= this_server then
+  lift = math.max(lift, highest_ceiling())
+  for node, record in pairs(all_records()) do
+    local mark = math.max(record.mark, lift)
+    save({ node = node, floor = mark, mark = mark })
+  end
+  redis.call('HSET', key, 'format', format, 'layout', layout, 'lift', digits(lift), 'server', this_server)
+end
+
+local function grant(record)
+  record.mark = math.max(record.mark, math.min(number('ceiling'), highest_ceiling()))
+  record.expiry = now + number('term')
+  save(record)
+  answer(digits(record.node), digits(record.floor), digits(record.mark))
+end
+
+-- The lowest free node whose mark has passed, or else the one with the lowest mark.
+local function best_free_record()
+  local start, stop, host_tick = number('start'), number('stop'), number('host_tick')
+  local records, unused = all_records(), start
+  -- Of the nodes with no record only the lowest matters, so a wide range costs nothing.
+  while records[unused] do unused = unused + 1 end
+  records[unused] = { node = unused, mark = lift }
+
+  local best, best_rank
+  for node, record in pairs(records) do
+    if node >= start and node < stop and not (record.token and record.expiry > now) then
+      local rank = math.max(record.mark + 1, host_tick)
+      if not best or rank < best_rank or (rank == best_rank and node < best.node) then
+        best, best_rank = record, rank
+      end
+    end
+  end
+  return best
+end
+
+if given.action == 'claim' then
+  local record = best_free_record()
+  if record then
+    record.floor, record.token, record.holder = record.mark, given.token, given.holder
+    grant(record)
+  end
+elseif given.action == 'extend' then
+  local record = owned_record()
+  if record then grant(record) end
+elseif given.action == 'release' then
+  local record = owned_record()
+  if record then
+    record.mark, record.token = math.min(record.mark, math.max(record.floor, number('last'))), nil
+    save(record)
+  end
+end
+return reply
