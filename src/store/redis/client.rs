@@ -124,9 +124,11 @@ fn asking<'a, 'b>(
 
 impl From<RedisError> for Failure {
     fn from(error: RedisError) -> Self {
-        let detail = error.detail().unwrap_or_default();
         // A script's errors end with its hash and a line number.
-        let detail = detail.split(" script: ").next().unwrap_or_default();
+        let detail = error.detail().and_then(|detail| detail.split(" script: ").next());
+        let detail = detail.unwrap_or_default().trim_end_matches('.');
+        // A refusal within a script, or of the client's `SELECT`, comes with no code of its own.
+        let says = |words: &[&str]| words.iter().any(|words| detail.contains(words));
         let (kind, remedy) = match (error.kind(), error.code()) {
             // These two can quote what was sent.
             (ErrorKind::AuthenticationFailed, _) => {
@@ -135,22 +137,26 @@ impl From<RedisError> for Failure {
             (ErrorKind::Parse, _) => {
                 return Self::new(Unavailable, "its answer is not Redis's; check the port and TLS");
             }
-            (_, Some("NOAUTH")) => {
-                return Self::new(Denied, "it wants a password; put one in the URL");
+            (_, None) if error.is_connection_dropped() => {
+                let cause =
+                    format!("it hung up ({error}); check that it runs, and if it expects TLS");
+                return Self::new(Unavailable, cause);
             }
-            (_, Some(code)) if code == "NOPERM" || detail.contains("can't run this command") => {
+            (_, None) => return Self::of_transport(&error),
+            _ if says(&["Authentication required", "unauthenticated"]) => {
+                (Denied, "; it wants a password, so put one in the URL")
+            }
+            (_, Some(code)) if code == "NOPERM" || says(&["no permissions", "can't run"]) => {
                 (Denied, "; give the user the ACL rules in snowmint's docs")
             }
-            (_, Some(_)) if detail.contains("can't access") => (Denied, ""),
             (_, Some("DAMAGED" | "WRONGTYPE")) => {
                 (Damaged, "; delete the namespace's key, which is safe")
             }
             (_, Some("READONLY")) => (Unavailable, "; the store needs the primary"),
             (_, Some("MOVED")) => (Config, "; the store does not follow Redis Cluster's redirects"),
-            (_, Some(_)) => (Unavailable, ""),
-            (_, None) => return Self::of_transport(&error),
+            _ if says(&["DB index"]) => (Config, "; name another database"),
+            _ => (Unavailable, ""),
         };
-        let code = error.code().unwrap_or_default();
-        Self::new(kind, format!("{code} {}{remedy}", detail.trim_end_matches('.')))
+        Self::new(kind, format!("{} {detail}{remedy}", error.code().unwrap_or_default()))
     }
 }
