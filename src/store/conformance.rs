@@ -95,10 +95,7 @@ impl<'a> Pool<'a> {
     }
 
     fn holder(&self) -> Holder<'_> {
-        static TOKENS: AtomicU64 = AtomicU64::new(u64::MAX);
-        // Neighbours among the highest values, which neither a double nor an `i64` tells apart.
-        let token = Token(TOKENS.fetch_sub(1, Relaxed));
-        Holder { pool: self, session: self.store.open(&self.scope).unwrap(), token }
+        Holder { pool: self, session: self.store.open(&self.scope).unwrap(), token: new_token() }
     }
 
     /// Leaves `node` free, with this mark.
@@ -142,6 +139,12 @@ impl Holder<'_> {
     fn release(&mut self, node: u64, last: Tick) {
         self.session.release(Node(node), self.token, last).unwrap();
     }
+}
+
+/// Neighbours among the highest values, which a double cannot tell apart nor an `i64` hold.
+fn new_token() -> Token {
+    static NEXT: AtomicU64 = AtomicU64::new(u64::MAX);
+    Token(NEXT.fetch_sub(1, Relaxed))
 }
 
 fn grant(node: u64, floor: Tick, ceiling: Tick) -> Option<Grant> {
@@ -209,14 +212,16 @@ fn claims_at_once_all_succeed(pool: &Pool<'_>) {
     const CROWD: u64 = 16;
     let together = Barrier::new(CROWD as usize);
     let claim = || {
-        let mut holder = pool.holder();
-        let ask = holder.ask(-1000);
+        // A panic before the second barrier would leave the others waiting.
+        let session = pool.store.open(&pool.scope);
+        let ask = Ask { token: new_token(), until: pool.tick(-1000), now: pool.setting.now() };
         together.wait();
-        let grant = holder.session.claim(Node(0)..Node(CROWD), ask);
+        let claimed = session.and_then(|mut it| Ok((it.claim(Node(0)..Node(CROWD), ask)?, it)));
         together.wait();
-        let node = grant.unwrap().expect("a full pool, though a node is free").node.0;
-        holder.release(node, ask.until);
-        node
+        let (grant, mut session) = claimed.unwrap();
+        let node = grant.expect("a full pool, though a node is free").node;
+        session.release(node, ask.token, ask.until).unwrap();
+        node.0
     };
     for _ in 0..2 {
         let mut nodes: Vec<u64> = thread::scope(|threads| {

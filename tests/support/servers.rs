@@ -9,7 +9,7 @@ use std::{
     hash::{BuildHasher, RandomState},
     net::{TcpListener, UdpSocket},
     os::unix::{
-        fs::{MetadataExt, chown},
+        fs::{MetadataExt, PermissionsExt, chown},
         process::CommandExt,
     },
     path::{Path, PathBuf},
@@ -41,8 +41,9 @@ impl Postgres {
         let mut server = Server::new("postgres", "postgresql", "is ready to accept connections");
         let mut initdb = server.command(&find("initdb", "postgresql"));
         run(initdb.args(["--no-sync", "--encoding=UTF8", "--username=postgres", "data"]));
-        let access =
-            "host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256";
+        let access = "local all postgres trust\n\
+                      host all postgres 127.0.0.1/32 trust\n\
+                      host all all 127.0.0.1/32 scram-sha-256";
         server.write("data/pg_hba.conf", access);
         let port = format!("port={}", server.port());
         let base = [&*port, "listen_addresses=127.0.0.1", "unix_socket_directories="];
@@ -115,6 +116,12 @@ impl Redis {
         format!("redis://127.0.0.1:{}", self.server.port())
     }
 
+    /// One value of `INFO`.
+    pub fn info(&self, name: &str) -> String {
+        let info = self.cli(&["INFO", "everything"]);
+        info.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap().into()
+    }
+
     /// Runs one command, and returns its reply a value a line.
     pub fn cli(&self, command: &[&str]) -> String {
         let mut cli = self.server.command(&find("redis-cli", "redis-tools"));
@@ -157,6 +164,11 @@ impl Server {
         self.port.number()
     }
 
+    /// Where the server runs and keeps its files.
+    pub fn directory(&self) -> &Path {
+        self.directory.path()
+    }
+
     pub fn pid(&self) -> u32 {
         self.process.as_ref().expect("the server is not running").id()
     }
@@ -164,6 +176,13 @@ impl Server {
     /// Ends the server with `SIGKILL`.
     pub fn kill(&mut self) {
         self.end(libc::SIGKILL);
+    }
+
+    /// Ends the server, and starts it with more arguments.
+    pub fn restart_with(&mut self, arguments: &[&str]) {
+        self.end(self.last_signal);
+        self.arguments.extend(arguments.iter().map(|&argument| argument.into()));
+        self.start();
     }
 
     /// Returns once the server listens.
@@ -196,9 +215,11 @@ impl Server {
         }
     }
 
-    fn write(&self, name: &str, text: &str) {
+    /// Makes a file in the server's directory that only the server can read.
+    pub fn write(&self, name: &str, text: &str) {
         let path = self.directory.path().join(name);
         fs::write(&path, text).unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
         chown(path, self.user, self.user).unwrap();
     }
 

@@ -1,0 +1,84 @@
+//! The shared stores, against real servers and with real processes.
+
+#![cfg(all(feature = "postgres", feature = "redis"))]
+#![cfg(unix)]
+
+#[path = "../support/proxy.rs"]
+mod proxy;
+#[path = "../support/servers.rs"]
+mod servers;
+#[path = "../support/shared.rs"]
+mod shared;
+
+mod claims;
+mod errors;
+mod formats;
+mod outages;
+mod redis_loss;
+mod setup;
+mod tls;
+mod worker;
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use servers::{Postgres, Redis};
+use shared::Shared;
+use snowmint::{
+    BuildError, Generator, Layout,
+    store::{StoreError, StoreErrorKind},
+};
+
+/// The password in every URL that has one.
+const SECRET: &str = "hunter2";
+
+/// Runs a case on a new server of each kind, both at once, since most of a case is waiting.
+fn on_both(case: impl Fn(Shared) + Sync) {
+    thread::scope(|threads| {
+        let named = |name: &str| thread::Builder::new().name(name.into());
+        let postgres = || case(Shared::Postgres(Postgres::start()));
+        named("on PostgreSQL").spawn_scoped(threads, postgres).unwrap();
+        named("on Redis").spawn_scoped(threads, || case(Shared::Redis(Redis::start()))).unwrap();
+    });
+}
+
+#[track_caller]
+fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !done() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// A generator in this process, on any free node of the default namespace.
+fn connect(url: &str) -> Result<Generator, BuildError> {
+    shared::builder(url, Layout::CLASSIC)?.nodes(..).build()
+}
+
+/// Checks that a URL leads to IDs, and to a list that shows their node.
+#[track_caller]
+fn assert_works(url: &str) {
+    let ids = connect(url).unwrap_or_else(|error| panic!("{url}: {error}"));
+    let node = Layout::CLASSIC.decode(ids.next_id().unwrap()).unwrap().node();
+    let records = shared::list(url, "default").unwrap();
+    assert!(records.iter().any(|record| record.node() == node && record.holder().is_some()));
+    ids.close().unwrap();
+}
+
+#[track_caller]
+fn assert_refused<T>(outcome: Result<T, impl Into<BuildError>>, kind: StoreErrorKind, cause: &str) {
+    match outcome.map(drop).map_err(Into::into) {
+        Err(BuildError::Store(error)) => assert_names(&error, kind, cause),
+        other => panic!("{other:?}, and not {kind:?} for {cause:?}"),
+    }
+}
+
+#[track_caller]
+fn assert_names(error: &StoreError, kind: StoreErrorKind, cause: &str) {
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(error.to_string().contains(cause), "{cause:?} is not in: {error}");
+    assert!(!format!("{error:?}").contains(SECRET), "{error}");
+}

@@ -1,0 +1,118 @@
+//! Servers that die, and networks that go silent.
+
+use std::{thread::sleep, time::Duration};
+
+use crate::{
+    connect, on_both,
+    proxy::Proxy,
+    servers::Postgres,
+    shared::Shared,
+    wait_until,
+    worker::{Job, finish_with_no_duplicates, layout},
+};
+
+#[test]
+fn the_server_is_killed_and_restarted_under_load() {
+    on_both(|mut shared| {
+        shared.establish("default", layout());
+        let job = Job { term: Some(Duration::from_secs(4)), ..Job::new(shared.url(), 8) };
+        let mut workers = Vec::from([(); 3].map(|()| job.start()));
+        for _ in 0..2 {
+            let highest = shared.list().iter().map(|record| record.mark_unix_ms()).max().unwrap();
+            shared.server().kill();
+            sleep(Duration::from_millis(300));
+            shared.server().start();
+            workers.push(job.start());
+            // Only a grant from the new server reaches so far.
+            workers.iter().for_each(|worker| worker.mint_past(highest + 700));
+        }
+        finish_with_no_duplicates(workers);
+    });
+}
+
+#[test]
+fn postgres_keeps_a_grant_through_a_crash_though_its_default_is_not_to_wait() {
+    let lazy = ["synchronous_commit=off", "wal_writer_delay=10s"];
+    let mut shared = Shared::Postgres(Postgres::start_with(&lazy));
+    let job = Job::new(shared.url(), 2);
+    let first = job.start();
+    first.signal(libc::SIGSTOP);
+    let granted = shared.list();
+    shared.server().kill();
+    shared.server().start();
+
+    let kept = shared.list();
+    assert!(kept.len() == 1 && kept[0].mark_unix_ms() >= granted[0].mark_unix_ms(), "{kept:?}");
+    let second = job.start();
+    first.signal(libc::SIGCONT);
+    first.mint_a_while();
+    finish_with_no_duplicates([first, second]);
+}
+
+/// The silence begins at the worst time: just before a renewal is due.
+#[test]
+fn the_default_term_rides_out_twenty_silent_seconds() {
+    on_both(|mut shared| {
+        shared.establish("default", layout());
+        let proxy = Proxy::to(shared.server().port());
+        let cut_off = Job::new(shared.url_through(proxy.port()), 2).start();
+        sleep(Duration::from_millis(4500));
+        proxy.set_silent(true);
+        let mark = shared.list()[0].mark_unix_ms();
+        let newcomer = Job::new(shared.url(), 2).spawn();
+        let mut workers = [cut_off, newcomer];
+        workers[1].go();
+        sleep(Duration::from_secs(20));
+        assert!(shared.list()[0].mark_unix_ms() < mark + 10_000, "the network was not silent");
+        proxy.set_silent(false);
+
+        workers[0].mint_past(mark);
+        assert_eq!(workers[0].refusals(), [""; 0]);
+        assert_eq!([workers[0].node(), workers[1].node()], [0, 1]);
+        finish_with_no_duplicates(workers);
+    });
+}
+
+/// A worker ends at any error that cannot be retried.
+#[test]
+fn a_silence_longer_than_the_term_gives_errors_to_retry_and_then_recovery() {
+    on_both(|mut shared| {
+        shared.establish("default", layout());
+        let proxy = Proxy::to(shared.server().port());
+        let job = Job { term: Some(Duration::from_secs(3)), ..Job::new(shared.url(), 1) };
+        let cut_off = Job { url: shared.url_through(proxy.port()), pool: 2, ..job.clone() }.start();
+        proxy.set_silent(true);
+
+        let successor = job.start();
+        wait_until("calls are refused, and the health says why", || {
+            let last = cut_off.refusals().pop().unwrap_or_default();
+            last.contains("GrantEnded") && last.contains("Unavailable")
+        });
+        assert!(cut_off.time() < successor.minted()[0].1);
+
+        proxy.set_silent(false);
+        cut_off.mint_past(successor.time());
+        assert_eq!([cut_off.node(), successor.node()], [1, 0]);
+        finish_with_no_duplicates([cut_off, successor]);
+    });
+}
+
+/// The next renewal is seconds away, so it is the release that finds the connection closed.
+#[test]
+fn a_connection_closed_while_idle_costs_no_call() {
+    on_both(|shared| {
+        shared.establish("default", snowmint::Layout::CLASSIC);
+        let ids = connect(&shared.url()).unwrap();
+        sleep(Duration::from_millis(500));
+        let closed = match &shared {
+            Shared::Postgres(postgres) => postgres.psql(
+                "SELECT count(pg_terminate_backend(pid, 10000)) FROM pg_stat_activity
+                 WHERE application_name = 'snowmint'",
+            ),
+            Shared::Redis(redis) => redis.cli(&["CLIENT", "KILL", "TYPE", "normal"]),
+        };
+        assert_eq!(closed, "1");
+        ids.close().unwrap();
+        assert_eq!(shared.list()[0].holder(), None);
+    });
+}

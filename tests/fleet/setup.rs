@@ -1,0 +1,118 @@
+//! The ways to deploy and address a store that the docs describe.
+
+use std::{sync::Barrier, thread};
+
+use snowmint::store::StoreErrorKind::Denied;
+
+use crate::{
+    SECRET, assert_refused, assert_works, connect, on_both,
+    servers::{PgBouncer, Port, Postgres, Redis},
+    shared,
+    worker::{Job, Worker, finish_with_no_duplicates},
+};
+
+/// The block of the docs that begins with `start`.
+fn documented(start: &str) -> &'static str {
+    let blocks = include_str!("../../docs/shared-stores.md").split("```").skip(1).step_by(2);
+    let mut bodies = blocks.map(|block| block.split_once('\n').unwrap().1);
+    bodies.find(|body| body.starts_with(start)).unwrap()
+}
+
+#[test]
+fn the_documented_ddl_is_the_stores_and_serves_a_role_that_cannot_create() {
+    assert_eq!(documented("CREATE TABLE"), include_str!("../../src/store/postgres/schema.sql"));
+    let postgres = Postgres::start();
+    postgres.psql(&format!(
+        "CREATE USER ids PASSWORD '{SECRET}'; REVOKE CREATE ON SCHEMA public FROM PUBLIC"
+    ));
+    let url = postgres.url().replace("postgres@", &format!("ids:{SECRET}@"));
+    assert_refused(connect(&url), Denied, "DDL");
+    postgres.psql(documented("CREATE TABLE"));
+    assert_refused(connect(&url), Denied, "grant");
+    postgres.psql(documented("GRANT"));
+    assert_works(&url);
+}
+
+#[test]
+fn the_documented_acl_is_enough_and_all_needed() {
+    let redis = Redis::start();
+    let rules: Vec<_> = documented("ACL SETUSER").split_whitespace().collect();
+    let url = redis.url().replace("//", "//ids:secret@") + "/1";
+    for needed in rules.iter().filter(|rule| rule.starts_with(['+', '~'])) {
+        redis.cli(&["ACL", "DELUSER", "ids"]);
+        redis.cli(&["SCRIPT", "FLUSH"]);
+        redis.cli(&["FLUSHALL"]);
+        redis.cli(&Vec::from_iter(rules.iter().copied().filter(|rule| rule != needed)));
+        let closed = connect(&url).and_then(|ids| Ok(ids.close()?));
+        assert_refused(closed, Denied, "ACL");
+    }
+    redis.cli(&rules);
+    assert_works(&url);
+}
+
+#[test]
+fn many_make_the_tables_at_once() {
+    let postgres = Postgres::start();
+    for _ in 0..5 {
+        let together = Barrier::new(8);
+        thread::scope(|threads| {
+            for _ in 0..8 {
+                threads.spawn(|| {
+                    together.wait();
+                    assert_works(&postgres.url());
+                });
+            }
+        });
+        postgres.psql("DROP TABLE snowmint_nodes, snowmint_namespaces");
+    }
+}
+
+#[test]
+fn more_holders_than_connections_share_pgbouncer() {
+    let postgres = Postgres::start();
+    let bouncer = PgBouncer::start(&postgres);
+    let job = Job::new(bouncer.url() + "?pgbouncer=true", 6);
+    let workers = [(); 6].map(|()| job.start());
+    workers[5].mint_a_while();
+    assert_eq!(workers.each_ref().map(Worker::node), [0, 1, 2, 3, 4, 5]);
+    finish_with_no_duplicates(workers);
+}
+
+#[test]
+fn postgres_is_found_by_socket_in_a_schema_and_past_a_dead_host() {
+    let postgres = Postgres::start_with(&["unix_socket_directories=."]);
+    let (data, port) = (postgres.server.directory().join("data"), postgres.server.port());
+    assert_works(&format!("POSTGRESQL://postgres@/postgres?host={}&port={port}", data.display()));
+
+    postgres.psql("CREATE SCHEMA ids");
+    assert_works(&(postgres.url() + "?options=-csearch_path%3Dids"));
+    assert_eq!(postgres.psql("SELECT count(*) FROM ids.snowmint_nodes"), "1");
+
+    let dead = Port::reserve();
+    assert_works(&postgres.url().replace('@', &format!("@127.0.0.1:{},", dead.number())));
+}
+
+#[test]
+fn redis_is_found_by_socket() {
+    let redis = Redis::start_with(&["--unixsocket", "socket"]);
+    assert_works(&format!("unix://{}/socket?db=2", redis.server.directory().display()));
+    assert!(redis.cli(&["INFO", "keyspace"]).contains("db2:keys=1"));
+}
+
+#[test]
+fn a_store_is_built_used_and_dropped_inside_a_runtime() {
+    use tokio::runtime::Builder;
+    on_both(|shared| {
+        for mut runtime in [Builder::new_current_thread(), Builder::new_multi_thread()] {
+            let url = shared.url();
+            let task = async move {
+                assert_works(&url);
+                drop(connect(&url).unwrap());
+                shared::list(&url, "default").unwrap()
+            };
+            let runtime = runtime.build().unwrap();
+            let records = runtime.block_on(runtime.spawn(task)).unwrap();
+            assert!(records.iter().all(|record| record.holder().is_none()), "{records:?}");
+        }
+    });
+}

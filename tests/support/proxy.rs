@@ -1,0 +1,82 @@
+//! A network between a client and a server on loopback, which can go silent.
+
+use std::{
+    io::{Read, Write},
+    net::{Shutdown, TcpListener, TcpStream},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU16, Ordering::SeqCst},
+    },
+    thread,
+};
+
+pub struct Proxy {
+    port: u16,
+    state: Arc<State>,
+}
+
+#[derive(Default)]
+struct State {
+    server_port: AtomicU16,
+    silent: AtomicBool,
+    dropped: AtomicBool,
+}
+
+impl Proxy {
+    pub fn to(server_port: u16) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let proxy = Self { port: listener.local_addr().unwrap().port(), state: Arc::default() };
+        proxy.lead_to(server_port);
+        let state = proxy.state.clone();
+        thread::spawn(move || {
+            for client in listener.incoming().flatten().take_while(|_| !state.dropped.load(SeqCst))
+            {
+                let Ok(server) = TcpStream::connect(("127.0.0.1", state.server_port.load(SeqCst)))
+                else {
+                    continue;
+                };
+                let back = (server.try_clone().unwrap(), client.try_clone().unwrap());
+                for (from, to) in [(client, server), back] {
+                    let state = state.clone();
+                    thread::spawn(move || carry(from, to, &state.silent));
+                }
+            }
+        });
+        proxy
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// For new connections, as after a fail-over.
+    pub fn lead_to(&self, server_port: u16) {
+        self.state.server_port.store(server_port, SeqCst);
+    }
+
+    /// A connection that loses bytes meanwhile never carries any again, and is never closed.
+    pub fn set_silent(&self, silent: bool) {
+        self.state.silent.store(silent, SeqCst);
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.state.dropped.store(true, SeqCst);
+        let _ = TcpStream::connect(("127.0.0.1", self.port));
+    }
+}
+
+fn carry(mut from: TcpStream, mut to: TcpStream, silent: &AtomicBool) {
+    let (mut buffer, mut cut) = ([0; 8192], false);
+    let _ = to.set_nodelay(true);
+    while let Ok(count @ 1..) = from.read(&mut buffer) {
+        cut |= silent.load(SeqCst);
+        if !cut && to.write_all(&buffer[..count]).is_err() {
+            break;
+        }
+    }
+    if !cut && !silent.load(SeqCst) {
+        let _ = to.shutdown(Shutdown::Write);
+    }
+}
