@@ -2,14 +2,14 @@
 
 use super::{Id, IdError, IdText, parse::Pasted};
 
-const BASE32: Form<32, 13> = Form::new(b"0123456789ABCDEFGHJKMNPQRSTVWXYZ")
+static BASE32: Form<32, 13> = Form::new(b"0123456789ABCDEFGHJKMNPQRSTVWXYZ")
     .reading(b'O', 0)
     .reading(b'I', 1)
     .reading(b'L', 1)
     .in_either_case();
-const BASE62: Form<62, 11> =
+static BASE62: Form<62, 11> =
     Form::new(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
-const HEX: Form<16, 16> = Form::new(b"0123456789abcdef").in_either_case();
+static HEX: Form<16, 16> = Form::new(b"0123456789abcdef").in_either_case();
 
 impl Id {
     /// The ID as 13 characters of Crockford's base32, in upper case, as TSID writes it.
@@ -115,29 +115,35 @@ impl Id {
     }
 }
 
-/// In place of a digit's value. It is all ones, so it survives an OR with any value.
-const NO_DIGIT: u8 = u8::MAX;
+/// Digits are read this many at a time, with one check for them all.
+const GROUP: usize = 5;
+/// In place of a digit's value. It is above the value of any group of real digits.
+const NO_DIGIT: u32 = u32::MAX;
 
 /// `WIDTH` digits of base `RADIX`, greatest first: the fewest that hold every ID.
 struct Form<const RADIX: usize, const WIDTH: usize> {
-    /// In ASCII order.
-    digits: [u8; RADIX],
+    /// Every number of two digits, in order. Writing by pairs halves the steps.
+    pairs: [[[u8; 2]; RADIX]; RADIX],
     /// Each byte's value as a digit.
-    values: [u8; 256],
+    values: [u32; 256],
 }
 
 impl<const RADIX: usize, const WIDTH: usize> Form<RADIX, WIDTH> {
+    /// `digits` are in ASCII order, so that texts sort as numbers do.
     const fn new(digits: &[u8; RADIX]) -> Self {
-        let mut form = Self { digits: *digits, values: [NO_DIGIT; 256] };
-        let mut value = 0;
-        while value < RADIX {
-            form = form.reading(digits[value], value as u8);
-            value += 1;
+        assert!(digits.is_ascii() && (RADIX as u64).pow(GROUP as u32) <= NO_DIGIT as u64);
+        let mut form = Self { pairs: [[[0; 2]; RADIX]; RADIX], values: [NO_DIGIT; 256] };
+        let mut number = 0;
+        while number < RADIX * RADIX {
+            let (high, low) = (number / RADIX, number % RADIX);
+            form.pairs[high][low] = [digits[high], digits[low]];
+            form.values[digits[low] as usize] = low as u32;
+            number += 1;
         }
         form
     }
 
-    const fn reading(mut self, byte: u8, value: u8) -> Self {
+    const fn reading(mut self, byte: u8, value: u32) -> Self {
         self.values[byte as usize] = value;
         self
     }
@@ -155,10 +161,11 @@ impl<const RADIX: usize, const WIDTH: usize> Form<RADIX, WIDTH> {
 
     #[inline]
     fn write(&self, id: Id) -> IdText {
-        let (mut text, mut rest) = ([0; WIDTH], id.0);
-        for digit in text.iter_mut().rev() {
-            *digit = self.digits[(rest % RADIX as u64) as usize];
-            rest /= RADIX as u64;
+        let (pairs, mut text, mut rest) = (self.pairs.as_flattened(), [0; WIDTH], id.0);
+        for place in text.rchunks_mut(2) {
+            let pair = &pairs[(rest % pairs.len() as u64) as usize];
+            place.copy_from_slice(&pair[2 - place.len()..]);
+            rest /= pairs.len() as u64;
         }
         IdText::new(text)
     }
@@ -172,16 +179,21 @@ impl<const RADIX: usize, const WIDTH: usize> Form<RADIX, WIDTH> {
     #[inline]
     fn read_exact(&self, text: &str) -> Option<Id> {
         let text: &[u8; WIDTH] = text.as_bytes().try_into().ok()?;
-        let top = self.values[usize::from(text[0])];
-        // Of real digits, only the top one can take the number past 64 bits.
-        let (mut rest, mut seen) = (0_u64, top);
-        for &byte in &text[1..] {
-            let value = self.values[usize::from(byte)];
-            rest = rest.wrapping_mul(RADIX as u64).wrapping_add(value.into());
-            seen |= value;
+        let (top, groups) = text.as_rchunks::<GROUP>();
+        let mut number = self.value(top)?;
+        for group in groups {
+            let shifted = number.checked_mul((RADIX as u64).pow(GROUP as u32))?;
+            number = shifted.checked_add(self.value(group)?)?;
         }
-        let top = u64::from(top).checked_mul((RADIX as u64).pow(WIDTH as u32 - 1))?;
-        Id::try_from(top.checked_add(rest)?).ok().filter(|_| seen != NO_DIGIT)
+        number.try_into().ok()
+    }
+
+    /// Of at most a group of digits.
+    #[inline]
+    fn value(&self, digits: &[u8]) -> Option<u64> {
+        let values = digits.iter().map(|&byte| u64::from(self.values[usize::from(byte)]));
+        let sum = values.fold(0, |sum, value| sum * RADIX as u64 + value);
+        (sum < NO_DIGIT.into()).then_some(sum)
     }
 
     #[cold]

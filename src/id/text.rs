@@ -21,7 +21,7 @@ pub struct IdText {
 }
 
 impl IdText {
-    /// `digits` are ASCII.
+    /// `digits` must be ASCII: [`as_str`](Self::as_str) relies on it.
     #[inline]
     pub(super) fn new<const WIDTH: usize>(digits: [u8; WIDTH]) -> Self {
         let mut bytes = [0; CAPACITY];
@@ -31,8 +31,10 @@ impl IdText {
 
     /// The text.
     #[inline]
+    #[allow(unsafe_code, reason = "checking the text takes longer than writing it")]
     pub fn as_str(&self) -> &str {
-        str::from_utf8(&self.bytes[..self.len.into()]).expect("every alphabet is ASCII")
+        // SAFETY: every byte is zero or from an alphabet, which `Form::new` checks to be ASCII.
+        unsafe { str::from_utf8_unchecked(&self.bytes[..self.len.into()]) }
     }
 }
 
