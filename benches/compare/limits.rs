@@ -34,12 +34,12 @@ pub fn measure(_: &Path) -> Vec<String> {
 
 #[cfg(target_os = "linux")]
 pub fn measure(store: &Path) -> Vec<String> {
-    let wide = Layout::CLASSIC.to_builder().widen_sequence(4).build_or_panic();
     let mut lines = vec![
         idle_wake_ups(),
-        at_the_cap("`CLASSIC`", Layout::CLASSIC, 1),
-        at_the_cap("`CLASSIC`", Layout::CLASSIC, 8),
-        at_the_cap("41/6/16", wide, 1),
+        at_the_cap("`CLASSIC`", Layout::CLASSIC, TscClock::new(), 1),
+        at_the_cap("`CLASSIC`", Layout::CLASSIC, TscClock::new(), 8),
+        at_the_cap("41/6/16, `TickerClock`,", support::WIDE, TickerClock::new(), 1),
+        at_the_cap("41/6/16, `TscClock`,", support::WIDE, TscClock::new(), 1),
         latency("2 threads, `TscClock`", support::bulk(TscClock::new()), 2),
         latency("2 threads, `TickerClock`", support::bulk(TickerClock::new()), 2),
         latency("1 thread, no store", support::bulk(TscClock::new()), 1),
@@ -75,10 +75,10 @@ fn idle_wake_ups() -> String {
     format!("- Idle for a second with a generator on each clock: {wake_ups} wake-ups.")
 }
 
-/// `next_id` flat out on the default clock. A run's last tick is not waited out, so the cap is
+/// `next_id` flat out. A run's last tick is not waited out, so the cap is
 /// that of the ticks between its first and last ID.
-fn at_the_cap(name: &str, layout: Layout, threads: usize) -> String {
-    let ids = Generator::builder(layout).node(0).isolated().build().unwrap();
+fn at_the_cap(name: &str, layout: Layout, clock: impl Clock, threads: usize) -> String {
+    let ids = Generator::builder(layout).node(0).clock(clock).isolated().build().unwrap();
     let unix_ms = || layout.decode(ids.next_id().unwrap()).unwrap().unix_ms();
     let count = layout.ids_per_second() / 2;
     let mint = |()| (0..count / threads as u64).for_each(|_| _ = black_box(ids.next_id().unwrap()));

@@ -43,6 +43,13 @@ pub fn bulk_on_store(directory: &Path) -> &'static Generator {
     )
 }
 
+/// `CLASSIC` with four node bits moved to the sequence.
+pub const WIDE: Layout = Layout::CLASSIC.to_builder().widen_sequence(4).build_or_panic();
+
+fn wide_classic() -> &'static Generator<TickerClock> {
+    keep(Generator::builder(WIDE).node(0).clock(TickerClock::new()).isolated().build().unwrap())
+}
+
 fn shared<C: Clock>(name: &'static str, threads: usize, ids: &'static Generator<C>) -> Work {
     Work::single(name, threads, move || move || ids.next_id().unwrap())
 }
@@ -143,6 +150,7 @@ pub fn contenders(store: &Path) -> Vec<Work> {
     all.extend([
         shared("next_id, TscClock, DirStore", 1, bulk_on_store(store)),
         shared("next_id, SystemClock", 1, bulk(SystemClock::new())),
+        shared("next_id, TickerClock, 41/6/16", 1, wide_classic()),
         ferroid_basic(),
         bare_cas(),
         fill("fill of 1,024, TickerClock"),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use loom::thread::{self, JoinHandle};
 
 use crate::{
-    engine::{Engine, Rollback, Rules},
+    engine::{Attempt::Undecided, Engine, Rollback, Rules},
     layout::{Node, Tick},
     world::{LAYOUT, ModelClock, T, explore},
 };
@@ -15,7 +15,7 @@ fn started(rollback: Rollback, ceiling: u64) -> (Engine, ModelClock) {
     let engine = Engine::new(Rules::new(LAYOUT.geometry, rollback, Duration::ZERO, false));
     engine.grant(Node(1), Tick(T - 10), Tick(ceiling));
     let clock = ModelClock::at(T);
-    engine.take(&clock, 1).unwrap();
+    engine.take(Undecided, &clock, 1).unwrap();
     (engine, clock)
 }
 
@@ -23,7 +23,7 @@ fn started(rollback: Rollback, ceiling: u64) -> (Engine, ModelClock) {
 fn mint(engine: &Engine, clock: &ModelClock, calls: usize) -> JoinHandle<Vec<(u64, u64)>> {
     let (engine, clock) = (engine.clone(), clock.clone());
     thread::spawn(move || {
-        let ids = (0..calls).filter_map(|_| engine.take(&clock, 1).ok());
+        let ids = (0..calls).filter_map(|_| engine.take(Undecided, &clock, 1).ok());
         let geometry = LAYOUT.geometry;
         ids.map(|run| (geometry.node_in(run.first).0, geometry.tick_in(run.first).0)).collect()
     })
@@ -69,7 +69,7 @@ fn a_raised_floor_holds_against_a_caller_who_is_opening_a_tick() {
         let minter = mint(&engine, &clock, 1);
         engine.skip_past(Tick(T + 3));
         minter.join().unwrap();
-        let run = engine.take(&clock, 1).unwrap();
+        let run = engine.take(Undecided, &clock, 1).unwrap();
         assert_eq!(LAYOUT.geometry.tick_in(run.first), Tick(T + 4));
     });
 }

@@ -34,7 +34,8 @@ pub(crate) struct Engine {
 }
 
 /// The outcome of one try at the word.
-enum Attempt {
+#[derive(Clone, Copy)]
+pub(crate) enum Attempt {
     Won(Run),
     Lost,
     /// The word's tick is full, or the cached time is outside it.
@@ -47,19 +48,15 @@ impl Engine {
         Self { rules, state: Arc::new(State::new(rules.geometry.sequence.mask)) }
     }
 
-    /// Takes from 1 to `want` IDs. `want` is at least 1.
-    #[inline]
-    pub(crate) fn take(&self, clock: &impl Clock, want: u64) -> Result<Run, MintError> {
-        // The first round stands outside the loop so that only it is inlined into callers.
-        match self.try_same_tick(clock, want) {
-            Attempt::Won(run) => Ok(run),
-            attempt => self.retry(attempt, clock, want),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn retry(&self, mut attempt: Attempt, clock: &impl Clock, want: u64) -> Result<Run, MintError> {
+    /// The CAS loop: takes from 1 to `want` IDs, going on from `attempt`. `want` is at least 1.
+    ///
+    /// A caller in a hurry makes the first attempt itself, so that only that is inlined.
+    pub(crate) fn take(
+        &self,
+        mut attempt: Attempt,
+        clock: &impl Clock,
+        want: u64,
+    ) -> Result<Run, MintError> {
         loop {
             attempt = match attempt {
                 Attempt::Won(run) => return Ok(run),
@@ -72,8 +69,8 @@ impl Engine {
         }
     }
 
-    #[inline]
-    fn try_same_tick(&self, clock: &impl Clock, want: u64) -> Attempt {
+    #[inline(always)]
+    pub(crate) fn try_same_tick(&self, clock: &impl Clock, want: u64) -> Attempt {
         let now = UnixMs(clock.unix_ms());
         let word = self.state.word.load(Acquire);
         match self.rules.same_tick(word, now, self.state.slack_ms.load(Relaxed), want) {

@@ -39,7 +39,7 @@ impl Iterator for Block {
 
     #[inline]
     fn next(&mut self) -> Option<Id> {
-        if self.process.is_current() { self.ids.pop() } else { None }
+        (self.process.is_current() && !self.ids.is_empty()).then(|| self.ids.advance())
     }
 
     #[inline]
@@ -79,12 +79,15 @@ impl Cursor {
     }
 
     #[inline]
-    pub(super) fn pop(&mut self) -> Option<Id> {
-        let bits = self.next;
-        if bits == self.end {
-            return None;
-        }
+    pub(super) fn is_empty(&self) -> bool {
+        self.next == self.end
+    }
+
+    /// It must not be empty.
+    #[inline]
+    pub(super) fn advance(&mut self) -> Id {
+        let id = Id::from_bits(self.next);
         self.next += self.stride;
-        Some(Id::from_bits(bits))
+        id
     }
 }

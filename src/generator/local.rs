@@ -1,9 +1,10 @@
+use alloc::{boxed::Box, sync::Arc};
 use core::fmt;
 
-use super::{DefaultClock, Generator, block::Cursor};
+use super::{DefaultClock, Generator, block::Cursor, life::Life};
 use crate::{
     clock::Clock,
-    engine::MintError,
+    engine::{Attempt, MintError, Run},
     id::Id,
     layout::{Tick, UnixMs},
 };
@@ -27,24 +28,35 @@ const GROWTH_DIVISOR: u64 = 4;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Local<C = DefaultClock> {
+    // What the hot path reads stands here, and the slow path is given only the box: that makes
+    // a call a third cheaper than one struct does.
     ids: Cursor,
-    /// The block is current for `valid_ms` from `valid_from`.
-    valid_from: UnixMs,
-    valid_ms: u64,
+    window: Window,
+    life: Arc<Life>,
+    source: Box<Source<C>>,
+}
+
+/// The readings of the clock at which a block is current.
+#[derive(Clone, Copy)]
+struct Window {
+    from: UnixMs,
+    ms: u64,
+}
+
+struct Source<C> {
+    generator: Generator<C>,
     tick: Tick,
     taken_in_tick: u64,
-    generator: Generator<C>,
 }
 
 impl<C: Clock> Local<C> {
+    #[inline]
     pub(super) fn new(generator: Generator<C>) -> Self {
         Self {
             ids: Cursor::EMPTY,
-            valid_from: UnixMs(0),
-            valid_ms: 0,
-            tick: Tick(0),
-            taken_in_tick: 0,
-            generator,
+            window: Window { from: UnixMs(0), ms: 0 },
+            life: generator.life.clone(),
+            source: Box::new(Source { generator, tick: Tick(0), taken_in_tick: 0 }),
         }
     }
 
@@ -53,9 +65,9 @@ impl<C: Clock> Local<C> {
     /// # Errors
     ///
     /// As [`Generator::try_next_id`].
-    #[inline]
+    #[inline(always)]
     pub fn try_next_id(&mut self) -> Result<Id, MintError> {
-        self.pop().map_or_else(|| self.refill(), Ok)
+        self.mint(Generator::take)
     }
 
     /// Mints an ID, sleeping through a full tick if it must.
@@ -64,55 +76,67 @@ impl<C: Clock> Local<C> {
     ///
     /// As [`Generator::next_id`].
     #[cfg(feature = "std")]
-    #[inline]
+    #[inline(always)]
     pub fn next_id(&mut self) -> Result<Id, MintError> {
-        self.try_next_id().or_else(|refusal| {
-            self.generator.patience().sleep_until(refusal, || self.try_next_id())
-        })
+        self.mint(Generator::take_waiting)
     }
 
     /// The generator that this handle draws on.
     pub fn generator(&self) -> &Generator<C> {
-        &self.generator
+        &self.source.generator
     }
 
+    #[inline(always)]
+    fn mint(&mut self, take: Take<C>) -> Result<Id, MintError> {
+        let now = UnixMs(self.source.generator.clock.unix_ms());
+        if !(self.window.contains(now) && self.life.is_open() && !self.ids.is_empty())
+            && let Some(block) = self.source.restock(self.window, self.ids.is_empty(), take)?
+        {
+            (self.ids, self.window) = block;
+        }
+        Ok(self.ids.advance())
+    }
+}
+
+type Take<C> = fn(&Generator<C>, Attempt, u64) -> Result<Run, MintError>;
+
+impl Window {
     #[inline]
-    fn pop(&mut self) -> Option<Id> {
-        let now = UnixMs(self.generator.clock.unix_ms());
-        if self.is_current(now) && self.generator.life.is_open() { self.ids.pop() } else { None }
+    fn contains(self, now: UnixMs) -> bool {
+        now.0.wrapping_sub(self.from.0) < self.ms
     }
+}
 
-    #[inline]
-    fn is_current(&self, now: UnixMs) -> bool {
-        now.0.wrapping_sub(self.valid_from.0) < self.valid_ms
-    }
-
+impl<C: Clock> Source<C> {
+    /// A new block, or `None` if the old one will do after all.
     #[cold]
     #[inline(never)]
-    fn refill(&mut self) -> Result<Id, MintError> {
-        self.generator.life.check()?;
+    fn restock(
+        &mut self,
+        old: Window,
+        used_up: bool,
+        take: Take<C>,
+    ) -> Result<Option<(Cursor, Window)>, MintError> {
+        let Generator { engine, clock, life } = &self.generator;
+        life.check()?;
         // The cached time may only be stale, which is no reason to drop a block.
-        if !self.is_current(UnixMs(self.generator.clock.fresh_unix_ms())) {
+        if !old.contains(UnixMs(clock.unix_ms())) && !old.contains(UnixMs(clock.fresh_unix_ms())) {
             self.taken_in_tick = 0;
-        } else if let Some(id) = self.ids.pop() {
-            return Ok(id);
+        } else if !used_up {
+            return Ok(None);
         }
-        let run = self.generator.take((self.taken_in_tick / GROWTH_DIVISOR).max(1))?;
-        let engine = &self.generator.engine;
+        let run = self.generator.mint((self.taken_in_tick / GROWTH_DIVISOR).max(1), take)?;
+        let ids = Cursor::new(run, engine.rules.geometry.sequence);
         let tick = engine.rules.geometry.tick_in(run.first);
-        let window = engine.window(tick);
-        self.ids = Cursor::new(run, engine.rules.geometry.sequence);
-        (self.valid_from, self.valid_ms) = (window.start, window.end.since(window.start));
-        self.taken_in_tick =
-            self.ids.len() + if tick == self.tick { self.taken_in_tick } else { 0 };
+        self.taken_in_tick = ids.len() + if tick == self.tick { self.taken_in_tick } else { 0 };
         self.tick = tick;
-        self.ids.pop();
-        Ok(Id::from_bits(run.first))
+        let window = engine.window(tick);
+        Ok(Some((ids, Window { from: window.start, ms: window.end.since(window.start) })))
     }
 }
 
 impl<C> fmt::Debug for Local<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Local").field("generator", &self.generator).finish_non_exhaustive()
+        f.debug_struct("Local").field("generator", &self.source.generator).finish_non_exhaustive()
     }
 }

@@ -26,7 +26,7 @@ pub use local::Local;
 
 use crate::{
     clock::Clock,
-    engine::{Engine, MintError, Run},
+    engine::{Attempt, Engine, MintError, Run},
     id::Id,
     layout::Layout,
 };
@@ -82,9 +82,9 @@ impl<C: Clock> Generator<C> {
     /// # Errors
     ///
     /// If no ID can be minted now; [`MintError::retry_after`] says whether one can later.
-    #[inline]
+    #[inline(always)]
     pub fn try_next_id(&self) -> Result<Id, MintError> {
-        self.take(1).map(|run| Id::from_bits(run.first))
+        self.mint(1, Self::take).map(|run| Id::from_bits(run.first))
     }
 
     /// Takes from 1 to `max` IDs with one atomic write and without waiting: as many as the tick
@@ -105,9 +105,9 @@ impl<C: Clock> Generator<C> {
     pub fn try_reserve_up_to(&self, max: usize) -> Result<Block, MintError> {
         let run = match max {
             0 => self.life.check().map(|()| None)?,
-            _ => Some(self.take(max as u64)?),
+            _ => Some(self.mint(max as u64, Self::take)?),
         };
-        Ok(Block::new(run, self.engine.rules.geometry.sequence, self.life.process))
+        Ok(self.block(run))
     }
 
     /// A handle for one thread or task, which mints most IDs with no atomic write.
@@ -121,9 +121,32 @@ impl<C: Clock> Generator<C> {
     }
 
     #[inline]
-    fn take(&self, want: u64) -> Result<Run, MintError> {
+    fn block(&self, run: Option<Run>) -> Block {
+        Block::new(run, self.engine.rules.geometry.sequence, self.life.process)
+    }
+
+    /// The hot path, and one call to `otherwise` for all the rest.
+    #[inline(always)]
+    fn mint(
+        &self,
+        want: u64,
+        otherwise: impl FnOnce(&Self, Attempt, u64) -> Result<Run, MintError>,
+    ) -> Result<Run, MintError> {
+        if !self.life.is_open() {
+            return otherwise(self, Attempt::Undecided, want);
+        }
+        match self.engine.try_same_tick(&*self.clock, want) {
+            Attempt::Won(run) => Ok(run),
+            Attempt::Lost => otherwise(self, Attempt::Lost, want),
+            Attempt::Undecided => otherwise(self, Attempt::Undecided, want),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
         self.life.check()?;
-        self.engine.take(&*self.clock, want).inspect_err(|error| self.life.refused(error))
+        self.engine.take(attempt, &*self.clock, want).inspect_err(|error| self.life.refused(error))
     }
 }
 
@@ -135,10 +158,9 @@ impl<C: Clock> Generator<C> {
     ///
     /// If no ID can be minted within [`max_wait`](Builder::max_wait), or the
     /// [`Rollback`](crate::Rollback) policy says not to wait.
-    #[inline]
+    #[inline(always)]
     pub fn next_id(&self) -> Result<Id, MintError> {
-        self.try_next_id()
-            .or_else(|refusal| self.patience().sleep_until(refusal, || self.try_next_id()))
+        self.mint(1, Self::take_waiting).map(|run| Id::from_bits(run.first))
     }
 
     /// Fills `buffer` with rising IDs, sleeping through full ticks if it must.
@@ -157,10 +179,8 @@ impl<C: Clock> Generator<C> {
     /// start of the buffer may then hold new IDs, and the rest is unchanged.
     pub fn fill(&self, mut buffer: &mut [Id]) -> Result<(), MintError> {
         while !buffer.is_empty() {
-            let reserve = || self.try_reserve_up_to(buffer.len());
-            let block =
-                reserve().or_else(|refusal| self.patience().sleep_until(refusal, reserve))?;
-            buffer = block.write_to(buffer);
+            let run = self.mint(buffer.len() as u64, Self::take_waiting)?;
+            buffer = self.block(Some(run)).write_to(buffer);
         }
         Ok(())
     }
@@ -176,6 +196,14 @@ impl<C: Clock> Generator<C> {
     /// If the store could not be told. No ID is at risk: the node is freed as after a crash.
     pub fn close(&self) -> Result<(), crate::store::StoreError> {
         self.life.close()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_waiting(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
+        self.take(attempt, want).or_else(|refusal| {
+            self.patience().sleep_until(refusal, || self.take(Attempt::Undecided, want))
+        })
     }
 
     pub(crate) fn patience(&self) -> wait::Patience {

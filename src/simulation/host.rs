@@ -51,11 +51,13 @@ impl Host {
     }
 
     pub(super) fn mint(&mut self, clock: &ManualClock, want: u64) -> Result<Run, MintError> {
-        self.engine.take(clock, want).inspect_err(|refusal| {
-            if let MintError::GrantEnded { .. } = refusal {
-                self.due_ms = self.earliest_ms;
-            }
-        })
+        self.engine.take(self.engine.try_same_tick(clock, want), clock, want).inspect_err(
+            |refusal| {
+                if let MintError::GrantEnded { .. } = refusal {
+                    self.due_ms = self.earliest_ms;
+                }
+            },
+        )
     }
 
     pub(super) fn close(&mut self, network: &mut Network) {
