@@ -1,11 +1,13 @@
 //! Who gets which node.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, thread, time::Duration};
 
 use snowmint::clock::{Clock, SystemClock};
 
 use crate::{
-    on_both, wait_until,
+    assert_works, connect, on_both,
+    servers::Postgres,
+    wait_until,
     worker::{Job, Worker, assert_no_duplicates, finish_with_no_duplicates, layout},
 };
 
@@ -88,5 +90,22 @@ fn a_host_an_hour_ahead_is_refused_and_the_node_stays_usable() {
         let after = job.start();
         assert!(after.minted()[0].1 <= SystemClock::new().unix_ms());
         finish_with_no_duplicates([before, wrong, after]);
+    });
+}
+
+/// The update stands for an expired owner's renewal, which commits while the claim looks at its row.
+#[test]
+fn a_postgres_claim_that_races_a_late_renewal_takes_another_node() {
+    let postgres = Postgres::start();
+    assert_works(&postgres.url());
+    postgres.psql("UPDATE snowmint_nodes SET token = 'late', expiry = now()");
+    thread::scope(|threads| {
+        let renewal = "UPDATE snowmint_nodes SET expiry = now() + '1 hour'; SELECT pg_sleep(1.5)";
+        let renewal = threads.spawn(|| postgres.psql(renewal));
+        wait_until("the renewal is under way", || {
+            let asleep = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+            renewal.is_finished() || postgres.psql(asleep) == "1"
+        });
+        assert_eq!(connect(&postgres.url()).unwrap().health().node(), 1);
     });
 }

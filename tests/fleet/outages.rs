@@ -2,8 +2,10 @@
 
 use std::{thread::sleep, time::Duration};
 
+use snowmint::{Layout, store::StoreErrorKind};
+
 use crate::{
-    connect, on_both,
+    assert_refused, assert_works, connect, on_both,
     proxy::Proxy,
     servers::Postgres,
     shared::Shared,
@@ -30,23 +32,15 @@ fn the_server_is_killed_and_restarted_under_load() {
     });
 }
 
+/// A commit that waits shows itself by waiting for a standby that is not there.
 #[test]
-fn postgres_keeps_a_grant_through_a_crash_though_its_default_is_not_to_wait() {
-    let lazy = ["synchronous_commit=off", "wal_writer_delay=10s"];
-    let mut shared = Shared::Postgres(Postgres::start_with(&lazy));
-    let job = Job::new(shared.url(), 2);
-    let first = job.start();
-    first.signal(libc::SIGSTOP);
-    let granted = shared.list();
-    shared.server().kill();
-    shared.server().start();
-
-    let kept = shared.list();
-    assert!(kept.len() == 1 && kept[0].mark_unix_ms() >= granted[0].mark_unix_ms(), "{kept:?}");
-    let second = job.start();
-    first.signal(libc::SIGCONT);
-    first.mint_a_while();
-    finish_with_no_duplicates([first, second]);
+fn postgres_grants_only_after_a_synchronous_commit_whatever_its_default() {
+    let mut postgres = Postgres::start_with(&["synchronous_commit=off"]);
+    assert_works(&postgres.url());
+    postgres.server.restart_with(&["--synchronous_standby_names=absent"]);
+    assert_refused(connect(&postgres.url()), StoreErrorKind::Unavailable, "no answer");
+    let waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
+    assert_eq!(postgres.psql(waiting), "1");
 }
 
 /// The silence begins at the worst time: just before a renewal is due.
@@ -101,7 +95,7 @@ fn a_silence_longer_than_the_term_gives_errors_to_retry_and_then_recovery() {
 #[test]
 fn a_connection_closed_while_idle_costs_no_call() {
     on_both(|shared| {
-        shared.establish("default", snowmint::Layout::CLASSIC);
+        shared.establish("default", Layout::CLASSIC);
         let ids = connect(&shared.url()).unwrap();
         sleep(Duration::from_millis(500));
         let closed = match &shared {
