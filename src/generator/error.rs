@@ -29,12 +29,14 @@ pub enum BuildError {
         /// The clock's reading.
         now_unix_ms: u64,
     },
-    /// The layout has no ticks left above the clock, the lead and the floor.
+    /// The layout has no ticks left above the clock and the floor.
     #[non_exhaustive]
     Expired {
         /// The layout's expiry, in milliseconds since 1970.
         at_unix_ms: u64,
     },
+    /// [`max_lead`](crate::Builder::max_lead) reaches past the layout's expiry.
+    LeadTooLong,
     /// Earlier IDs lie too far ahead of the clock to be waited for.
     #[non_exhaustive]
     FloorAhead {
@@ -76,6 +78,7 @@ impl fmt::Display for BuildError {
                 UnixMs(now_unix_ms)
             ),
             Self::Expired { at_unix_ms } => MintError::Expired { at_unix_ms }.fmt(f),
+            Self::LeadTooLong => f.write_str("max_lead reaches past the layout's expiry; shorten it"),
             Self::FloorAhead { by } => write!(
                 f,
                 "earlier IDs of this node may be up to {by:?} ahead of the clock; check the clock, or raise claim_timeout to wait for them"

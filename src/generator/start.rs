@@ -73,6 +73,9 @@ impl Plan {
             return Err(BuildError::NeedsStore { setting: "a range of nodes" });
         }
         let floor = if isolated { Tick(0) } else { self.restart_floor };
+        if floor >= self.rules.geometry.last_tick() && self.rules.lead_ms > 0 {
+            return Err(BuildError::LeadTooLong);
+        }
         self.check_room_above(floor)?;
         let engine = Engine::new(self.rules);
         engine.grant(self.nodes.start, floor, self.rules.geometry.last_tick());
