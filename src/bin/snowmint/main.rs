@@ -1,3 +1,98 @@
-//! Not written yet.
+//! The `snowmint` command. It uses only the library's public API.
 
-fn main() {}
+mod bounds;
+mod decode;
+mod fields;
+mod format;
+mod layout;
+mod lines;
+mod mint;
+mod nodes;
+mod settings;
+mod sql;
+mod store;
+mod time;
+
+use std::{
+    error::Error,
+    fmt::Display,
+    io::{self, BufWriter, ErrorKind, Write},
+    process::ExitCode,
+};
+
+use clap::{
+    Parser, Subcommand,
+    error::{ContextKind, ContextValue},
+};
+use snowmint::Layout;
+
+/// An `io::Error` here is always one of writing the output.
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+/// Mint and decode 64-bit Snowflake IDs
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    /// A preset's name, or a list like time=41,node=10,sequence=12,epoch=2026-01-01
+    /// [env: SNOWMINT_LAYOUT] [default: classic]
+    #[arg(long, global = true, value_name = "L", display_order = 100)]
+    layout: Option<Layout>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Mint(mint::Args),
+    Decode(decode::Args),
+    Bounds(bounds::Args),
+    Layout(layout::Args),
+    /// Print PostgreSQL functions for an ID's time and node, and for a time's first ID
+    Sql,
+    Nodes(nodes::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::try_parse().unwrap_or_else(|error| without_urls(error).exit());
+    run(cli).unwrap_or_else(|error| {
+        match error.downcast_ref::<io::Error>() {
+            Some(error) if error.kind() == ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+            Some(error) => report(format_args!("cannot write the output: {error}")),
+            None => report(error),
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    let out = &mut BufWriter::new(io::stdout().lock());
+    let layout = || settings::layout(cli.layout);
+    let mut status = ExitCode::SUCCESS;
+    match cli.command {
+        Command::Mint(args) => mint::run(args, &layout()?, out)?,
+        Command::Decode(args) => status = decode::run(args, &layout()?, out)?,
+        Command::Bounds(args) => bounds::run(args, &layout()?, out)?,
+        Command::Layout(args) => layout::run(args, cli.layout, out)?,
+        Command::Sql => sql::run(&layout()?, out)?,
+        Command::Nodes(args) => nodes::run(args, &layout()?, out)?,
+    }
+    out.flush()?;
+    Ok(status)
+}
+
+/// Writes a line to standard error. Unlike `eprintln!` it does not panic if that is closed.
+fn report(message: impl Display) {
+    let _ = io::stderr().write_all(format!("snowmint: {message}\n").as_bytes());
+}
+
+/// clap quotes an argument that it did not expect, and a URL that lacks its `--store` may hold a
+/// password.
+fn without_urls(mut error: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue]
+    {
+        if error.get(kind).is_some_and(|quoted| quoted.to_string().contains("://")) {
+            error.insert(kind, ContextValue::String("<URL>".into()));
+        }
+    }
+    error
+}

@@ -1,0 +1,70 @@
+//! `snowmint sql`.
+
+use std::io::Write;
+
+use snowmint::{Id, Layout};
+
+use crate::{Result, fields};
+
+/// 294276-12-31T23:59:59.999Z, where PostgreSQL's timestamps end.
+const LAST_POSTGRES_MS: u64 = 9_224_318_015_999_999;
+
+/// Of the user's text only field names reach the SQL, in a comment, and they are `[a-z0-9_]`.
+///
+/// Days and milliseconds are added apart, and the way back is in `numeric`, because a double
+/// rounds late times. Both work on zoneless timestamps, so the session's zone plays no part.
+pub fn run(layout: &Layout, out: &mut impl Write) -> Result {
+    let (epoch, tick) = (layout.epoch_unix_ms(), layout.tick_ms());
+    let shift = fields::of(layout).map(|field| field.shift).max().unwrap_or(0);
+    let last_id_by = |unix_ms| layout.bounds_unix_ms(..=unix_ms).map_or(0, |ids| ids.end().get());
+    let (last_id, last_dated_id) = (last_id_by(u64::MAX), last_id_by(LAST_POSTGRES_MS));
+    let past_the_end = (last_id + 1).min(Id::MAX.get());
+    let ids_per_tick = 1_u64 << shift;
+    let unix_ms = format!("((id >> {shift}) * {tick} + {epoch})");
+    // Near the last timestamp, `extract` would round the microseconds up.
+    let moment_ms = "extract(epoch FROM date_trunc('ms', moment AT TIME ZONE 'UTC')) * 1000";
+    let node = node_expression(layout);
+    Ok(write!(
+        out,
+        "\
+-- For PostgreSQL 14 or later, and the layout
+-- {layout}
+
+-- The start of an ID's tick. NULL for a number that is no ID of the layout.
+CREATE OR REPLACE FUNCTION snowmint_time(id bigint) RETURNS timestamptz
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN id BETWEEN 0 AND {last_dated_id} THEN
+  (timestamp '1970-01-01'
+    + {unix_ms} / 86400000 * interval '1 day'
+    + {unix_ms} % 86400000 * interval '1 millisecond'
+  ) AT TIME ZONE 'UTC'
+END;
+
+-- An ID's node. NULL for a number that is no ID of the layout.
+CREATE OR REPLACE FUNCTION snowmint_node(id bigint) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN id BETWEEN 0 AND {last_id} THEN
+  {node}
+END;
+
+-- The first ID of the tick that holds a time: 0 before the epoch, and
+-- {past_the_end} from the expiry on.
+CREATE OR REPLACE FUNCTION snowmint_first_id(moment timestamptz) RETURNS bigint
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN least(
+  div(greatest({moment_ms} - {epoch}, 0), {tick})
+    * {ids_per_tick},
+  {past_the_end}
+)::bigint;
+"
+    )?)
+}
+
+fn node_expression(layout: &Layout) -> String {
+    let parts = fields::of(layout).filter(fields::Field::is_node_part);
+    let joined = parts.fold(None, |above: Option<String>, part| {
+        let value = format!("((id >> {}) & {})", part.shift, part.max());
+        Some(above.map_or(value.clone(), |above| format!("(({above} << {}) | {value})", part.bits)))
+    });
+    joined.unwrap_or("0".into())
+}

@@ -1,0 +1,140 @@
+use std::io::{BufRead, BufReader, Write};
+
+use serde_json::{Value, json};
+use snowmint::Id;
+
+use crate::{Ran, User};
+
+/// The example in Discord's API reference.
+const DISCORD_ID: &str = "175928847299117063";
+
+fn objects(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn decoded_ids(ran: &Ran) -> Vec<String> {
+    objects(&ran.out).iter().map(|object| object["id"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn the_table_has_a_column_for_each_part() {
+    assert_eq!(
+        User::new().run(&format!("decode --layout discord {DISCORD_ID} 0")).ok(),
+        "                 id  time                      node  worker  process  sequence
+ 175928847299117063  2016-04-30T11:18:25.796Z    32       1        0         7
+                  0  2015-01-01T00:00:00.000Z     0       0        0         0
+"
+    );
+}
+
+#[test]
+fn json_has_every_value_from_every_format() {
+    let id: Id = DISCORD_ID.parse().unwrap();
+    let expected = json!({
+        "id": DISCORD_ID, "unix_ms": 1_462_015_105_796_u64, "time": "2016-04-30T11:18:25.796Z",
+        "node": 32, "worker": 1, "process": 0, "sequence": 7,
+        "base32": *id.to_base32(), "base62": *id.to_base62(),
+    });
+    for (format, text) in [
+        ("decimal", DISCORD_ID),
+        ("base32", &id.to_base32().to_lowercase()),
+        ("base62", &id.to_base62()),
+        ("hex", &id.to_hex()),
+    ] {
+        let line = format!("decode --layout DISCORD --json --format {format} {text}");
+        assert_eq!(objects(&User::new().run(&line).ok()), std::slice::from_ref(&expected));
+    }
+}
+
+#[test]
+fn a_part_never_takes_a_fixed_key() {
+    let layout = "time=8,id=4,node=4,unix_ms=4,base32=4,base62=4,sequence=4,spare=4,epoch=0s";
+    let text =
+        User::new().run(&format!("decode --json --layout {layout} {}", 0x8123_4567_u32)).ok();
+    let id = Id::try_from(0x8123_4567_u64).unwrap();
+    let expected = json!({
+        "id": id.to_string(), "unix_ms": 8, "time": "1970-01-01T00:00:00.008Z", "node": 0x12345,
+        "node.id": 1, "node.node": 2, "node.unix_ms": 3, "node.base32": 4, "node.base62": 5,
+        "sequence": 6, "spare": 7, "base32": *id.to_base32(), "base62": *id.to_base62(),
+    });
+    assert_eq!(objects(&text), [expected]);
+    assert_eq!(User::new().run("decode --json 1").ok().matches("\"node").count(), 1);
+}
+
+#[test]
+fn a_time_past_the_calendar_is_still_a_number() {
+    let line = format!("decode --json --layout time=60,sequence=1,epoch=0s {}", 1_u64 << 60);
+    let object = &objects(&User::new().run(&line).ok())[0];
+    assert_eq!((&object["unix_ms"], &object["time"]), (&json!(1_u64 << 59), &Value::Null));
+}
+
+#[test]
+fn lists_read_the_same_however_they_were_saved() {
+    let user = User::new();
+    let clean = user.run("decode 11 22 33").ok();
+    let utf16 = || "\u{feff}11\r\n22\r\n33\r\n".encode_utf16();
+    for list in [
+        "11\n22\n33".into(),
+        "\u{feff}11\r\n22\r\n33\r\n".into(),
+        "11\r22\r33\r".into(),
+        "\n  11\t\n\n \n\"22\"\n\"\"\n'33'\u{a0}\n\u{feff}\n".into(),
+        "\"11\",\n22;;\n,,\n33\n".into(),
+        utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+        utf16().flat_map(u16::to_be_bytes).collect(),
+    ] {
+        assert_eq!(user.run_on("decode", &list).ok(), clean, "{list:?}");
+    }
+    assert_eq!(user.run_on("decode", "").ok(), "");
+}
+
+#[test]
+fn bad_lines_are_reported_by_number_and_the_rest_decoded() {
+    let list = b"order_id\r\n11\r\n\r\n1.59357E+18\r\n\xff\x1b[2J\r-5\n9007199254740992\n1 2\n22";
+    let ran = User::new().run_on("decode --json --layout js_safe", list);
+    assert_eq!((ran.status, decoded_ids(&ran)), (Some(1), vec!["11".into(), "22".into()]));
+    let expected = [
+        ("line 1: \"order_id\"", "not a decimal digit"),
+        ("line 4: \"1.59357E+18\"", "lost"),
+        ("line 5: \"\u{fffd}\\u{1b}[2J\"", "not a decimal digit"),
+        ("line 6: \"-5\"", "negative"),
+        ("line 7: ", "does not fit 53 bits"),
+        ("line 8: \"1 2\"", "not a decimal digit"),
+    ];
+    assert_eq!(ran.err.lines().count(), expected.len(), "{}", ran.err);
+    for (report, (place, cause)) in ran.err.lines().zip(expected) {
+        assert!(report.contains(place) && report.contains(cause), "{report}");
+    }
+}
+
+#[test]
+fn a_bad_argument_is_reported_and_the_rest_decoded() {
+    let ran = User::new().run("decode --json 11 -5 22");
+    assert_eq!((ran.status, decoded_ids(&ran)), (Some(1), vec!["11".into(), "22".into()]));
+    assert!(ran.err.contains("argument 2: \"-5\""), "{}", ran.err);
+}
+
+#[test]
+fn a_line_has_at_most_4096_bytes() {
+    let list = format!("{:4096}\r\n{:4097}\r\n{}\r\n33\r\nx", "11", "22", "4".repeat(100_000));
+    let ran = User::new().run_on("decode --json", list);
+    assert_eq!(decoded_ids(&ran), ["11", "33"]);
+    let reports: Vec<_> = ran.err.lines().collect();
+    assert_eq!(reports.len(), 3);
+    assert!(reports[0].contains("line 2: it is longer than 4096 bytes"));
+    assert!(reports[1].contains("line 3: it is longer than 4096 bytes"));
+    assert!(reports[2].contains("line 5: "));
+}
+
+#[test]
+fn a_line_is_answered_before_the_input_ends_and_a_long_one_before_its_own_end() {
+    let mut child = User::new().spawn("decode --json");
+    let mut input = child.stdin.take().unwrap();
+    let mut said = String::new();
+    input.write_all(b"1234\r\n").unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut said).unwrap();
+    input.write_all(&[b'1'; 5000]).unwrap();
+    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut said).unwrap();
+    assert!(said.contains("\"id\":\"1234\"") && said.contains("line 2: it is longer"), "{said}");
+    drop(input);
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+}

@@ -1,0 +1,93 @@
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+};
+
+use snowmint::Layout;
+
+use crate::{
+    Ran, Run, User,
+    servers::{Port, Postgres, Redis},
+};
+
+/// Each row's node and holder.
+fn holders(user: &User, flags: &str) -> Vec<(u64, String)> {
+    let table = user.run(&format!("nodes {flags}")).ok();
+    let rows = table.lines().skip(1).map(|row| row.split_whitespace().collect::<Vec<_>>());
+    rows.map(|cells| (cells[0].parse().unwrap(), cells[1].into())).collect()
+}
+
+fn leases_lists_and_gives_back(store_flag: &str) {
+    let user = User::new();
+    let flags = format!("{store_flag} --namespace o'rders/..");
+    assert!(user.run(&format!("nodes {flags}")).err.contains("no node has been claimed"));
+
+    let mut endless = user.spawn(&format!("mint -n 999999999999 --nodes 5..7 {flags}"));
+    let mut pipe = BufReader::new(endless.stdout.take().unwrap());
+    pipe.read_line(&mut String::new()).unwrap();
+    let second = user.run(&format!("mint --nodes 5..7 {flags}")).only_id(Layout::CLASSIC);
+    assert_eq!(second.node(), 6);
+    assert_eq!(holders(&user, &flags), [(5, format!("{}@?", endless.id())), (6, "-".into())]);
+
+    drop(pipe);
+    Ran::from(endless.wait_with_output().unwrap()).ok();
+    assert_eq!(holders(&user, &flags), [(5, "-".into()), (6, "-".into())]);
+    user.run(&format!("mint --layout tsid {store_flag} --namespace other")).ok();
+}
+
+#[test]
+fn the_default_store_leases_lists_and_gives_back() {
+    leases_lists_and_gives_back("");
+}
+
+#[test]
+fn a_directory_leases_lists_and_gives_back() {
+    leases_lists_and_gives_back("--store ./a:b");
+}
+
+#[test]
+fn postgres_leases_lists_and_gives_back() {
+    let server = Postgres::start();
+    leases_lists_and_gives_back(&format!("--store {}", server.url()));
+}
+
+#[test]
+fn redis_leases_lists_and_gives_back() {
+    let server = Redis::start();
+    leases_lists_and_gives_back(&format!("--store {}", server.url()));
+}
+
+#[test]
+fn a_named_store_keeps_to_one_layout() {
+    let user = User::new();
+    user.run("mint --store ids").ok();
+    user.run("mint --store ids --layout tsid").assert_refused("has the layout");
+}
+
+#[test]
+fn a_mistyped_url_is_no_directory_and_no_message_has_its_password() {
+    let (user, unused) = (User::new(), Port::reserve());
+    let place = format!("me:hunter2@127.0.0.1:{}", unused.number());
+    for (store, cause) in [
+        (format!("mysql://{place}/ids"), "postgres://"),
+        (format!("postgres:/{place}"), "postgres://"),
+        (place.clone(), "start it with ./"),
+        ("password=hunter2".into(), "start it with ./"),
+        (format!("postgres://{place}/ids"), "127.0.0.1"),
+        (format!("redis://{place}"), "127.0.0.1"),
+        (format!("postgres://{place}x"), "URL"),
+        (format!("redis://{place}x"), "URL"),
+    ] {
+        let ran = user.command("nodes --store").arg(store).ran();
+        ran.assert_refused(cause);
+        assert!(!ran.err.contains("hunter2"), "{ran:?}");
+    }
+    assert_eq!(fs::read_dir(user.home()).unwrap().count(), 0);
+
+    let url = format!("postgres://{place}/ids");
+    for line in ["mint --help", "nodes --help", &url, &format!("mint {url}")] {
+        let ran = user.command(line).env("SNOWMINT_STORE", &url).ran();
+        let said = ran.out + &ran.err;
+        assert!(said.contains("Usage") && !said.contains("hunter2"), "{said}");
+    }
+}
