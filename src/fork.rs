@@ -1,4 +1,4 @@
-//! Tells a forked child from its parent for the price of one load.
+//! Tells a forked child from its parent for the price of one load, and keeps locks out of a fork.
 
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -54,7 +54,7 @@ impl Hooks {
         }
     }
 
-    pub(crate) const fn around(before: extern "C" fn(), after: extern "C" fn()) -> Self {
+    const fn around(before: extern "C" fn(), after: extern "C" fn()) -> Self {
         Self { before: Some(before), in_parent: Some(after), ..Self::in_child(after) }
     }
 
@@ -74,4 +74,34 @@ impl Hooks {
         }
         self.installed.store(true, Release);
     }
+}
+
+/// Makes any `fork` wait until the guard is dropped.
+///
+/// A fork copies a lock but not the thread that holds it, so the child would wait for ever. Take
+/// this around every process-wide lock that a child may need.
+#[cfg(feature = "std")]
+pub(crate) fn postpone() -> std::sync::MutexGuard<'static, ()> {
+    use std::{
+        cell::Cell,
+        sync::{Mutex, MutexGuard, PoisonError},
+    };
+
+    static GATE: Mutex<()> = Mutex::new(());
+    std::thread_local!(static HELD: Cell<Option<MutexGuard<'static, ()>>> = const { Cell::new(None) });
+
+    fn lock() -> MutexGuard<'static, ()> {
+        GATE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+    // The forking thread takes the gate first, and then lets go of it in both processes.
+    extern "C" fn hold() {
+        let _ = HELD.try_with(|held| held.set(Some(held.take().unwrap_or_else(lock))));
+    }
+    extern "C" fn let_go() {
+        let _ = HELD.try_with(Cell::take);
+    }
+    static HOLD_OVER_FORKS: Hooks = Hooks::around(hold, let_go);
+
+    HOLD_OVER_FORKS.install();
+    lock()
 }

@@ -30,6 +30,8 @@ impl TscClock {
     /// and 200 at worst.
     pub fn new() -> Self {
         const SAMPLE: u64 = 1 << 30;
+        // quanta measures under a process-wide `OnceLock`.
+        let _no_fork = crate::fork::postpone();
         let counter = quanta::Clock::new();
         let counts_per_ms = (SAMPLE * 1_000_000).checked_div(counter.delta_as_nanos(0, SAMPLE));
         Self { counter, counts_per_ms: counts_per_ms.unwrap_or(0) }

@@ -2,7 +2,6 @@
 
 use std::{
     any::TypeId,
-    cell::Cell,
     collections::BTreeMap,
     sync::{Mutex, MutexGuard, PoisonError},
 };
@@ -11,12 +10,13 @@ use super::BuildError;
 use crate::{
     clock::Clock,
     engine::Engine,
-    fork::{Hooks, Process},
+    fork::{self, Process},
     layout::{Geometry, Node, Tick},
 };
 
 type Words = BTreeMap<(Geometry, Node), Entry>;
 
+/// Locked only under `fork::postpone`.
 static WORDS: Mutex<Words> = Mutex::new(BTreeMap::new());
 
 struct Entry {
@@ -39,6 +39,7 @@ impl Seat {
     ) -> Result<(Engine, Self), BuildError> {
         let (rules, clock, process) = (fresh.rules, TypeId::of::<C>(), Process::current());
         let key = (rules.geometry, node);
+        let _no_fork = fork::postpone();
         let mut words = lock();
         let entry = words.entry(key).or_insert(Entry { engine: fresh, clock, live: 0, process });
         if entry.live > 0 {
@@ -63,26 +64,11 @@ impl Seat {
 
     /// Call it once.
     pub(super) fn leave(&self) {
+        let _no_fork = fork::postpone();
         lock().entry(self.0).and_modify(|entry| entry.live -= 1);
     }
 }
 
 fn lock() -> MutexGuard<'static, Words> {
-    static HOLD_OVER_FORKS: Hooks = Hooks::around(hold, let_go);
-    HOLD_OVER_FORKS.install();
     WORDS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-// A fork copies the mutex but not the thread that holds it. So the forking thread takes it first,
-// and then lets go in both processes.
-std::thread_local! {
-    static HELD: Cell<Option<MutexGuard<'static, Words>>> = const { Cell::new(None) };
-}
-
-extern "C" fn hold() {
-    let _ = HELD.try_with(|held| held.set(Some(held.take().unwrap_or_else(lock))));
-}
-
-extern "C" fn let_go() {
-    let _ = HELD.try_with(Cell::take);
 }

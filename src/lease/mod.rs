@@ -3,6 +3,9 @@
 //! A state machine with no thread, sleep, randomness or I/O of its own: it is handed a session, a
 //! clock and a token. The renewal thread and the fleet simulation both drive it.
 
+#[cfg(test)]
+mod tests;
+
 use std::{format, ops::Range, time::Duration};
 
 use crate::{

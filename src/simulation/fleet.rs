@@ -10,7 +10,7 @@ use super::{
     store::{Data, GREATEST_TERM_MS, Manner, Memory},
 };
 use crate::{
-    clock::ManualClock,
+    clock::{Clock, ManualClock},
     engine::{Rollback, Rules},
     layout::{Layout, Node, UnixMs},
     lease::Renewal,
@@ -115,7 +115,11 @@ impl Fleet {
         self.network.store.now = UnixMs(self.true_ms);
         for machine in &mut self.machines {
             machine.offset_ms += ms.cast_signed() * (machine.speed_percent - 100) / 100;
-            machine.clock.set_unix_ms(self.true_ms.saturating_add_signed(machine.offset_ms));
+            let reading = self.true_ms.saturating_add_signed(machine.offset_ms);
+            if let Some(host) = &mut machine.host {
+                host.clock_went_back |= reading < machine.clock.unix_ms();
+            }
+            machine.clock.set_unix_ms(reading);
         }
     }
 
@@ -145,6 +149,7 @@ impl Fleet {
             let in_order = run.first > host.last || host.engine.rules.rollback == Rollback::Spare;
             assert!(in_order, "{} came after {}", run.first, host.last);
             host.last = run.last;
+            host.check_time(run, clock);
             for id in run.first..=run.last {
                 assert!(self.minted.insert(id), "{id} was minted twice");
                 self.tally.ids += 1;

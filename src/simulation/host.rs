@@ -4,7 +4,7 @@ use std::{ops::Range, time::Duration, vec::Vec};
 
 use super::network::{Link, Network};
 use crate::{
-    clock::ManualClock,
+    clock::{Clock, ManualClock},
     engine::{Engine, MintError, Rules, Run},
     layout::{Node, millis},
     lease::{Lease, Renewal},
@@ -22,13 +22,23 @@ pub(super) struct Host {
     pub(super) tokens: Vec<Token>,
     /// The last ID minted.
     pub(super) last: u64,
+    pub(super) clock_went_back: bool,
 }
 
 impl Host {
     pub(super) fn start(rules: Rules, nodes: Range<Node>, term_ms: u64) -> Self {
         let lease = Lease::new(nodes, Duration::from_millis(term_ms));
         let engine = Engine::new(rules);
-        Self { engine, lease, term_ms, due_ms: 0, earliest_ms: 0, tokens: Vec::new(), last: 0 }
+        Self {
+            engine,
+            lease,
+            term_ms,
+            due_ms: 0,
+            earliest_ms: 0,
+            tokens: Vec::new(),
+            last: 0,
+            clock_went_back: false,
+        }
     }
 
     /// Runs the renewal thread, if it is due.
@@ -58,6 +68,15 @@ impl Host {
                 }
             },
         )
+    }
+
+    /// Checks the time in IDs that were just minted, and that no rollback was imagined.
+    pub(super) fn check_time(&self, run: Run, clock: &ManualClock) {
+        let Rules { geometry, rollback, lead_ms, .. } = self.engine.rules;
+        let (minted, now) = (geometry.start_of(geometry.tick_in(run.first)).0, clock.unix_ms());
+        assert!(minted + geometry.tick_ms > now, "an ID is behind the clock");
+        assert!(minted <= now + lead_ms || rollback.mints_ahead(), "an ID is ahead of the clock");
+        assert!(self.clock_went_back || self.engine.tallies().0 == 0, "a false rollback");
     }
 
     pub(super) fn close(&mut self, network: &mut Network) {

@@ -3,14 +3,25 @@
 //!
 //! `SNOWMINT_SEEDS=A..B cargo test --lib simulation` runs those seeds; a failure names its seed.
 
+mod conformance;
 mod fleet;
 mod host;
 mod network;
-pub(crate) mod store;
+mod store;
 
-use std::{env, ops::Range, panic, println};
+use std::{env, ops::Range, panic, println, time::Duration};
 
 use fleet::{Fleet, Tally};
+use host::Host;
+use network::Network;
+use store::{Manner, Memory};
+
+use crate::{
+    clock::ManualClock,
+    engine::{Rollback, Rules},
+    layout::{Layout, Node, UnixMs},
+    store::protocol::Token,
+};
 
 fn seeds() -> Range<u64> {
     let seeds = env::var("SNOWMINT_SEEDS").unwrap_or("0..3000".into());
@@ -37,4 +48,22 @@ fn no_fault_repeats_an_id_and_minting_resumes() {
 fn a_seed_replays_exactly() {
     assert_eq!(Fleet::new(7).run(), Fleet::new(7).run());
     assert_ne!(Fleet::new(7).run(), Fleet::new(8).run());
+}
+
+#[test]
+fn a_crash_loop_does_not_run_away_from_the_clock() {
+    let (geometry, start_ms) = (Layout::CLASSIC.geometry, 1_800_000_000_000);
+    let rules = Rules::new(geometry, Rollback::Continue, Duration::ZERO, false);
+    let store = Memory::new(Manner::Locking, geometry, UnixMs(start_ms));
+    let (mut network, clock) =
+        (Network::new(store, fastrand::Rng::with_seed(0)), ManualClock::at_unix_ms(start_ms));
+    for crash in 0..60 {
+        let mut host = Host::start(rules, Node(0)..Node(1), 5000);
+        for true_ms in [0, 1000] {
+            host.renew(true_ms, &clock, &mut network, Token(crash));
+        }
+        let minted = geometry.start_of(geometry.tick_in(host.mint(&clock, 1).unwrap().first));
+        assert!(minted.0 < start_ms + 30_000, "crash {crash} left timestamps at {minted}");
+        network.store.unlock(Token(crash));
+    }
 }

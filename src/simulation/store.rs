@@ -14,7 +14,7 @@ use crate::{
 pub(super) const GREATEST_TERM_MS: u64 = 30_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Manner {
+pub(super) enum Manner {
     /// As a directory: a node is held until its owner dies, and any ceiling is granted.
     Locking,
     /// As PostgreSQL: owners expire, and ceilings are capped, by the store's clock.
@@ -24,10 +24,10 @@ pub(crate) enum Manner {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Memory {
+pub(super) struct Memory {
     pub(super) manner: Manner,
     geometry: Geometry,
-    pub(crate) now: UnixMs,
+    pub(super) now: UnixMs,
     /// Changes whenever data may have been lost.
     identity: u64,
     pub(super) data: Data,
@@ -49,12 +49,12 @@ struct Row {
 }
 
 impl Memory {
-    pub(crate) fn new(manner: Manner, geometry: Geometry, now: UnixMs) -> Self {
+    pub(super) fn new(manner: Manner, geometry: Geometry, now: UnixMs) -> Self {
         Self { manner, geometry, now, identity: 0, data: Data::default() }
     }
 
     /// The store as a holder with this term sees it.
-    pub(crate) fn session(&mut self, term_ms: u64) -> MemorySession<'_> {
+    pub(super) fn session(&mut self, term_ms: u64) -> MemorySession<'_> {
         if self.manner == Manner::Forgetful && self.data.written_by != Some(self.identity) {
             let lifted = self.geometry.tick_at(self.now.plus(GREATEST_TERM_MS));
             self.data =
@@ -77,7 +77,7 @@ impl Memory {
     }
 }
 
-pub(crate) struct MemorySession<'a> {
+pub(super) struct MemorySession<'a> {
     store: &'a mut Memory,
     term_ms: u64,
 }

@@ -1,0 +1,158 @@
+//! The lease's exact requests and pauses. `simulation` checks what they add up to.
+
+use std::{string::ToString, vec::Vec};
+
+use super::*;
+use crate::{
+    clock::ManualClock,
+    engine::{Attempt, MintError, Rollback},
+    layout::{Layout, UnixMs},
+};
+
+const NOW: u64 = 1_000_000;
+
+/// Records each call, and gives the answer that it is set to.
+struct Scripted {
+    answer: Result<Option<Grant>, StoreError>,
+    asked: Vec<(Option<Node>, Ask)>,
+    released: Vec<(Node, Token, Tick)>,
+}
+
+impl Session for Scripted {
+    fn claim(&mut self, _: Range<Node>, ask: Ask) -> Result<Option<Grant>, StoreError> {
+        self.asked.push((None, ask));
+        self.answer.clone()
+    }
+
+    fn extend(&mut self, node: Node, ask: Ask) -> Result<Option<Grant>, StoreError> {
+        self.asked.push((Some(node), ask));
+        self.answer.clone()
+    }
+
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+        self.released.push((node, token, last));
+        Ok(())
+    }
+}
+
+struct Holder {
+    lease: Lease,
+    engine: Engine,
+    clock: ManualClock,
+    store: Scripted,
+}
+
+impl Holder {
+    /// The epoch is 0, and the term 30 s.
+    fn new(nodes: Range<u64>, tick_ms: u64, lead_ms: u64) -> Self {
+        let layout =
+            Layout::builder().time(30).node(4).sequence(4).tick_ms(tick_ms).epoch_unix_ms(0);
+        let lead = Duration::from_millis(lead_ms);
+        Self {
+            lease: Lease::new(Node(nodes.start)..Node(nodes.end), Duration::from_secs(30)),
+            engine: Engine::new(Rules::new(
+                layout.build().unwrap().geometry,
+                Rollback::Continue,
+                lead,
+                false,
+            )),
+            clock: ManualClock::at_unix_ms(NOW),
+            store: Scripted { answer: Ok(None), asked: Vec::new(), released: Vec::new() },
+        }
+    }
+
+    /// Offers the token 0 to the first call, 1 to the second, and so on.
+    fn renew(&mut self, answer: Result<Option<Grant>, StoreError>) -> (Renewal, Pause) {
+        self.store.answer = answer;
+        let token = Token(self.store.asked.len() as u64);
+        self.lease.renew(&mut self.store, &self.engine, &self.clock, token)
+    }
+
+    fn until(&mut self) -> u64 {
+        self.renew(Err(down()));
+        self.store.asked.last().unwrap().1.until.0
+    }
+}
+
+fn grant(floor: u64, ceiling: u64) -> Result<Option<Grant>, StoreError> {
+    Ok(Some(Grant { node: Node(5), floor: Tick(floor), ceiling: Tick(ceiling) }))
+}
+
+fn down() -> StoreError {
+    StoreError::new(StoreErrorKind::Unavailable, "down")
+}
+
+#[test]
+fn each_claim_has_a_new_token_and_a_failure_loses_no_node() {
+    let mut holder = Holder::new(0..8, 1, 0);
+    let answers =
+        [Err(down()), Ok(None), grant(0, NOW), Err(down()), Ok(None), grant(0, NOW), grant(0, NOW)];
+    let renewals = answers.map(|answer| holder.renew(answer));
+    let asked: Vec<_> =
+        holder.store.asked.iter().map(|(node, ask)| (node.is_some(), ask.token.0)).collect();
+    assert_eq!(
+        asked,
+        [(false, 0), (false, 1), (false, 2), (true, 2), (true, 2), (false, 5), (true, 5)]
+    );
+    assert_eq!(renewals[3], (Renewal::Failed(down()), Pause::exactly(RETRY_PAUSE)));
+    assert_eq!(renewals[4], (Renewal::Lost(Node(5)), Pause::exactly(Duration::ZERO)));
+    assert_eq!(holder.store.asked[0].1.now, UnixMs(NOW));
+}
+
+#[test]
+fn it_asks_for_a_term_past_the_clock_or_a_margin_past_the_word() {
+    assert_eq!(Holder::new(0..8, 1, 0).until(), NOW + 30_000);
+    assert_eq!(Holder::new(0..8, 10, 700).until(), (NOW + 30_700) / 10);
+    for (tick_ms, margin) in [(1, 250), (100, 3), (1000, 1)] {
+        let mut holder = Holder::new(0..8, tick_ms, 0);
+        holder.renew(grant(5 * NOW, 5 * NOW));
+        assert_eq!(holder.until(), 5 * NOW + margin);
+        holder.clock.set_unix_ms(u64::MAX);
+        assert_eq!(holder.until(), (1 << 30) - 1);
+    }
+}
+
+#[test]
+fn it_renews_sooner_the_less_is_left() {
+    let pause_ms = |floor, ceiling| {
+        let (_, pause) = Holder::new(0..8, 1, 0).renew(grant(floor, ceiling));
+        (millis(pause.at_least), millis(pause.at_most))
+    };
+    assert_eq!(pause_ms(0, NOW + 30_000), (80, 5000));
+    assert_eq!(pause_ms(0, NOW + 2999), (80, 1000));
+    assert_eq!(pause_ms(NOW + 29_100, NOW + 30_000), (80, 300));
+    assert_eq!(pause_ms(NOW + 30_000, NOW + 30_000), (80, 80));
+}
+
+#[test]
+fn the_engine_mints_to_the_ceiling_and_the_release_names_its_last_tick() {
+    let mut holder = Holder::new(0..8, 1, 0);
+    holder.renew(grant(0, NOW + 7));
+    let mint_at = |holder: &Holder, unix_ms| {
+        holder.clock.set_unix_ms(unix_ms);
+        holder.engine.take(Attempt::Undecided, &holder.clock, 1).map(|run| run.first)
+    };
+    assert_eq!(mint_at(&holder, NOW + 7), Ok((NOW + 7) << 8 | 5 << 4));
+    let refusal = mint_at(&holder, NOW + 8).unwrap_err();
+    assert_eq!(refusal, MintError::GrantEnded { at_unix_ms: NOW + 8 });
+    assert!(refusal.retry_after().is_some() && refusal.to_string().contains("00:16:40.008Z"));
+
+    holder.lease.release(&mut holder.store, &holder.engine).unwrap();
+    assert_eq!(holder.store.released, [(Node(5), Token(0), Tick(NOW + 7))]);
+    assert_eq!(mint_at(&holder, NOW + 7), Err(MintError::Closed));
+}
+
+#[test]
+fn a_full_pool_names_its_nodes() {
+    for (nodes, named) in
+        [(3..4, "node 3 is held"), (1..3, "nodes 1..3 are held"), (0..1, "node 0 is held")]
+    {
+        let (Renewal::Failed(error), _) = Holder::new(nodes, 1, 0).renew(Ok(None)) else {
+            panic!("a claim that found no node did not fail");
+        };
+        assert!(
+            error.kind() == StoreErrorKind::PoolFull && error.to_string().contains(named),
+            "{error}"
+        );
+    }
+}

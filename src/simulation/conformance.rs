@@ -1,0 +1,104 @@
+//! The simulation's store passes the same suite as the real ones.
+
+use std::{
+    boxed::Box,
+    collections::BTreeMap,
+    ops::Range,
+    string::{String, ToString},
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use super::store::{GREATEST_TERM_MS, Manner, Memory};
+use crate::{
+    clock::{Clock, ManualClock},
+    layout::{Node, Tick, UnixMs, millis},
+    store::{
+        StoreError,
+        conformance::{Setting, conforms},
+        protocol::{Ask, Backend, Grant, Scope, Session, Token},
+    },
+};
+
+#[derive(Clone, Debug)]
+struct Server {
+    manner: Manner,
+    clock: ManualClock,
+    /// Each with its layout.
+    namespaces: Arc<Mutex<BTreeMap<String, (String, Memory)>>>,
+}
+
+struct Client(Server, Scope);
+
+impl Client {
+    fn call<T>(&self, call: impl FnOnce(&mut dyn Session) -> T) -> T {
+        let Self(server, scope) = self;
+        let mut namespaces = server.namespaces.lock().unwrap();
+        let (_, store) = namespaces.get_mut(scope.namespace.as_str()).unwrap();
+        store.now = server.now();
+        call(&mut store.session(millis(scope.term)))
+    }
+}
+
+impl Session for Client {
+    fn claim(&mut self, nodes: Range<Node>, ask: Ask) -> Result<Option<Grant>, StoreError> {
+        self.call(|session| session.claim(nodes, ask))
+    }
+
+    fn extend(&mut self, node: Node, ask: Ask) -> Result<Option<Grant>, StoreError> {
+        self.call(|session| session.extend(node, ask))
+    }
+
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+        self.call(|session| session.release(node, token, last))
+    }
+}
+
+impl Backend for Server {
+    fn default_term(&self) -> Duration {
+        Duration::from_millis(GREATEST_TERM_MS)
+    }
+
+    fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
+        let new =
+            (scope.layout.to_string(), Memory::new(self.manner, scope.layout.geometry, self.now()));
+        let mut namespaces = self.namespaces.lock().unwrap();
+        scope.check_layout(&namespaces.entry(scope.namespace.as_str().into()).or_insert(new).0)?;
+        Ok(Box::new(Client(self.clone(), scope.clone())))
+    }
+}
+
+impl Setting for Server {
+    fn now(&self) -> UnixMs {
+        UnixMs(self.clock.unix_ms())
+    }
+
+    fn wait(&self, time: Duration) {
+        self.clock.set_unix_ms(self.now().0 + millis(time));
+    }
+
+    fn reach(&self, term: Duration) -> Option<Duration> {
+        match self.manner {
+            Manner::Locking => None,
+            Manner::Expiring => Some(term),
+            Manner::Forgetful => Some(self.default_term()),
+        }
+    }
+
+    fn age(&self, namespace: &str) {
+        // Its first use lifts its floors, so let that be at the start of time.
+        let mut namespaces = self.namespaces.lock().unwrap();
+        let (_, store) = namespaces.get_mut(namespace).unwrap();
+        store.now = UnixMs(0);
+        store.session(0);
+    }
+}
+
+#[test]
+fn the_store_in_memory_conforms_in_each_manner() {
+    for manner in [Manner::Locking, Manner::Expiring, Manner::Forgetful] {
+        let clock = ManualClock::at_unix_ms(1_800_000_000_000);
+        let server = Server { manner, clock, namespaces: Arc::default() };
+        conforms(&server, &server);
+    }
+}

@@ -1,0 +1,27 @@
+//! `DirStore` and the renewal thread: in this process, on its files, and across real processes.
+
+#![cfg(unix)]
+
+mod grants;
+mod processes;
+mod records;
+
+use std::{path::Path, time::Duration};
+
+use snowmint::{Builder, Generator, Layout, clock::ManualClock, store::DirStore};
+
+/// 2027-01-15T08:00:00Z.
+const T: u64 = 1_800_000_000_000;
+
+/// Asks for node 7 of the namespace `orders`, and does not wait for it.
+fn builder(directory: &Path, clock: &ManualClock) -> Builder<ManualClock> {
+    let builder = Generator::builder(Layout::CLASSIC).node(7).store(DirStore::new(directory));
+    builder.namespace("orders").claim_timeout(Duration::ZERO).clock(clock.clone())
+}
+
+/// Mints an ID, and returns its time relative to `T`.
+#[track_caller]
+fn next_ms(ids: &Generator<ManualClock>) -> i64 {
+    let parts = Layout::CLASSIC.decode(ids.next_id().unwrap()).unwrap();
+    parts.unix_ms().cast_signed() - T.cast_signed()
+}

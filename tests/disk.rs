@@ -1,0 +1,106 @@
+//! A disk that is full, slow or read-only. The faults are the whole process's, so each test runs
+//! in a forked child.
+
+#![cfg(target_os = "linux")]
+
+#[path = "support/disk.rs"]
+mod disk;
+#[path = "support/fork.rs"]
+mod fork;
+
+use std::{
+    fs, os::unix::fs::PermissionsExt, path::Path, sync::atomic::Ordering::SeqCst, thread,
+    time::Duration,
+};
+
+use snowmint::{
+    BuildError, Generator, Layout, MintError,
+    clock::ManualClock,
+    store::{DirStore, Store, StoreErrorKind},
+};
+
+const T: u64 = 1_800_000_000_000;
+
+fn in_a_child(test: impl FnOnce(&Path, ManualClock)) {
+    let directory = tempfile::tempdir().unwrap();
+    fork::fork(|| test(directory.path(), ManualClock::at_unix_ms(T))).assert_passed();
+}
+
+fn build(directory: &Path, clock: &ManualClock) -> Result<Generator<ManualClock>, BuildError> {
+    let builder = Generator::builder(Layout::CLASSIC).node(0).store(DirStore::new(directory));
+    builder.clock(clock.clone()).max_wait(Duration::from_secs(30)).build()
+}
+
+/// The child is killed if this never holds.
+fn wait_until(holds: impl Fn() -> bool) {
+    while !holds() {
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[test]
+fn a_full_disk_fails_the_build_and_leaves_nothing_half_made() {
+    in_a_child(|directory, clock| {
+        fs::create_dir(directory.join("ns-default")).unwrap();
+        disk::FULL.store(true, SeqCst);
+        let message = build(directory, &clock).unwrap_err().to_string();
+        assert!(message.contains("No space left") && message.contains("free some space"));
+        assert_eq!(fs::read_dir(directory.join("ns-default")).unwrap().count(), 0);
+        disk::FULL.store(false, SeqCst);
+        build(directory, &clock).unwrap();
+    });
+}
+
+#[test]
+fn on_a_full_disk_minting_stops_at_the_ceiling_and_resumes_by_itself() {
+    in_a_child(|directory, clock| {
+        let ids = build(directory, &clock).unwrap();
+        disk::FULL.store(true, SeqCst);
+        clock.set_unix_ms(T + 5000);
+        wait_until(|| ids.health().store_error().is_some());
+        let last = ids.try_next_id().unwrap();
+        clock.set_unix_ms(T + 5001);
+        assert!(matches!(ids.try_next_id(), Err(MintError::GrantEnded { .. })));
+        assert_eq!(ids.health().grant_left(), Some(Duration::ZERO));
+
+        disk::FULL.store(false, SeqCst);
+        assert!(ids.next_id().unwrap() > last);
+        wait_until(|| ids.health().store_error().is_none());
+
+        disk::FULL.store(true, SeqCst);
+        assert_eq!(ids.close().unwrap_err().kind(), StoreErrorKind::Unavailable);
+        let node = DirStore::new(directory).list("default").unwrap().remove(0);
+        assert!(node.holder().is_none() && node.mark_unix_ms() >= T + 5001);
+    });
+}
+
+#[test]
+fn a_stuck_disk_stops_no_call_within_the_grant_and_extends_nothing() {
+    in_a_child(|directory, clock| {
+        let ids = build(directory, &clock).unwrap();
+        let flushes = disk::FLUSHES.load(SeqCst);
+        disk::DELAY_MS.store(3_600_000, SeqCst);
+        clock.set_unix_ms(T + 5000);
+        wait_until(|| disk::FLUSHES.load(SeqCst) > flushes);
+        ids.try_next_id().unwrap();
+        assert_eq!(ids.health().grant_left(), Some(Duration::ZERO));
+        clock.set_unix_ms(T + 5001);
+        assert!(matches!(ids.try_next_id(), Err(MintError::GrantEnded { .. })));
+        // Closing would wait for the disk.
+        std::mem::forget(ids);
+    });
+}
+
+#[test]
+fn a_read_only_directory_is_refused() {
+    in_a_child(|directory, clock| {
+        fs::set_permissions(directory, fs::Permissions::from_mode(0o555)).unwrap();
+        // Root may write anywhere, so the child gives that up. For anyone else the call fails.
+        // SAFETY: it takes a plain number.
+        #[allow(unsafe_code)]
+        let _ = unsafe { libc::setuid(65_534) };
+        let Err(BuildError::Store(error)) = build(directory, &clock) else { panic!() };
+        assert_eq!(error.kind(), StoreErrorKind::Denied);
+        assert!(error.to_string().contains("a directory that this user can write"));
+    });
+}
