@@ -13,6 +13,15 @@ fn the_first_id_has_the_clocks_time_and_the_node() {
 }
 
 #[test]
+fn the_first_tick_of_a_layout_is_never_minted_so_no_id_is_zero() {
+    let (ids, clock) =
+        manual(TINY.to_builder().epoch_unix_ms(T).build().unwrap(), |builder| builder);
+    assert_eq!(drain(&ids), 0);
+    clock.set_unix_ms(T + 1);
+    assert_eq!(next(&ids), (1, 0));
+}
+
+#[test]
 fn a_full_tick_is_refused_until_the_clock_moves() {
     let (ids, clock) = manual(Layout::CLASSIC, |builder| builder);
     assert_eq!(drain(&ids), 4096);

@@ -7,14 +7,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// A forked child that has not been waited for.
 pub struct Forked(libc::pid_t);
 
-/// Runs `child` in a copy of this process. It is killed if it takes a minute.
+/// Runs `child` in a copy of this process. It is killed after half a minute.
 pub fn fork(child: impl FnOnce()) -> Forked {
     // SAFETY: the child runs only `child`, and leaves without the parent's exit handlers.
     unsafe {
         let pid = libc::fork();
         assert!(pid >= 0);
         if pid == 0 {
-            libc::alarm(60);
+            libc::alarm(30);
             libc::_exit(catch_unwind(AssertUnwindSafe(child)).is_err().into());
         }
         Forked(pid)

@@ -1,0 +1,147 @@
+#!/usr/bin/env python3
+"""Puts each known mistake back into a copy of the source, and checks that a test catches it.
+
+Usage: tests/traps.py [WORD...]   (only the traps whose names have one of the words)
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+COPY = ROOT / "target" / "traps"
+
+ENGINE, STEP = "src/engine/mod.rs", "src/engine/step.rs"
+LEASE, STORE = "src/lease/mod.rs", "src/simulation/store.rs"
+SIMULATION = "--lib simulation::no_fault"
+
+
+def loom(name):
+    return f"-p snowmint-loom-tests {name}"
+
+
+# Name, file, the text to replace (however it is spaced), its replacement, the test that must fail.
+TRAPS = [
+    ("the word is written without a compare", ENGINE,
+     "self.state.word.compare_exchange(word, run.last, AcqRel, Relaxed)",
+     "Ok::<_, ()>((word, self.state.word.swap(run.last, AcqRel)))",
+     loom("a_block_races_a_handle_across_a_tick")),
+    ("the same, on real threads", ENGINE,
+     "self.state.word.compare_exchange(word, run.last, AcqRel, Relaxed)",
+     "Ok::<_, ()>((word, self.state.word.swap(run.last, AcqRel)))",
+     "--test core threads::ten_million"),
+    ("the clock is read before the word", ENGINE,
+     "-> View { let geometry = &self.rules.geometry;",
+     "-> View { let geometry = &self.rules.geometry;"
+     " let clock = crate::clock::ManualClock::at_unix_ms(clock.fresh_unix_ms());",
+     loom("a_clock_that_only_ticks")),
+    ("the word is written with no ordering", ENGINE,
+     "run.last, AcqRel, Relaxed", "run.last, Relaxed, Relaxed", loom("a_clock_that_only_ticks")),
+    ("a cached reading decides a refusal", ENGINE,
+     "let mut now = UnixMs(clock.fresh_unix_ms());", "let mut now = UnixMs(clock.unix_ms());",
+     "--test core a_stale_reading"),
+    ("a jump forward is believed at once", ENGINE,
+     "now = now.min(UnixMs(clock.fresh_unix_ms()));", "", "--test core one_wild_reading"),
+    ("the first word does not read as full", ENGINE,
+     "State::new(rules.geometry.sequence.mask)", "State::new(0)", "--test core the_first_tick"),
+    ("the hot path ignores the window's lower edge", STEP,
+     "&& self.geometry.start_of(tick).since(now) <= self.lead_ms + slack_ms", "", SIMULATION),
+    ("a handle ignores the window's lower edge", "src/generator/local.rs",
+     "now.0.wrapping_sub(self.from.0)", "now.0.saturating_sub(self.from.0)",
+     "--test core a_handle_that_holds_a_block_obeys"),
+    ("the slack is lowered without opening a tick", ENGINE,
+     "let run = step.outcome?;",
+     "if step.outcome.is_err() { state.slack_ms.fetch_min("
+     "self.rules.excess_ms(self.rules.position(view), view.now), Relaxed); }"
+     " let run = step.outcome?;",
+     SIMULATION),
+    ("an inherited floor counts as a rollback", STEP,
+     "(tick > floor).then_some(event)", "Some(event)", SIMULATION),
+    ("Spare goes under the floor", STEP, "&& clock > floor", "", SIMULATION),
+    ("Spare releases its last tick, not its highest", ENGINE,
+     "state.high_water.fetch_max(from.0, Relaxed);", "", SIMULATION),
+    ("the same, in the model", ENGINE,
+     "state.high_water.fetch_max(from.0, Relaxed);", "", loom("closing_reports")),
+    ("the ceiling is not checked", STEP, "if tick > ceiling {", "if false {", SIMULATION),
+    ("the grant is stored with no ordering", ENGINE,
+     "node), Release);", "node), Relaxed);", loom("a_change_of_node")),
+    ("the floor is loaded before the grant", ENGINE,
+     "let grant = self.state.grant.load(Acquire); let floor = Tick(self.state.floor.load(Relaxed));",
+     "let floor = Tick(self.state.floor.load(Relaxed)); let grant = self.state.grant.load(Acquire);",
+     loom("a_change_of_node")),
+    ("a claim's token is used again", LEASE,
+     "self.held.map_or(new_token,", "self.held.map_or(Token(1),", SIMULATION),
+    ("a repeated claim leaves its owner the old floor", LEASE,
+     "self.held = Some((grant.node, token)); engine.grant(grant.node, grant.floor, grant.ceiling);",
+     "let claimed = self.held.replace((grant.node, token)).is_none();"
+     " engine.grant(grant.node, if claimed { grant.floor } else { Tick(0) }, grant.ceiling);",
+     SIMULATION),
+    ("the lease asks for a term past the word", LEASE,
+     "MARGIN_MS.div_ceil(", "millis(self.term).div_ceil(", "--lib simulation::a_crash_loop"),
+    ("the lease asks only for a term past the clock", LEASE,
+     "by_clock.max(by_word)", "by_clock", SIMULATION),
+    ("a caller at the ceiling wakes nobody", "src/generator/life.rs",
+     "renewer.wake()", "_ = renewer", "--test dir_store a_caller_at_the_ceiling"),
+    ("lost data lifts floors by one holder's term", STORE,
+     "let lifted = self.geometry.tick_at(self.now.plus(GREATEST_TERM_MS));",
+     "let lifted = self.geometry.tick_at(self.now.plus(term_ms));", SIMULATION),
+    ("an old snapshot is trusted", STORE, "self.identity += 1;", "", SIMULATION),
+    ("a claim's mark is not written", "src/store/dir/mod.rs",
+     "let grant = self.set_mark(&mut held, mark)?;",
+     "held.grant.ceiling = mark; let grant = held.grant;", "--test dir_store two_hundred_kills"),
+    ("a node's file is not locked", "src/store/dir/mod.rs",
+     "if !file.try_lock()? {", "if false {", "--test dir_store twelve_processes"),
+    ("sharers may differ in policy", "src/generator/registry.rs",
+     "entry.engine.rules.rollback != rules.rollback", "false", "--test core a_live_sharers"),
+    ("a fork is not noticed", "src/fork.rs",
+     "FORKS.fetch_add(1, Relaxed);", "", "--test fork a_child_can_use_nothing"),
+    ("a child inherits a held lock", "src/fork.rs",
+     "HOLD_OVER_FORKS.install();", "", "--test fork a_child_forked_while"),
+    ("a child inherits a dead ticker", "src/clock/ticker.rs",
+     "FORGET_THREAD.install();", "", "--test fork the_ticker_keeps_time"),
+    ("a child keeps its parent's file lock", "src/store/dir/file.rs",
+     "let _ = self.file.unlock();", "", "--test fork a_living_child"),
+]
+
+
+def cargo_test(arguments):
+    command = ["cargo", "test", "--profile", "mutants", *arguments.split()]
+    environment = {**os.environ, "RUST_BACKTRACE": "0"}
+    return subprocess.run(command, cwd=COPY, env=environment, capture_output=True, text=True)
+
+
+def caught(path, old, new, test):
+    file = COPY / path
+    source = file.read_text()
+    seeded, count = re.subn(r"\s*".join(map(re.escape, old.split())), lambda _: new, source)
+    if count != 1:
+        sys.exit(f"{path} has {count} places that match {old!r}")
+    file.write_text(seeded)
+    try:
+        built = cargo_test(test + " --no-run")
+        if built.returncode != 0:
+            sys.exit(built.stderr)
+        return cargo_test(test).returncode != 0
+    finally:
+        file.write_text(source)
+
+
+def main():
+    skipped = shutil.ignore_patterns("target", ".git", "fuzz")
+    shutil.copytree(ROOT, COPY, ignore=skipped, dirs_exist_ok=True, copy_function=shutil.copy)
+    traps = [trap for trap in TRAPS if any(word in trap[0] for word in sys.argv[1:] or [""])]
+    for test in sorted({trap[-1] for trap in traps}):
+        if cargo_test(test).returncode != 0:
+            sys.exit(f"`cargo test {test}` fails with no trap set")
+    missed = 0
+    for name, *trap in traps:
+        found = caught(*trap)
+        missed += not found
+        print(f"{'caught' if found else 'MISSED'}  {name}  ({trap[-1]})", flush=True)
+    sys.exit(missed > 0)
+
+
+main()
