@@ -1,4 +1,42 @@
-//! Lock-free 64-bit Snowflake IDs that do not repeat.
+//! Lock-free 64-bit Snowflake IDs (time, node, sequence) that do not repeat.
+//!
+//! ```
+//! use snowmint::{Generator, Layout};
+//!
+//! let ids = Generator::new(Layout::CLASSIC, 7)?;
+//! let id = ids.next_id()?;
+//! assert_eq!(Layout::CLASSIC.decode(id)?.node(), 7);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Layout`] says what the bits mean, and a [`Generator`] mints for one node. Two live
+//! processes must never have the same node: lease nodes from a [`store`], or derive them with
+//! [`node`]. [`Builder`] has every setting.
+//!
+//! # Which call
+//!
+//! | Call | Use it for | Order |
+//! |---|---|---|
+//! | [`Generator::next_id`] | most things | a call that starts after another returned gets a greater ID |
+//! | [`Generator::try_next_id`] | code that must never sleep | the same |
+//! | [`Generator::fill`], [`Generator::try_reserve_up_to`] | many IDs at once | rising within the batch |
+//! | [`Local::next_id`] | millions of IDs a second on each thread | rising within the handle |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `std` (default) | The real clocks, the calls that wait, the fork guard and [`store::DirStore`] |
+//! | `postgres`, `redis` | `store::PostgresStore` and `store::RedisStore` |
+//! | `serde`, `schemars`, `sqlx` | Their traits, for [`Id`] and the types of [`typed_id!`] |
+//! | `tokio` | `next_id_async` and `fill_async` |
+//! | `tracing` | A warning for each lost node and failed renewal |
+//! | `local-ip` | `node::from_local_address` |
+//! | `cli` | The `snowmint` command |
+//!
+//! Without `std` the crate needs only `alloc` and 64-bit atomics. A generator then takes your
+//! [`Clock`](clock::Clock), has only the calls that do not wait, and shares its node with its
+//! clones alone.
 
 #![no_std]
 
@@ -24,7 +62,31 @@ mod sync;
 
 pub use engine::{MintError, Rollback};
 pub use generator::{Block, BuildError, Builder, Generator, Health, Local};
-pub use id::exports::*;
-#[allow(unused_imports)]
-pub use integrations::exports::*;
+pub use id::{Id, IdError, IdText};
+#[cfg(feature = "serde")]
+pub use integrations::serde;
+#[doc(hidden)]
+pub use integrations::typed::expansion as __private;
+pub use integrations::typed::{LayoutMismatch, TypedGenerator, TypedId, TypedLocal};
 pub use layout::{FieldError, Layout, LayoutBuilder, LayoutError, ParseLayoutError, Parts};
+
+/// Every Rust example in the README and the manual is a test.
+#[cfg(all(doctest, feature = "std"))]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    mod readme {}
+    #[doc = include_str!("../docs/layouts.md")]
+    mod layouts {}
+    #[doc = include_str!("../docs/minting.md")]
+    mod minting {}
+    #[doc = include_str!("../docs/nodes.md")]
+    mod nodes {}
+    #[cfg(all(feature = "serde", feature = "sqlx", feature = "tokio"))]
+    #[doc = include_str!("../docs/recipes.md")]
+    mod recipes {}
+    #[cfg(all(feature = "postgres", feature = "redis"))]
+    #[doc = include_str!("../docs/shared-stores.md")]
+    mod shared_stores {}
+    #[doc = include_str!("../docs/stores.md")]
+    mod stores {}
+}

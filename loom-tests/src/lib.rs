@@ -5,6 +5,7 @@
 
 #![cfg(test)]
 #![allow(dead_code, unused_imports, reason = "the models use part of the source")]
+#![allow(clippy::wrong_self_convention, reason = "it spares exported methods, and none is here")]
 
 extern crate alloc;
 

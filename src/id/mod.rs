@@ -82,7 +82,3 @@ impl fmt::Display for Id {
         self.0.fmt(f)
     }
 }
-
-pub(crate) mod exports {
-    pub use super::{Id, IdError, IdText};
-}

@@ -8,12 +8,4 @@ pub mod serde;
 mod sqlx;
 #[cfg(feature = "tokio")]
 mod tokio;
-mod typed;
-
-pub(crate) mod exports {
-    #[cfg(feature = "serde")]
-    pub use super::serde;
-    #[doc(hidden)]
-    pub use super::typed::expansion as __private;
-    pub use super::typed::{LayoutMismatch, TypedGenerator, TypedId, TypedLocal};
-}
+pub(crate) mod typed;
