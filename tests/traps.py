@@ -78,7 +78,7 @@ TRAPS = [
      "self.held = Some((grant.node, token)); engine.grant(grant.node, grant.floor, grant.ceiling);",
      "let claimed = self.held.replace((grant.node, token)).is_none();"
      " engine.grant(grant.node, if claimed { grant.floor } else { Tick(0) }, grant.ceiling);",
-     SIMULATION),
+     "--lib simulation::a_claim_delivered_twice"),
     ("the lease asks for a term past the word", LEASE,
      "MARGIN_MS.div_ceil(", "millis(self.term).div_ceil(", "--lib simulation::a_crash_loop"),
     ("the lease asks only for a term past the clock", LEASE,

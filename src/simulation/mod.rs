@@ -20,6 +20,7 @@ use crate::{
     clock::ManualClock,
     engine::{Rollback, Rules},
     layout::{Layout, Node, UnixMs},
+    lease::Renewal,
     store::protocol::Token,
 };
 
@@ -66,4 +67,30 @@ fn a_crash_loop_does_not_run_away_from_the_clock() {
         assert!(minted.0 < start_ms + 30_000, "crash {crash} left timestamps at {minted}");
         network.store.unlock(Token(crash));
     }
+}
+
+/// Random faults rarely line up like this, so it is played out by hand.
+#[test]
+fn a_claim_delivered_twice_gives_its_old_owner_nothing_that_was_used() {
+    let (geometry, start_ms) = (Layout::CLASSIC.geometry, 1_800_000_000_000);
+    let rules = Rules::new(geometry, Rollback::Continue, Duration::ZERO, false);
+    let store = Memory::new(Manner::Expiring, geometry, UnixMs(start_ms));
+    let mut network = Network::new(store, fastrand::Rng::with_seed(0));
+    let clock = ManualClock::at_unix_ms(start_ms);
+    let [mut paused, mut other, mut echo] =
+        [(); 3].map(|()| Host::start(rules, Node(0)..Node(1), 1000));
+    paused.renew(0, &clock, &mut network, Token(1));
+
+    network.store.now = UnixMs(start_ms + 2000);
+    clock.set_unix_ms(start_ms + 2000);
+    other.renew(0, &clock, &mut network, Token(2));
+    let used = other.mint(&clock, 1).unwrap();
+    other.close(&mut network);
+
+    echo.renew(0, &clock, &mut network, Token(1));
+    let revived = paused.renew(2000, &clock, &mut network, Token(3));
+    assert!(matches!(revived, Some(Renewal::Granted(_))));
+    assert_ne!(paused.mint(&clock, 1), Ok(used));
+    clock.set_unix_ms(start_ms + 2001);
+    assert!(paused.mint(&clock, 1).unwrap().first > used.last);
 }
