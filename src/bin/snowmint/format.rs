@@ -25,7 +25,8 @@ impl Format {
 
     pub fn write_line(self, id: Id, out: &mut impl Write) -> io::Result<()> {
         match self {
-            Self::Decimal => write!(out, "{id}"),
+            // The same digits as `write!` gives, which is too slow for `mint`'s rate.
+            Self::Decimal => out.write_all(itoa::Buffer::new().format(id.get()).as_bytes()),
             Self::Base32 => out.write_all(id.to_base32().as_bytes()),
             Self::Base62 => out.write_all(id.to_base62().as_bytes()),
             Self::Hex => out.write_all(id.to_hex().as_bytes()),
