@@ -50,7 +50,7 @@ pub(super) struct Address {
 
 impl Address {
     pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
-        let mut url = Url::parse(url, &["postgres", "postgresql"])?;
+        let (_, mut url) = Url::parse(url, &["postgres", "postgresql"])?;
         let direct = url.take("sslnegotiation").is_some_and(|way| way == "direct");
         let tls = Tls::take_from(&mut url, direct)?;
         for name in IGNORED_PARAMETERS {

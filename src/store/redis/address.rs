@@ -18,13 +18,13 @@ pub(super) struct Address {
 
 impl Address {
     pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
-        let mut url =
+        let (scheme, mut url) =
             Url::parse(url, &["redis", "rediss", "valkey", "valkeys", "unix", "redis+unix"])?;
-        let secure = matches!(url.scheme, "rediss" | "valkeys");
+        let secure = matches!(scheme, "rediss" | "valkeys");
         let tls = Tls::take_from(&mut url, secure)?;
         // Nothing here needs RESP3.
         url.take("protocol");
-        let (scheme, parameters): (_, &[_]) = match url.scheme {
+        let (scheme, parameters): (_, &[_]) = match scheme {
             "unix" | "redis+unix" if tls.is_some() => {
                 return Err(bad_url("it asks for TLS on a Unix socket; remove that"));
             }

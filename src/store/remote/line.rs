@@ -3,16 +3,12 @@
 //! The clients are async, because only so can one deadline cover the name lookup, the handshakes
 //! and the request. Each connection has a runtime of its own, which runs only during a call.
 
-use std::{format, time::Duration};
+use std::format;
 
 use tokio::{runtime, task::yield_now, time::timeout};
 
-use super::{Failure, Server};
+use super::{DEADLINE, Failure, Server};
 use crate::store::{StoreError, StoreErrorKind};
-
-/// A 30 s grant that has ridden out 20 s has 5 s left: enough for one call that was sent just too
-/// early, and for the next.
-pub(in crate::store) const DEADLINE: Duration = Duration::from_secs(3);
 
 /// It must be used and dropped outside any runtime.
 pub(super) struct Line<S: Server> {

@@ -18,7 +18,6 @@ use std::{
 
 pub(super) use self::{
     failure::Failure,
-    line::DEADLINE,
     tls::Tls,
     url::{Url, bad_url},
 };
@@ -31,6 +30,10 @@ use crate::layout::{Node, Tick, millis};
 
 /// Long enough to ride out an outage of 20 s.
 pub(super) const DEFAULT_TERM: Duration = Duration::from_secs(30);
+
+/// For each call. A 30 s grant that has ridden out 20 s has 5 s left: enough for one call that was
+/// sent just too early, and for the next.
+pub(super) const DEADLINE: Duration = Duration::from_secs(3);
 
 /// A kind of server, at an address. It prints as both, and with no password.
 ///

@@ -9,8 +9,6 @@ use crate::store::{StoreError, StoreErrorKind};
 
 /// Every part is still percent-encoded.
 pub(in crate::store) struct Url<'a> {
-    /// One of those that were allowed.
-    pub(in crate::store) scheme: &'static str,
     /// Empty, or `user:password@`.
     credentials: String,
     /// The hosts and the path.
@@ -21,10 +19,11 @@ pub(in crate::store) struct Url<'a> {
 }
 
 impl<'a> Url<'a> {
+    /// Also returns which of `schemes` it has.
     pub(in crate::store) fn parse(
         text: &'a str,
         schemes: &[&'static str],
-    ) -> Result<Self, StoreError> {
+    ) -> Result<(&'static str, Self), StoreError> {
         let text = unquoted(text.trim_start_matches('\u{feff}').trim());
         let (scheme, rest) = text.split_once("://").unwrap_or_default();
         let Some(scheme) = schemes.iter().find(|known| known.eq_ignore_ascii_case(scheme)) else {
@@ -60,7 +59,7 @@ impl<'a> Url<'a> {
             ));
         }
         let password_is_parameter = parameters.iter().any(|(name, _)| name.starts_with("pass"));
-        Ok(Self { scheme, credentials, place, parameters, password_is_parameter })
+        Ok((scheme, Self { credentials, place, parameters, password_is_parameter }))
     }
 
     /// Removes a parameter, and returns its last value, decoded.
