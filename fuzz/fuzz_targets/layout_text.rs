@@ -1,15 +1,13 @@
-//! A text that parses gives a layout that prints back to itself and works at its extremes.
+//! A layout, parsed or built, reads back from its text as itself and works at its extremes.
 
 #![no_main]
 
+use arbitrary::Unstructured;
 use libfuzzer_sys::fuzz_target;
 use snowmint::Layout;
-use snowmint_fuzz::{bits_of, saved};
+use snowmint_fuzz::{AnyLayout, bits_of, saved};
 
-fuzz_target!(|text: &str| {
-    let Ok(layout) = text.parse::<Layout>().map_err(|error| error.to_string()) else {
-        return;
-    };
+fn check(layout: Layout) {
     let printed = layout.to_string();
     for text in [&printed, &saved(&printed.to_uppercase().replace(',', " , "))] {
         assert_eq!(text.parse(), Ok(layout));
@@ -31,4 +29,11 @@ fuzz_target!(|text: &str| {
     {
         layout.compose(unix_ms, node, sequence).map_err(|error| error.to_string()).unwrap_err();
     }
+}
+
+fuzz_target!(|bytes: &[u8]| {
+    let parsed =
+        String::from_utf8_lossy(bytes).parse::<Layout>().map_err(|error| error.to_string());
+    let built = Unstructured::new(bytes).arbitrary::<AnyLayout>().ok().and_then(|any| any.build());
+    parsed.into_iter().chain(built).for_each(check);
 });
