@@ -68,7 +68,9 @@ fn a_child_forked_while_another_thread_builds_does_not_hang() {
     let clock = ManualClock::at_unix_ms(T);
     let build =
         |node| Generator::builder(Layout::TSID).node(node).clock(clock.clone()).build().unwrap();
-    drop(build(5));
+
+    // With a live sharer and its tick over, building on node 5 never sleeps.
+    let _live = build(5);
     clock.set_unix_ms(T + 1);
     let done = AtomicBool::new(false);
     thread::scope(|scope| {

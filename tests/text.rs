@@ -203,4 +203,7 @@ fn a_text_acts_as_a_string() {
     let text = id(33).to_base32();
     assert_eq!(format!("{text:>15}|{text:?}"), "  0000000000011|\"0000000000011\"");
     assert!(HashSet::from([text]).contains("0000000000011"));
+    assert_eq!(text.as_ref(), "0000000000011");
+    assert!(text == "0000000000011" && text != "0000000000012");
+    assert!(text < id(34).to_base32());
 }

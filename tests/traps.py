@@ -55,7 +55,7 @@ TRAPS = [
     ("the slack is lowered without opening a tick", ENGINE,
      "let run = step.outcome?;",
      "if step.outcome.is_err() { state.slack_ms.fetch_min("
-     "self.rules.excess_ms(self.rules.position(view), view.now), Relaxed); }"
+     "self.rules.excess_ms(self.rules.position(view.word, view.floor), view.now), Relaxed); }"
      " let run = step.outcome?;",
      SIMULATION),
     ("an inherited floor counts as a rollback", STEP,

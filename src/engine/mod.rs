@@ -93,9 +93,8 @@ impl Engine {
         }
         let run = step.outcome?;
         let (from, to) = (geometry.tick_in(view.word), geometry.tick_in(run.first));
-        if to < from {
-            state.high_water.fetch_max(from.0, Relaxed);
-        }
+        // Before the CAS, which under `Spare` can move the word down.
+        state.high_water.fetch_max(from.0, Relaxed);
         let attempt = self.commit(view.word, run);
         // Only a new tick lowers the slack. Lowered any sooner, it would keep pace with the
         // clock, and the next tick would stay out of reach for the whole rollback.
@@ -172,6 +171,12 @@ impl Engine {
     /// Lets the tick after the floor be opened now, however far ahead of the clock it is.
     pub(crate) fn forgive_floor(&self, view: View) {
         self.state.slack_ms.fetch_max(self.rules.excess_ms(view.floor.next(), view.now), Relaxed);
+    }
+
+    /// The tick of the last ID, or the floor if that is higher.
+    pub(crate) fn position(&self) -> Tick {
+        let word = self.state.word.load(Acquire);
+        self.rules.position(word, Tick(self.state.floor.load(Relaxed)))
     }
 
     /// Ends all minting, and returns the highest tick that any ID has. Call it once.

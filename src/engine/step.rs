@@ -98,7 +98,7 @@ impl Rules {
         }
 
         let (tick, clock) = (self.geometry.tick_in(word), self.geometry.tick_at(now));
-        let position = self.position(view);
+        let position = self.position(word, floor);
         // Being at or under a floor says nothing about the clock or the load.
         let met = |event| (tick > floor).then_some(event);
         let spare = self.geometry.spare.get(word);
@@ -125,11 +125,8 @@ impl Rules {
     }
 
     /// The tick that the next one opened must be above.
-    pub(crate) fn position(&self, view: View) -> Tick {
-        match view.word {
-            CLOSED => view.floor,
-            word => self.geometry.tick_in(word).max(view.floor),
-        }
+    pub(crate) fn position(&self, word: u64, floor: Tick) -> Tick {
+        if word == CLOSED { floor } else { self.geometry.tick_in(word).max(floor) }
     }
 
     /// How far `tick` starts beyond the clock and the lead.

@@ -109,6 +109,9 @@ impl<C> Builder<C> {
     }
 
     /// Mints only IDs greater than this one, for moving over from another generator.
+    ///
+    /// Without a store, look up the greatest ID at each start. If a fixed one is ahead of the
+    /// clock, each restart begins at the same tick, and repeats IDs.
     pub fn above(mut self, id: Id) -> Self {
         self.settings.above = Some(id);
         self
@@ -123,7 +126,8 @@ impl<C> Builder<C> {
 
     /// For tests: shares nothing with the process's other generators, and does not wait for the
     /// next tick at the start. Two isolated generators on one node repeat each other's IDs.
-    /// With a store it changes nothing.
+    /// With a store it changes nothing. Set a test's clock past the layout's first tick, which no
+    /// generator mints.
     pub fn isolated(mut self) -> Self {
         self.settings.isolated = true;
         self
@@ -153,7 +157,10 @@ impl<C> Builder<C> {
     }
 
     /// Sets how far ahead of the clock a grant reaches, from a second (and two ticks) to a day.
-    /// Minting rides out an outage of two thirds of it. Each store has its own default.
+    /// Each store has its own default.
+    ///
+    /// Minting rides out an outage of two thirds of it. While IDs lead the clock, as after a crash,
+    /// a generator that fills its ticks has less in reserve: see [`Health::grant_left`](crate::Health::grant_left).
     pub fn term(mut self, term: Duration) -> Self {
         self.settings.hosted.term = Some(term);
         self

@@ -24,7 +24,7 @@ impl<C: Clock> Generator<C> {
     /// nothing per ID to provide it.
     pub fn health(&self) -> Health {
         let (view, rules) = (self.engine.view(&*self.clock), &self.engine.rules);
-        let (geometry, position) = (&rules.geometry, rules.position(view));
+        let (geometry, position) = (&rules.geometry, rules.position(view.word, view.floor));
         let (rollbacks, full_ticks) = self.engine.tallies();
         Health {
             node: geometry.node_in(view.grant),
@@ -54,7 +54,8 @@ impl Health {
         self.lead
     }
 
-    /// How many times calls have found that the clock had stepped back.
+    /// How many times calls have found that the clock had stepped back. A step that stays within
+    /// the lead left by an earlier one is not counted.
     pub fn rollbacks(&self) -> u64 {
         self.rollbacks
     }

@@ -53,8 +53,9 @@ impl Seat {
             } else if entry.engine.rules.lead_ms != rules.lead_ms {
                 return conflict("max_lead");
             }
-        } else if entry.process != process {
-            // A copy of the parent's word says nothing of what was minted since the fork.
+        } else if entry.process != process || entry.engine.position() < restart_floor {
+            // The node was free, so another process may have had it since. That one started above
+            // its own restart floor, so it has minted nothing if this process's word is still there.
             entry.engine.skip_past(restart_floor);
         }
         *entry =

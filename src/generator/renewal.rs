@@ -20,8 +20,8 @@ use super::{BuildError, wait::Deadline};
 use crate::{
     clock::Clock,
     engine::Engine,
-    layout::{Layout, Node},
-    lease::{Lease, Pause, Renewal},
+    layout::{Layout, Node, millis},
+    lease::{self, Lease, MARGIN_MS, Pause, Renewal},
     store::{
         StoreError, StoreErrorKind,
         protocol::{Backend, Namespace, Scope, Session, Token},
@@ -150,14 +150,18 @@ impl<C: Clock> Worker<C> {
         loop {
             let (renewal, pause) = self.renew();
             let view = self.engine.view(&*self.clock);
-            let (now, position) = (view.now, self.engine.rules.position(view));
+            let (now, position) = (view.now, self.engine.rules.position(view.word, view.floor));
+            let left = lease::time_left(&self.engine.rules, view);
             let error = match renewal {
+                // The claim could not know the floor. An extension asks for a margin above it.
+                Renewal::Granted(_) if millis(left) < MARGIN_MS && !asked_again => {
+                    asked_again = true;
+                    continue;
+                }
                 Renewal::Granted(grant) if grant.ceiling > position => return Ok(()),
                 Renewal::Granted(_) if position == geometry.last_tick() => {
                     return Err(BuildError::Expired { at_unix_ms: geometry.expiry().0 });
                 }
-                // The claim could not know the floor. An extension asks for ticks above it.
-                Renewal::Granted(_) if !std::mem::replace(&mut asked_again, true) => continue,
                 Renewal::Granted(_) | Renewal::Lost(_) => BuildError::FloorAhead {
                     by: Duration::from_millis(geometry.end_of(position).since(now)),
                 },

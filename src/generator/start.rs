@@ -43,7 +43,8 @@ impl Plan {
             .map(|id| layout.decode(id).map(|_| geometry.tick_in(id.get())))
             .transpose()?;
         let rules = Rules::new(geometry, settings.rollback, settings.max_lead, settings.spread);
-        let now = UnixMs(clock.fresh_unix_ms());
+        // Read twice: one wild reading would be the floor for as long as the process lives.
+        let now = UnixMs(clock.fresh_unix_ms().min(clock.fresh_unix_ms()));
         if now < geometry.epoch {
             return Err(BuildError::EpochInFuture {
                 epoch_unix_ms: geometry.epoch.0,

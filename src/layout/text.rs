@@ -101,8 +101,12 @@ const EPOCH_RULE: &str = "an epoch is a whole millisecond since 1970, written as
     (2026-01-01T00:00:00Z), a UTC date (2026-01-01) or a Unix time with its unit (1767225600000ms)";
 
 fn epoch_ms(text: &str) -> Option<u64> {
+    // Digits alone could be a date, seconds or milliseconds, and are no duration either.
+    if !text.contains('-') {
+        return duration_ms(text);
+    }
     let time = text.parse::<Timestamp>().or_else(|_| format!("{text}T00:00Z").parse());
-    time.map_or_else(|_| duration_ms(text), |time| whole_ms(time.as_duration()))
+    whole_ms(time.ok()?.as_duration())
 }
 
 fn duration_ms(text: &str) -> Option<u64> {

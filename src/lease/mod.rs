@@ -20,7 +20,7 @@ use crate::{
 
 /// How far past the word to ask when the word is ahead of the clock. Each crash in a loop puts
 /// timestamps this much further ahead; a whole term here would run away.
-const MARGIN_MS: u64 = 250;
+pub(crate) const MARGIN_MS: u64 = 250;
 /// The least time between two renewals, even for callers who wait at the ceiling.
 const MIN_PAUSE: Duration = Duration::from_millis(80);
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
@@ -109,8 +109,9 @@ impl Lease {
     /// A term past the clock, or a margin past the word if that is later, as after a long rollback.
     fn until(&self, rules: &Rules, view: View) -> Tick {
         let geometry = &rules.geometry;
-        let by_clock = geometry.tick_at(view.now.plus(rules.lead_ms).plus(millis(self.term)));
-        let by_word = Tick(rules.position(view).0 + MARGIN_MS.div_ceil(geometry.tick_ms));
+        let by_clock = geometry.tick_at(view.now.plus(millis(self.term)));
+        let by_word =
+            Tick(rules.position(view.word, view.floor).0 + MARGIN_MS.div_ceil(geometry.tick_ms));
         by_clock.max(by_word).min(geometry.last_tick())
     }
 
@@ -132,6 +133,6 @@ impl Lease {
 /// How long ticks can still be opened under the grant, at the pace of real time.
 pub(crate) fn time_left(rules: &Rules, view: View) -> Duration {
     let geometry = &rules.geometry;
-    let used_until = geometry.end_of(rules.position(view)).max(view.now);
+    let used_until = geometry.end_of(rules.position(view.word, view.floor)).max(view.now);
     Duration::from_millis(geometry.end_of(geometry.tick_in(view.grant)).since(used_until))
 }

@@ -102,7 +102,7 @@ fn each_claim_has_a_new_token_and_a_failure_loses_no_node() {
 #[test]
 fn it_asks_for_a_term_past_the_clock_or_a_margin_past_the_word() {
     assert_eq!(Holder::new(0..8, 1, 0).until(), NOW + 30_000);
-    assert_eq!(Holder::new(0..8, 10, 700).until(), (NOW + 30_700) / 10);
+    assert_eq!(Holder::new(0..8, 10, 700).until(), (NOW + 30_000) / 10);
     for (tick_ms, margin) in [(1, 250), (100, 3), (1000, 1)] {
         let mut holder = Holder::new(0..8, tick_ms, 0);
         holder.renew(grant(5 * NOW, 5 * NOW));

@@ -7,7 +7,7 @@ use snowmint::{
     clock::{Clock, ManualClock, SystemClock},
 };
 
-use crate::{HOUR, T, TINY, assert_distinct, at, drain, ms, next};
+use crate::{HOUR, T, TINY, TwoFaced, assert_distinct, at, drain, ms, next};
 
 fn refusal(layout: Layout, set: impl FnOnce(Builder) -> Builder) -> String {
     let builder = set(Generator::builder(layout)).clock(ManualClock::at_unix_ms(T));
@@ -90,11 +90,33 @@ fn build_waits_out_that_tick_on_a_real_clock() {
 #[test]
 fn a_hundred_generators_in_one_tick_mint_a_hundred_ids() {
     let clock = ManualClock::at_unix_ms(T - 1);
-    drop(registered(101, &clock).build().unwrap());
+    let first = registered(101, &clock).build().unwrap();
     clock.set_unix_ms(T);
-    for sequence in 0..100 {
+    assert_eq!(next(&first), (0, 0));
+    drop(first);
+    for sequence in 1..100 {
         assert_eq!(next(&registered(101, &clock).build().unwrap()), (0, sequence));
     }
+}
+
+#[test]
+fn a_node_that_was_free_in_this_tick_may_have_been_another_processs() {
+    let clock = ManualClock::at_unix_ms(T - 1);
+    drop(registered(106, &clock).build().unwrap());
+    clock.set_unix_ms(T);
+    let ids = registered(106, &clock).build().unwrap();
+    assert_eq!(drain(&ids), 0);
+    clock.set_unix_ms(T + 1);
+    assert_eq!(next(&ids), (1, 0));
+}
+
+#[test]
+fn one_wild_reading_at_the_start_does_not_date_later_ids() {
+    let clock = TwoFaced::new();
+    clock.glitches.lock().unwrap().push_back(T + HOUR);
+    let ids = Generator::builder(Layout::CLASSIC).node(107).clock(clock.clone()).build().unwrap();
+    clock.fresh.set_unix_ms(T + 1);
+    assert_eq!(next(&ids), (1, 0));
 }
 
 #[test]
@@ -169,5 +191,6 @@ fn above_keeps_the_spare_value_of_a_shared_word() {
     }
     clock.set_unix_ms(T);
     minted.push(build(T - 2).try_next_id().unwrap());
+    assert_eq!(TINY.decode(minted[2]).unwrap().spare(), 1);
     assert_distinct(minted);
 }

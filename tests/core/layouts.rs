@@ -95,7 +95,9 @@ fn bad_text_is_refused_with_its_cause() {
         assert!(message.contains(cause), "{fields}: {message}");
     }
     // Seconds or milliseconds? Which zone? And there is no time before 1970 or within a ms.
-    for epoch in ["1704067200", "2026-01-01T00:00:00", "1969-12-31", "2026-01-01T00:00:00.0005Z"] {
+    for epoch in
+        ["1704067200", "20260101", "2026-01-01T00:00:00", "1969-12-31", "2026-01-01T00:00:00.0005Z"]
+    {
         assert!(refusal(&format!("time=41,sequence=12,epoch={epoch}")).contains("an epoch is"));
     }
     assert!(refusal("time=41,sequence=12").contains("needs an epoch"));
@@ -113,6 +115,7 @@ fn the_builder_holds_its_limits_exactly() {
     assert!(refused(base.node_part("tick", 1)).contains("a field's name"));
     assert!(refused(base.node_part("Worker", 1).node(0)).starts_with("Worker = 1"));
     assert!(refused(base.epoch_unix_ms(253_370_764_800_001)).contains("before the year 9999"));
+    assert!(format!("{:?}", base.build()).contains("\"sequence\""));
     let longest = base.node_part("abcdefghijklmnopqrstuv_9", 1).sequence(1).tick_ms(60_000);
     let longest = longest.epoch_unix_ms(253_370_764_800_000).build().unwrap();
     assert_eq!(longest.to_string().parse(), Ok(longest));

@@ -15,6 +15,14 @@ fn continue_mints_upward_through_a_step() {
 }
 
 #[test]
+fn continue_does_not_stall_at_the_end_of_the_tick_that_the_step_fell_in() {
+    let (ids, clock) = manual(TINY, |builder| builder);
+    next(&ids);
+    clock.set_unix_ms(T - HOUR);
+    assert_eq!(drain(&ids), 3 + 4);
+}
+
+#[test]
 fn continue_keeps_the_pace_of_real_time_through_a_long_rollback() {
     // Also to before the epoch, as when a clock resets to 1970.
     for back_to in [T - 8 * HOUR, 0] {

@@ -73,6 +73,23 @@ fn above_is_remembered_by_the_store() {
 }
 
 #[test]
+fn a_claim_above_a_floor_starts_with_a_margin_and_no_lead_lengthens_it() {
+    let (directory, clock) = setting();
+    let floor = Layout::CLASSIC.compose(T + 4990, 0, 0).unwrap();
+    let ids = builder(directory.path(), &clock).above(floor).max_lead(Duration::MAX);
+    let left = ids.build().unwrap().health().grant_left();
+    assert_eq!(left, Some(Duration::from_millis(250)));
+}
+
+#[test]
+fn a_claim_at_the_epoch_takes_the_first_node_and_touches_no_other() {
+    let (directory, clock) = setting();
+    clock.set_unix_ms(Layout::CLASSIC.epoch_unix_ms());
+    drop(builder(directory.path(), &clock).nodes(..).build().unwrap());
+    assert_eq!(DirStore::new(directory.path()).list("orders").unwrap().len(), 1);
+}
+
+#[test]
 fn a_full_pool_is_refused_or_waited_for() {
     let (directory, clock) = setting();
     let pool = || builder(directory.path(), &clock).nodes(4..8);

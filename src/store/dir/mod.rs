@@ -174,7 +174,8 @@ impl DirSession {
 impl Session for DirSession {
     fn claim(&mut self, nodes: Range<Node>, ask: Ask) -> Result<Option<Grant>, StoreError> {
         self.enter_namespace()?;
-        let now = self.scope.layout.geometry.tick_at(ask.now);
+        // An unused node will do even in tick 0.
+        let now = self.scope.layout.geometry.tick_at(ask.now).max(Tick(1));
         let mut best: Option<Held> = None;
         for node in (nodes.start.0..nodes.end.0).map(Node) {
             best = best
