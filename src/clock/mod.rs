@@ -21,6 +21,12 @@ pub(crate) use system::into_millisecond;
 #[cfg(feature = "std")]
 pub use {system::SystemClock, ticker::TickerClock, tsc::TscClock};
 
+#[cfg(feature = "std")]
+pub(crate) type DefaultClock = TscClock;
+/// No clock: without `std` the caller must give one.
+#[cfg(not(feature = "std"))]
+pub(crate) type DefaultClock = ();
+
 /// A source of wall-clock time. It may step either way or stand still: no reading can make a
 /// generator repeat an ID.
 ///

@@ -25,17 +25,11 @@ use life::Life;
 pub use local::Local;
 
 use crate::{
-    clock::Clock,
+    clock::{Clock, DefaultClock},
     engine::{Attempt, Engine, MintError, Run},
     id::Id,
     layout::Layout,
 };
-
-#[cfg(feature = "std")]
-type DefaultClock = crate::clock::TscClock;
-/// No clock: without `std` the caller must give one.
-#[cfg(not(feature = "std"))]
-type DefaultClock = ();
 
 /// Mints IDs for one node. Share it by reference, keep it in a `static`, or clone it: clones are
 /// the same generator.

@@ -24,7 +24,7 @@ use crate::{
     lease::{self, Lease, MARGIN_MS, Pause, Renewal},
     store::{
         StoreError, StoreErrorKind,
-        protocol::{Backend, Namespace, Scope, Session, Token},
+        protocol::{Backend, Namespace, Scope, Sealed, Session, Token},
     },
 };
 
@@ -37,7 +37,7 @@ pub(super) fn scope(
 ) -> Result<Scope, StoreError> {
     let terms =
         Duration::from_millis((2 * layout.tick_ms()).max(1000))..=Duration::from_secs(24 * 60 * 60);
-    let term = term.unwrap_or(store.default_term().max(*terms.start()));
+    let term = term.unwrap_or(store.default_term(Sealed).max(*terms.start()));
     if !terms.contains(&term) {
         let message =
             format!("a term of {term:?} is out of range; with this layout give one in {terms:?}");

@@ -16,7 +16,7 @@ use crate::{
     store::{
         StoreError,
         conformance::{Setting, conforms},
-        protocol::{Ask, Backend, Grant, Scope, Session, Token},
+        protocol::{Ask, Backend, Grant, Scope, Sealed, Session, Token},
     },
 };
 
@@ -55,7 +55,7 @@ impl Session for Client {
 }
 
 impl Backend for Server {
-    fn default_term(&self) -> Duration {
+    fn default_term(&self, _: Sealed) -> Duration {
         Duration::from_millis(GREATEST_TERM_MS)
     }
 
@@ -81,7 +81,7 @@ impl Setting for Server {
         match self.manner {
             Manner::Locking => None,
             Manner::Expiring => Some(term),
-            Manner::Forgetful => Some(self.default_term()),
+            Manner::Forgetful => Some(self.default_term(Sealed)),
         }
     }
 

@@ -13,12 +13,16 @@ use crate::layout::{Layout, Node, Tick, UnixMs};
 
 /// The hidden half of [`Store`](super::Store).
 pub trait Backend: fmt::Debug + Send + Sync + 'static {
-    fn default_term(&self) -> Duration;
+    fn default_term(&self, _: Sealed) -> Duration;
 
     /// Connects, and makes the namespace or checks its format and layout. It runs on the renewal
     /// thread, where the session then lives and is dropped.
     fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError>;
 }
+
+/// No other crate can make one, and so none can call a method that takes it.
+#[derive(Debug)]
+pub struct Sealed;
 
 /// One holder's line to a store. Each call is atomic, ends in bounded time and is sent once.
 /// After an error it may or may not have taken effect, and the next call must still work.

@@ -117,6 +117,13 @@ fn above_starts_in_a_later_tick() {
 }
 
 #[test]
+fn waiting_out_a_floor_is_no_full_tick() {
+    let greatest = TINY.compose(T, NODE, 0).unwrap();
+    let (ids, _) = manual(TINY, |builder| builder.above(greatest).rollback(Rollback::Fail));
+    assert_eq!((drain(&ids), ids.health().full_ticks()), (0, 0));
+}
+
+#[test]
 fn the_last_tick_is_minted_whole_and_then_the_layout_has_expired() {
     let (ids, clock) = manual(Layout::DISCORD, |builder| builder.node(1023).max_lead(ms(9)));
     let expiry = Layout::DISCORD.expiry_unix_ms();

@@ -3,13 +3,12 @@
 use core::marker::PhantomData;
 
 use super::{LayoutMismatch, TypedId};
-use crate::{Generator, Local, MintError, clock::Clock};
 #[cfg(feature = "std")]
-use crate::{Id, clock::TscClock as DefaultClock};
-
-/// No clock: without `std` the caller must give one.
-#[cfg(not(feature = "std"))]
-type DefaultClock = ();
+use crate::Id;
+use crate::{
+    Generator, Local, MintError,
+    clock::{Clock, DefaultClock},
+};
 
 /// Safe code cannot view typed IDs as untyped ones, so a fill passes through a buffer this long.
 #[cfg(feature = "std")]

@@ -19,7 +19,7 @@ use record::Record;
 
 use super::{
     NodeRecord, Store, StoreError, StoreErrorKind,
-    protocol::{Ask, Backend, Grant, Namespace, Scope, Session, Token},
+    protocol::{Ask, Backend, Grant, Namespace, Scope, Sealed, Session, Token},
 };
 use crate::layout::{Node, Tick};
 
@@ -80,7 +80,7 @@ impl Store for DirStore {
 }
 
 impl Backend for DirStore {
-    fn default_term(&self) -> Duration {
+    fn default_term(&self, _: Sealed) -> Duration {
         Duration::from_secs(5)
     }
 

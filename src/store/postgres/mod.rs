@@ -10,7 +10,7 @@ use address::Address;
 
 use super::{
     NodeRecord, Store, StoreError,
-    protocol::{Backend, Scope, Session},
+    protocol::{Backend, Scope, Sealed, Session},
     remote,
 };
 
@@ -62,7 +62,7 @@ impl Store for PostgresStore {
 }
 
 impl Backend for PostgresStore {
-    fn default_term(&self) -> Duration {
+    fn default_term(&self, _: Sealed) -> Duration {
         remote::DEFAULT_TERM
     }
 

@@ -9,7 +9,7 @@ use address::Address;
 
 use super::{
     NodeRecord, Store, StoreError, StoreErrorKind,
-    protocol::{Backend, Scope, Session},
+    protocol::{Backend, Scope, Sealed, Session},
     remote,
 };
 
@@ -70,7 +70,7 @@ impl Store for RedisStore {
 }
 
 impl Backend for RedisStore {
-    fn default_term(&self) -> Duration {
+    fn default_term(&self, _: Sealed) -> Duration {
         remote::DEFAULT_TERM
     }
 
