@@ -1,5 +1,6 @@
-#![cfg(feature = "cli")]
 //! The `snowmint` command, run as its users run it.
+
+#![cfg(feature = "cli")]
 
 mod bounds;
 mod decode;
