@@ -83,7 +83,7 @@ fn at_the_cap(name: &str, layout: Layout, clock: impl Clock, threads: usize) -> 
     let count = layout.ids_per_second() / 2;
     let mint = |()| (0..count / threads as u64).for_each(|_| _ = black_box(ids.next_id().unwrap()));
     let (mut shares, mut loads) = (Vec::new(), Vec::new());
-    for _ in 0..5 {
+    for _ in 0..9 {
         let (first_ms, cpu_before) = (unix_ms(), scheduler_total(0));
         if threads == 1 {
             mint(());
