@@ -64,8 +64,11 @@ fn system_times_count_to_the_nanosecond() {
     assert_eq!(TINY.decode(Id::try_from(23_u64).unwrap()).unwrap().time(), at(120, 0));
 }
 
+#[cfg(feature = "std")]
 #[test]
 fn system_times_that_end_before_the_epoch_have_no_bounds() {
+    use std::time::{Duration, UNIX_EPOCH};
+
     let epoch = UNIX_EPOCH + Duration::from_millis(Layout::CLASSIC.epoch_unix_ms());
     assert_eq!(Layout::CLASSIC.bounds(..epoch), None);
     assert!(Layout::CLASSIC.bounds(..=epoch).is_some());

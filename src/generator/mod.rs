@@ -6,6 +6,7 @@ mod error;
 mod health;
 mod life;
 mod local;
+mod plan;
 #[cfg(feature = "std")]
 mod registry;
 #[cfg(feature = "std")]
