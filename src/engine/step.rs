@@ -80,8 +80,11 @@ impl Rules {
             return None;
         }
         let tick = self.geometry.tick_in(word);
-        let current = now < self.geometry.end_of(tick)
-            && self.geometry.start_of(tick).since(now) <= self.lead_ms + slack_ms;
+        // The first test implies the second, and spares most calls its multiplication: the CAS
+        // cannot start until the test is done.
+        let current = self.geometry.is_whole_of(tick, now)
+            || (now < self.geometry.end_of(tick)
+                && self.geometry.start_of(tick).since(now) <= self.lead_ms + slack_ms);
         current.then(|| self.run(word + sequence.place(1), want))
     }
 

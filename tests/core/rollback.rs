@@ -107,3 +107,13 @@ fn the_other_policies_leave_the_spare_bits_alone() {
     clock.set_unix_ms(T - 10);
     assert_eq!(TINY.decode(ids.try_next_id().unwrap()).unwrap().spare(), 0);
 }
+
+#[test]
+fn a_clock_whose_milliseconds_equal_the_count_of_longer_ticks_is_behind() {
+    let layout = TINY.to_builder().tick_ms(10).epoch_unix_ms(T - 1000).build().unwrap();
+    let (ids, clock) = manual(layout, |builder| builder.rollback(Rollback::Fail));
+    next(&ids);
+    // Tick 100 is open, and the clock falls to 100 ms after the epoch.
+    clock.set_unix_ms(T - 900);
+    assert!(matches!(ids.try_next_id(), Err(MintError::ClockBehind { by, .. }) if by == ms(900)));
+}
