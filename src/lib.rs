@@ -44,6 +44,7 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod build_error;
 pub mod clock;
 mod engine;
 mod fork;
@@ -51,17 +52,18 @@ mod generator;
 mod id;
 mod integrations;
 mod layout;
-#[cfg(feature = "std")]
-mod lease;
 pub mod node;
+#[cfg(feature = "std")]
+mod ownership;
 #[cfg(all(test, feature = "std"))]
 mod simulation;
 #[cfg(feature = "std")]
 pub mod store;
 mod sync;
 
+pub use build_error::BuildError;
 pub use engine::{MintError, Rollback};
-pub use generator::{Block, BuildError, Builder, Generator, Health, Local};
+pub use generator::{Block, Builder, Generator, Health, Local};
 pub use id::{Id, IdError, IdText};
 #[cfg(feature = "serde")]
 pub use integrations::serde;

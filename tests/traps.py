@@ -2,6 +2,7 @@
 """Puts each known mistake back into a copy of the source, and checks that a test catches it.
 
 Usage: tests/traps.py [WORD...]   (only the traps whose names have one of the words)
+       tests/traps.py --check     (only checks that each trap still fits the source)
 """
 
 import os
@@ -15,7 +16,9 @@ ROOT = Path(__file__).resolve().parent.parent
 COPY = ROOT / "target" / "traps"
 
 ENGINE, STEP = "src/engine/mod.rs", "src/engine/step.rs"
-LEASE, STORE = "src/lease/mod.rs", "src/simulation/store.rs"
+LEASE, STORE = "src/ownership/lease/mod.rs", "src/simulation/store.rs"
+LOAD_GRANT = "let grant = PackedGrant(self.state.grant.load(Acquire));"
+LOAD_FLOOR = "let floor = Tick(self.state.floor.load(Relaxed));"
 SIMULATION = "--lib simulation::no_fault"
 
 
@@ -46,7 +49,8 @@ TRAPS = [
     ("a jump forward is believed at once", ENGINE,
      "now = now.min(UnixMs(clock.fresh_unix_ms()));", "", "--test core one_wild_reading"),
     ("the first word does not read as full", ENGINE,
-     "State::new(rules.geometry.sequence.mask)", "State::new(0)", "--test core the_first_tick"),
+     "State::new(Word::initial(&rules.geometry))", "State::new(Word(0))",
+     "--test core the_first_tick"),
     ("the hot path ignores the window's lower edge", STEP,
      "&& self.geometry.start_of(tick).since(now) <= self.lead_ms + slack_ms", "", SIMULATION),
     ("a handle ignores the window's lower edge", "src/generator/local.rs",
@@ -55,7 +59,7 @@ TRAPS = [
     ("the slack is lowered without opening a tick", ENGINE,
      "let run = step.outcome?;",
      "if step.outcome.is_err() { state.slack_ms.fetch_min("
-     "self.rules.excess_ms(self.rules.position(view.word, view.floor), view.now), Relaxed); }"
+     "self.rules.excess_ms(self.rules.position(view), view.now), Relaxed); }"
      " let run = step.outcome?;",
      SIMULATION),
     ("an inherited floor counts as a rollback", STEP,
@@ -67,10 +71,9 @@ TRAPS = [
      "state.high_water.fetch_max(from.0, Relaxed);", "", loom("closing_reports")),
     ("the ceiling is not checked", STEP, "if tick > ceiling {", "if false {", SIMULATION),
     ("the grant is stored with no ordering", ENGINE,
-     "node), Release);", "node), Relaxed);", loom("a_change_of_node")),
+     "ceiling, geometry).0, Release);", "ceiling, geometry).0, Relaxed);", loom("a_change_of_node")),
     ("the floor is loaded before the grant", ENGINE,
-     "let grant = self.state.grant.load(Acquire); let floor = Tick(self.state.floor.load(Relaxed));",
-     "let floor = Tick(self.state.floor.load(Relaxed)); let grant = self.state.grant.load(Acquire);",
+     f"{LOAD_GRANT} {LOAD_FLOOR}", f"{LOAD_FLOOR} {LOAD_GRANT}",
      loom("a_change_of_node")),
     ("a claim's token is used again", LEASE,
      "self.held.map_or(new_token,", "self.held.map_or(Token(1),", SIMULATION),
@@ -83,7 +86,7 @@ TRAPS = [
      "MARGIN_MS.div_ceil(", "millis(self.term).div_ceil(", "--lib simulation::a_crash_loop"),
     ("the lease asks only for a term past the clock", LEASE,
      "by_clock.max(by_word)", "by_clock", SIMULATION),
-    ("a caller at the ceiling wakes nobody", "src/generator/life.rs",
+    ("a caller at the ceiling wakes nobody", "src/generator/os/holding.rs",
      "renewer.wake()", "_ = renewer", "--test dir_store a_caller_at_the_ceiling"),
     ("lost data lifts floors by one holder's term", STORE,
      "let lifted = self.geometry.tick_at(self.now.plus(GREATEST_TERM_MS));",
@@ -94,11 +97,11 @@ TRAPS = [
      "held.grant.ceiling = mark; let grant = held.grant;", "--test dir_store two_hundred_kills"),
     ("a node's file is not locked", "src/store/dir/mod.rs",
      "if !file.try_lock()? {", "if false {", "--test dir_store twelve_processes"),
-    ("sharers may differ in policy", "src/generator/registry.rs",
+    ("sharers may differ in policy", "src/ownership/registry.rs",
      "entry.engine.rules.rollback != rules.rollback", "false", "--test core a_live_sharers"),
-    ("a fork is not noticed", "src/fork.rs",
+    ("a fork is not noticed", "src/fork/process.rs",
      "FORKS.fetch_add(1, Relaxed);", "", "--test fork a_child_can_use_nothing"),
-    ("a child inherits a held lock", "src/fork.rs",
+    ("a child inherits a held lock", "src/fork/gate.rs",
      "HOLD_OVER_FORKS.install();", "", "--test fork a_child_forked_while"),
     ("a child inherits a dead ticker", "src/clock/ticker.rs",
      "FORGET_THREAD.install();", "", "--test fork the_ticker_keeps_time"),
@@ -113,13 +116,18 @@ def cargo_test(arguments):
     return subprocess.run(command, cwd=COPY, env=environment, capture_output=True, text=True)
 
 
+def with_mistake(file, old, new):
+    pattern = r"\s*".join(map(re.escape, old.split()))
+    seeded, count = re.subn(pattern, lambda _: new, file.read_text())
+    if count != 1:
+        sys.exit(f"{file} has {count} places that match {old!r}")
+    return seeded
+
+
 def caught(path, old, new, test):
     file = COPY / path
     source = file.read_text()
-    seeded, count = re.subn(r"\s*".join(map(re.escape, old.split())), lambda _: new, source)
-    if count != 1:
-        sys.exit(f"{path} has {count} places that match {old!r}")
-    file.write_text(seeded)
+    file.write_text(with_mistake(file, old, new))
     try:
         built = cargo_test(test + " --no-run")
         if built.returncode != 0:
@@ -130,6 +138,11 @@ def caught(path, old, new, test):
 
 
 def main():
+    for _, path, old, new, _ in TRAPS:
+        with_mistake(ROOT / path, old, new)
+    if sys.argv[1:] == ["--check"]:
+        print(f"all {len(TRAPS)} traps fit the source")
+        return
     skipped = shutil.ignore_patterns("target", ".git", "fuzz")
     shutil.copytree(ROOT, COPY, ignore=skipped, dirs_exist_ok=True, copy_function=shutil.copy)
     traps = [trap for trap in TRAPS if any(word in trap[0] for word in sys.argv[1:] or [""])]

@@ -6,7 +6,7 @@ use loom::sync::atomic::{AtomicU64, Ordering::*};
 
 use crate::{
     clock::Clock,
-    engine::{MintError, Rollback, Rules, View},
+    engine::{MintError, PackedGrant, Rollback, Rules, View, Word},
     id::Id,
     layout::{Layout, Node, Tick, UnixMs},
     minting::{ACROSS_A_ROLLBACK, ACROSS_A_TICK, Act, Minter, NODE, THREE_ACROSS_A_TICK, race},
@@ -29,12 +29,12 @@ struct Broken<const BUG: u8> {
 impl<const BUG: u8> Broken<BUG> {
     fn mint(&self) -> Result<Id, MintError> {
         let geometry = self.rules.geometry;
-        let grant = geometry.place(geometry.last_tick(), Node(NODE));
+        let grant = PackedGrant::new(Node(NODE), geometry.last_tick(), &geometry);
         loop {
             let early = (BUG == CLOCK_FIRST).then(|| self.clock.unix_ms());
             let word = self.word.load(Acquire);
             let now = UnixMs(early.unwrap_or_else(|| self.clock.unix_ms()));
-            let view = View { word, grant, floor: Tick(0), slack_ms: 0, now };
+            let view = View { word: Word(word), grant, floor: Tick(0), slack_ms: 0, now };
             let id = self.rules.step(view, 1).outcome?.first;
             if BUG == BLIND_WRITE {
                 self.word.swap(id, AcqRel);
@@ -49,7 +49,7 @@ impl<const BUG: u8> Broken<BUG> {
 impl<const BUG: u8> Minter for Broken<BUG> {
     fn start(layout: Layout, rollback: Rollback, clock: ModelClock) -> Self {
         let rules = Rules::new(layout.geometry, rollback, Duration::ZERO, false);
-        Self { rules, word: Arc::new(AtomicU64::new(layout.geometry.sequence.mask)), clock }
+        Self { rules, word: Arc::new(AtomicU64::new(Word::initial(&layout.geometry).0)), clock }
     }
 
     fn perform(&self, _: Act) -> Vec<Result<Id, MintError>> {

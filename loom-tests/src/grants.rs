@@ -38,7 +38,11 @@ fn a_change_of_node_never_mints_outside_either_grant() {
             let threads: Vec<_> = (0..minters).map(|_| mint(&engine, &clock, calls)).collect();
             // Node 2's last holder minted up to T + 3.
             engine.grant(Node(2), Tick(T + 3), Tick(T + 4));
-            for (node, tick) in threads.into_iter().flat_map(|thread| thread.join().unwrap()) {
+            let minted: Vec<_> =
+                threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
+            // Either grant has room for two IDs.
+            assert!(minted.len() >= 2, "only {minted:?} were minted");
+            for (node, tick) in minted {
                 let granted = [(1, T + 1), (2, T + 4)];
                 assert!(granted.contains(&(node, tick)), "minted on node {node} at tick {tick}");
             }

@@ -9,11 +9,13 @@
 
 extern crate alloc;
 
+#[path = "../../src/build_error.rs"]
+mod build_error;
 #[path = "../../src/clock/mod.rs"]
 mod clock;
 #[path = "../../src/engine/mod.rs"]
 mod engine;
-#[path = "../../src/fork.rs"]
+#[path = "../../src/fork/mod.rs"]
 mod fork;
 #[path = "../../src/generator/mod.rs"]
 mod generator;

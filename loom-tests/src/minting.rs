@@ -197,6 +197,9 @@ fn a_handle_that_holds_a_block_races_a_tick_and_a_rollback() {
             all.extend(handle.join().unwrap());
 
             let mut all: Vec<_> = all.into_iter().flatten().collect();
+            // Only `Fail` and `Wait` refuse here, and only after the step back.
+            let least = if step_to > T || rollback.mints_ahead() { 12 } else { 9 };
+            assert!(all.len() >= least, "only {} IDs were minted", all.len());
             all.sort();
             assert!(all.is_sorted_by(|a, b| a < b), "an ID repeats: {all:?}");
         });

@@ -7,6 +7,8 @@
 //! | `SystemClock` | a call to the OS | to depend on nothing else |
 //! | [`ManualClock`] | one load | in tests |
 
+#[cfg(feature = "std")]
+mod deadline;
 mod manual;
 #[cfg(feature = "std")]
 mod system;
@@ -17,7 +19,7 @@ mod tsc;
 
 pub use manual::ManualClock;
 #[cfg(feature = "std")]
-pub(crate) use system::into_millisecond;
+pub(crate) use {deadline::Deadline, system::into_millisecond};
 #[cfg(feature = "std")]
 pub use {system::SystemClock, ticker::TickerClock, tsc::TscClock};
 

@@ -4,6 +4,7 @@ mod error;
 mod rollback;
 mod state;
 mod step;
+mod word;
 
 use alloc::sync::Arc;
 use core::ops::Range;
@@ -11,8 +12,9 @@ use core::ops::Range;
 pub use error::MintError;
 pub use rollback::Rollback;
 use state::State;
-use step::{CLOSED, Event};
+use step::Event;
 pub(crate) use step::{Rules, Run, View};
+pub(crate) use word::{PackedGrant, Word};
 
 use crate::{
     clock::Clock,
@@ -23,7 +25,8 @@ use crate::{
     },
 };
 
-/// A step forward of more than this is read twice: one wild reading would date every later ID.
+/// After a step forward of more than this, the clock is read twice. One wrong reading would put a
+/// future time on every later ID.
 const JUMP_MS: u64 = 1000;
 
 /// Clones share one state.
@@ -45,12 +48,12 @@ pub(crate) enum Attempt {
 impl Engine {
     /// An engine that mints nothing until it has a [`grant`](Self::grant).
     pub(crate) fn new(rules: Rules) -> Self {
-        Self { rules, state: Arc::new(State::new(rules.geometry.sequence.mask)) }
+        Self { rules, state: Arc::new(State::new(Word::initial(&rules.geometry))) }
     }
 
     /// The CAS loop: takes from 1 to `want` IDs, going on from `attempt`. `want` is at least 1.
     ///
-    /// A caller in a hurry makes the first attempt itself, so that only that is inlined.
+    /// The public calls make the first attempt themselves, so that only that attempt is inlined.
     pub(crate) fn take(
         &self,
         mut attempt: Attempt,
@@ -72,7 +75,7 @@ impl Engine {
     #[inline(always)]
     pub(crate) fn try_same_tick(&self, clock: &impl Clock, want: u64) -> Attempt {
         let now = UnixMs(clock.unix_ms());
-        let word = self.state.word.load(Acquire);
+        let word = Word(self.state.word.load(Acquire));
         match self.rules.same_tick(word, now, self.state.slack_ms.load(Relaxed), want) {
             Some(run) => self.commit(word, run),
             None => Attempt::Undecided,
@@ -92,7 +95,7 @@ impl Engine {
             state.slack_ms.fetch_max(slack_ms, Relaxed);
         }
         let run = step.outcome?;
-        let (from, to) = (geometry.tick_in(view.word), geometry.tick_in(run.first));
+        let (from, to) = (view.word.tick(geometry), geometry.tick_in(run.first));
         // Before the CAS, which under `Spare` can move the word down.
         state.high_water.fetch_max(from.0, Relaxed);
         let attempt = self.commit(view.word, run);
@@ -105,7 +108,7 @@ impl Engine {
     }
 
     #[inline]
-    fn commit(&self, word: u64, run: Run) -> Attempt {
+    fn commit(&self, Word(word): Word, run: Run) -> Attempt {
         match self.state.word.compare_exchange(word, run.last, AcqRel, Relaxed) {
             Ok(_) => Attempt::Won(run),
             Err(_) => Attempt::Lost,
@@ -115,12 +118,12 @@ impl Engine {
     /// Reads the state and then the clock. The order matters: see [`State::word`].
     pub(crate) fn view(&self, clock: &impl Clock) -> View {
         let geometry = &self.rules.geometry;
-        let word = self.state.word.load(Acquire);
-        let grant = self.state.grant.load(Acquire);
+        let word = Word(self.state.word.load(Acquire));
+        let grant = PackedGrant(self.state.grant.load(Acquire));
         let floor = Tick(self.state.floor.load(Relaxed));
         let slack_ms = self.state.slack_ms.load(Relaxed);
         let mut now = UnixMs(clock.fresh_unix_ms());
-        if now >= geometry.end_of(geometry.tick_in(word)).plus(JUMP_MS) {
+        if now >= geometry.end_of(word.tick(geometry)).plus(JUMP_MS) {
             now = now.min(UnixMs(clock.fresh_unix_ms()));
         }
         View { word, grant, floor, slack_ms, now }
@@ -137,16 +140,17 @@ impl Engine {
     pub(crate) fn grant(&self, node: Node, floor: Tick, ceiling: Tick) {
         let geometry = &self.rules.geometry;
         self.state.floor.fetch_max(floor.min(geometry.last_tick()).0, Relaxed);
-        self.state.grant.store(geometry.place(ceiling.min(geometry.last_tick()), node), Release);
+        self.state.grant.store(PackedGrant::new(node, ceiling, geometry).0, Release);
     }
 
     /// Makes every later ID's tick greater than `floor`, even if a lower one is open.
     pub(crate) fn skip_past(&self, floor: Tick) {
         let geometry = &self.rules.geometry;
         self.state.floor.fetch_max(floor.0, Relaxed);
-        let full = geometry.time.place(floor.0) + geometry.sequence.mask;
-        let skip =
-            |word| (geometry.tick_in(word) <= floor).then_some(full + (word & geometry.spare.mask));
+        let skip = |word| {
+            let word = Word(word);
+            (word.tick(geometry) <= floor).then(|| word.filled_to(floor, geometry).0)
+        };
         // An error means that the word is past the floor already.
         let _ = self.state.word.fetch_update(AcqRel, Acquire, skip);
     }
@@ -169,19 +173,19 @@ impl Engine {
     }
 
     /// Lets the tick after the floor be opened now, however far ahead of the clock it is.
-    pub(crate) fn forgive_floor(&self, view: View) {
+    pub(crate) fn allow_lead_above_floor(&self, view: View) {
         self.state.slack_ms.fetch_max(self.rules.excess_ms(view.floor.next(), view.now), Relaxed);
     }
 
-    /// The tick of the last ID, or the floor if that is higher.
+    /// The tick of the last ID, or the floor if that is higher. The engine must not be closed.
     pub(crate) fn position(&self) -> Tick {
-        let word = self.state.word.load(Acquire);
-        self.rules.position(word, Tick(self.state.floor.load(Relaxed)))
+        let word = Word(self.state.word.load(Acquire));
+        word.tick(&self.rules.geometry).max(Tick(self.state.floor.load(Relaxed)))
     }
 
     /// Ends all minting, and returns the highest tick that any ID has. Call it once.
     pub(crate) fn close(&self) -> Tick {
-        let word = self.state.word.swap(CLOSED, AcqRel);
-        Tick(self.state.high_water.load(Relaxed)).max(self.rules.geometry.tick_in(word))
+        let word = Word(self.state.word.swap(Word::CLOSED.0, AcqRel));
+        Tick(self.state.high_water.load(Relaxed)).max(word.tick(&self.rules.geometry))
     }
 }

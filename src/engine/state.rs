@@ -2,11 +2,12 @@
 
 use crossbeam_utils::CachePadded;
 
+use super::Word;
 use crate::sync::AtomicU64;
 
 #[derive(Debug)]
 pub(crate) struct State {
-    /// The last ID issued, or `CLOSED`.
+    /// A [`Word`]: the last ID issued.
     ///
     /// 1. Every write is a read-modify-write that raises (spare, tick, sequence), and a caller
     ///    owns the IDs between the value it replaced and the one it wrote. So no ID repeats, and
@@ -19,9 +20,9 @@ pub(crate) struct State {
     ///    read after it (`Acquire`), so a new node is never paired with an old floor. An old node
     ///    with a new floor is safe, since floors only rise (loom: `a_change_of_node_...`).
     pub(super) word: CachePadded<AtomicU64>,
-    /// The node and the ceiling, placed as in an ID.
+    /// A [`PackedGrant`](super::PackedGrant).
     pub(super) grant: AtomicU64,
-    /// A tick.
+    /// Only ticks above this one may be opened.
     pub(super) floor: AtomicU64,
     /// Sets the pace while the word is ahead of the clock. Uniqueness does not depend on it.
     pub(super) slack_ms: AtomicU64,
@@ -32,8 +33,7 @@ pub(crate) struct State {
 }
 
 impl State {
-    /// `word` must read as a full tick, so that the first call opens one under the grant.
-    pub(super) fn new(word: u64) -> Self {
+    pub(super) fn new(Word(word): Word) -> Self {
         Self {
             word: CachePadded::new(AtomicU64::new(word)),
             grant: AtomicU64::new(0),
@@ -48,7 +48,7 @@ impl State {
 
 /// Counts an event once, however many calls meet it at the same word.
 ///
-/// Nothing is decided by it, so it stays out of loom's sight.
+/// No decision depends on the count, so it uses atomics that loom does not model.
 #[derive(Debug, Default)]
 pub(super) struct Tally {
     at_word: core::sync::atomic::AtomicU64,
@@ -56,7 +56,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub(super) fn note(&self, word: u64) {
+    pub(super) fn note(&self, Word(word): Word) {
         use core::sync::atomic::Ordering::Relaxed;
         if self.at_word.swap(word, Relaxed) != word {
             self.count.fetch_add(1, Relaxed);

@@ -2,11 +2,8 @@
 
 use core::time::Duration;
 
-use super::{MintError, Rollback};
+use super::{MintError, PackedGrant, Rollback, Word};
 use crate::layout::{Geometry, Tick, UnixMs, millis};
-
-/// The word of a closed engine. No ID has the sign bit, and its sequence reads as full.
-pub(super) const CLOSED: u64 = u64::MAX;
 
 /// What is fixed when a generator is built.
 #[derive(Clone, Copy, Debug)]
@@ -27,10 +24,8 @@ pub(crate) struct Run {
 /// What a caller read of the shared state, and then of the clock.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct View {
-    /// The last ID issued.
-    pub(crate) word: u64,
-    /// The node to mint on and the last tick allowed, placed as in an ID.
-    pub(crate) grant: u64,
+    pub(crate) word: Word,
+    pub(crate) grant: PackedGrant,
     /// Only later ticks are allowed.
     pub(crate) floor: Tick,
     /// How far beyond the lead ticks may be opened, after a rollback or above a floor.
@@ -70,29 +65,28 @@ impl Rules {
     #[inline]
     pub(crate) fn same_tick(
         &self,
-        word: u64,
+        word: Word,
         now: UnixMs,
         slack_ms: u64,
         want: u64,
     ) -> Option<Run> {
-        let sequence = self.geometry.sequence;
-        if word & sequence.mask == sequence.mask {
+        if word.is_full(&self.geometry) {
             return None;
         }
-        let tick = self.geometry.tick_in(word);
+        let tick = word.tick(&self.geometry);
         // The first test implies the second, and spares most calls its multiplication: the CAS
         // cannot start until the test is done.
         let current = self.geometry.is_whole_of(tick, now)
             || (now < self.geometry.end_of(tick)
                 && self.geometry.start_of(tick).since(now) <= self.lead_ms + slack_ms);
-        current.then(|| self.run(word + sequence.place(1), want))
+        current.then(|| self.run(word.next_id(&self.geometry), want))
     }
 
     /// Decides everything, from a view whose time is fresh. `want` is at least 1.
     pub(crate) fn step(&self, view: View, want: u64) -> Step {
         let View { word, floor, now, .. } = view;
         let step = |outcome, met| Step { outcome, raised_slack_ms: None, met };
-        if word == CLOSED {
+        if word.is_closed() {
             return step(Err(MintError::Closed), None);
         }
         let slack_ms = if self.rollback.mints_ahead() { view.slack_ms } else { 0 };
@@ -100,11 +94,11 @@ impl Rules {
             return step(Ok(run), None);
         }
 
-        let (tick, clock) = (self.geometry.tick_in(word), self.geometry.tick_at(now));
-        let position = self.position(word, floor);
+        let (tick, clock) = (word.tick(&self.geometry), self.geometry.tick_at(now));
+        let position = self.position(view);
         // Being at or under a floor says nothing about the clock or the load.
         let met = |event| (tick > floor).then_some(event);
-        let spare = self.geometry.spare.get(word);
+        let spare = word.spare(&self.geometry);
 
         let behind_ms = self.excess_ms(position, now);
         if behind_ms <= slack_ms {
@@ -118,7 +112,7 @@ impl Rules {
         if self.rollback == Rollback::Spare && spare < self.geometry.spare.max() && clock > floor {
             return step(self.open(view, clock, spare + 1, 0, want), met(Event::Rollback));
         }
-        // Enough slack for the next tick too, so that the step itself stalls nobody.
+        // The slack covers the next tick too, so that no call has to wait just after the rollback.
         let slack_ms = self.excess_ms(position.next(), now);
         let outcome = match self.same_tick(word, now, slack_ms, want) {
             Some(run) => Ok(run),
@@ -127,9 +121,9 @@ impl Rules {
         Step { outcome, raised_slack_ms: Some(slack_ms), met: met(Event::Rollback) }
     }
 
-    /// The tick that the next one opened must be above.
-    pub(crate) fn position(&self, word: u64, floor: Tick) -> Tick {
-        if word == CLOSED { floor } else { self.geometry.tick_in(word).max(floor) }
+    /// The tick of the last ID, or the floor if that is higher. The next tick opened is above it.
+    pub(crate) fn position(&self, View { word, floor, .. }: View) -> Tick {
+        if word.is_closed() { floor } else { word.tick(&self.geometry).max(floor) }
     }
 
     /// How far `tick` starts beyond the clock and the lead.
@@ -153,13 +147,11 @@ impl Rules {
         if let early_ms @ 1.. = self.excess_ms(tick, view.now).saturating_sub(slack_ms) {
             return Err(MintError::TickFull { next_in: Duration::from_millis(early_ms) });
         }
-        let ceiling = geometry.tick_in(view.grant);
+        let ceiling = view.grant.ceiling(geometry);
         if tick > ceiling {
             return Err(MintError::GrantEnded { at_unix_ms: geometry.end_of(ceiling).0 });
         }
-        let start = geometry.time.place(tick.0)
-            + (view.grant & geometry.node_mask)
-            + geometry.spare.place(spare);
+        let start = view.grant.first_id(tick, spare, geometry);
         let sequence = if self.spread && !self.filled_just_before(view, tick) {
             scatter(start) & (geometry.sequence.max() / 2)
         } else {
@@ -169,8 +161,8 @@ impl Rules {
     }
 
     fn filled_just_before(&self, view: View, tick: Tick) -> bool {
-        let (before, sequence) = (self.geometry.tick_in(view.word), self.geometry.sequence);
-        before.next() == tick && before > view.floor && sequence.get(view.word) == sequence.max()
+        let before = view.word.tick(&self.geometry);
+        before.next() == tick && before > view.floor && view.word.is_full(&self.geometry)
     }
 
     /// `first` and the IDs after it: `want` in all, or as many as its tick has left.
@@ -182,7 +174,7 @@ impl Rules {
     }
 }
 
-/// Makes every bit depend on all of `bits`, so that no rhythm of calls shows in the low ones.
+/// Makes every bit depend on all of `bits`, so that calls at regular intervals are spread too.
 fn scatter(bits: u64) -> u64 {
     // 2^64 divided by the golden ratio.
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;

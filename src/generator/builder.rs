@@ -1,15 +1,7 @@
-#[cfg(feature = "std")]
-use alloc::{boxed::Box, string::String};
-use core::{
-    fmt,
-    ops::{Bound, RangeBounds},
-    time::Duration,
-};
+use core::{fmt, ops::RangeBounds, time::Duration};
 
-use super::{BuildError, DefaultClock, Generator, start};
-#[cfg(feature = "std")]
-use crate::store::{Store, protocol::Backend};
-use crate::{clock::Clock, engine::Rollback, id::Id, layout::Layout};
+use super::{DefaultClock, Generator, settings::Settings, start::start};
+use crate::{build_error::BuildError, clock::Clock, engine::Rollback, id::Id, layout::Layout};
 
 /// A generator's settings, from [`Generator::builder`]. Only the node has no default.
 ///
@@ -37,44 +29,9 @@ enum ClockChoice<C> {
     Given(C),
 }
 
-#[derive(Debug)]
-pub(super) struct Settings {
-    pub(super) layout: Layout,
-    pub(super) nodes: Option<(Bound<u64>, Bound<u64>)>,
-    pub(super) rollback: Rollback,
-    pub(super) max_lead: Duration,
-    pub(super) above: Option<Id>,
-    pub(super) spread: bool,
-    pub(super) isolated: bool,
-    #[cfg(feature = "std")]
-    pub(super) hosted: Hosted,
-}
-
-/// The settings that need an OS.
-#[cfg(feature = "std")]
-#[derive(Debug, Default)]
-pub(super) struct Hosted {
-    pub(super) max_wait: Option<Duration>,
-    pub(super) claim_timeout: Option<Duration>,
-    pub(super) store: Option<Box<dyn Backend>>,
-    pub(super) namespace: Option<String>,
-    pub(super) term: Option<Duration>,
-}
-
 impl<C> Builder<C> {
     pub(super) fn new(layout: Layout, default_clock: fn() -> C) -> Self {
-        let settings = Settings {
-            layout,
-            nodes: None,
-            rollback: Rollback::default(),
-            max_lead: Duration::ZERO,
-            above: None,
-            spread: false,
-            isolated: false,
-            #[cfg(feature = "std")]
-            hosted: Hosted::default(),
-        };
-        Self { settings, clock: ClockChoice::Default(default_clock) }
+        Self { settings: Settings::new(layout), clock: ClockChoice::Default(default_clock) }
     }
 
     /// Mints on this node. Without a store, you vouch that no other live process has it.
@@ -139,20 +96,20 @@ impl<C> Builder<C> {
     /// Limits how long one call may wait. The default is a second plus a tick, and under
     /// [`Rollback::Wait`] its limit too. A call that cannot succeed in time returns at once.
     pub fn max_wait(mut self, max_wait: Duration) -> Self {
-        self.settings.hosted.max_wait = Some(max_wait);
+        self.settings.os.max_wait = Some(max_wait);
         self
     }
 
     /// Leases the node from a store, which keeps IDs unique across processes and restarts.
-    pub fn store(mut self, store: impl Store) -> Self {
-        self.settings.hosted.store = Some(Box::new(store));
+    pub fn store(mut self, store: impl crate::store::Store) -> Self {
+        self.settings.os.lease.store = Some(alloc::boxed::Box::new(store));
         self
     }
 
     /// Names the pool of nodes within the store, in up to 64 bytes. The default is `"default"`.
     /// IDs are unique within a namespace, not between two.
-    pub fn namespace(mut self, namespace: impl Into<String>) -> Self {
-        self.settings.hosted.namespace = Some(namespace.into());
+    pub fn namespace(mut self, namespace: impl Into<alloc::string::String>) -> Self {
+        self.settings.os.lease.namespace = Some(namespace.into());
         self
     }
 
@@ -162,14 +119,14 @@ impl<C> Builder<C> {
     /// Minting rides out an outage of two thirds of it. While IDs lead the clock, as after a crash,
     /// a generator that fills its ticks has less in reserve: see [`Health::grant_left`](crate::Health::grant_left).
     pub fn term(mut self, term: Duration) -> Self {
-        self.settings.hosted.term = Some(term);
+        self.settings.os.lease.term = Some(term);
         self
     }
 
     /// Limits how long [`build`](Self::build) waits for a busy node, and for the clock to pass an
     /// inherited floor. The default is 5 seconds more than the term, if any.
     pub fn claim_timeout(mut self, claim_timeout: Duration) -> Self {
-        self.settings.hosted.claim_timeout = Some(claim_timeout);
+        self.settings.os.claim_timeout = Some(claim_timeout);
         self
     }
 }
@@ -186,7 +143,7 @@ impl<C: Clock> Builder<C> {
             ClockChoice::Default(make) => make(),
             ClockChoice::Given(clock) => clock,
         };
-        start::start(self.settings, clock.into())
+        start(self.settings, clock.into())
     }
 }
 

@@ -1,9 +1,7 @@
 use core::time::Duration;
 
-use super::Generator;
+use super::{Generator, os::StoreHealth};
 use crate::{clock::Clock, layout::Node};
-#[cfg(feature = "std")]
-use crate::{lease, store::StoreError};
 
 /// A generator's state at one moment, from [`Generator::health`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,10 +11,7 @@ pub struct Health {
     rollbacks: u64,
     full_ticks: u64,
     expires_in: Duration,
-    #[cfg(feature = "std")]
-    grant_left: Option<Duration>,
-    #[cfg(feature = "std")]
-    store_error: Option<StoreError>,
+    store: StoreHealth,
 }
 
 impl<C: Clock> Generator<C> {
@@ -24,20 +19,15 @@ impl<C: Clock> Generator<C> {
     /// nothing per ID to provide it.
     pub fn health(&self) -> Health {
         let (view, rules) = (self.engine.view(&*self.clock), &self.engine.rules);
-        let (geometry, position) = (&rules.geometry, rules.position(view.word, view.floor));
+        let (geometry, position) = (&rules.geometry, rules.position(view));
         let (rollbacks, full_ticks) = self.engine.tallies();
         Health {
-            node: geometry.node_in(view.grant),
+            node: view.grant.node(geometry),
             lead: Duration::from_millis(geometry.start_of(position).since(view.now)),
             rollbacks,
             full_ticks,
             expires_in: Duration::from_millis(geometry.expiry().since(view.now)),
-            #[cfg(feature = "std")]
-            grant_left: self.life.renewer().map(|_| {
-                if self.life.is_open() { lease::time_left(rules, view) } else { Duration::ZERO }
-            }),
-            #[cfg(feature = "std")]
-            store_error: self.life.renewer().and_then(|renewer| renewer.last_error()),
+            store: self.shared.holding.health(rules, view, self.shared.is_open()),
         }
     }
 }
@@ -73,12 +63,12 @@ impl Health {
     /// How long minting can go on if the store stops answering now. `None` without a store.
     #[cfg(feature = "std")]
     pub fn grant_left(&self) -> Option<Duration> {
-        self.grant_left
+        self.store.grant_left
     }
 
     /// Why the last renewal failed. `None` again once one succeeds.
     #[cfg(feature = "std")]
-    pub fn store_error(&self) -> Option<&StoreError> {
-        self.store_error.as_ref()
+    pub fn store_error(&self) -> Option<&crate::store::StoreError> {
+        self.store.error.as_ref()
     }
 }

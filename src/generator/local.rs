@@ -1,7 +1,7 @@
 use alloc::{boxed::Box, sync::Arc};
 use core::fmt;
 
-use super::{DefaultClock, Generator, block::Cursor, life::Life};
+use super::{DefaultClock, Generator, block::Cursor, shared::Shared};
 use crate::{
     clock::Clock,
     engine::{Attempt, MintError, Run},
@@ -32,7 +32,7 @@ pub struct Local<C = DefaultClock> {
     // a call a third cheaper than one struct does.
     ids: Cursor,
     window: Window,
-    life: Arc<Life>,
+    shared: Arc<Shared>,
     source: Box<Source<C>>,
 }
 
@@ -55,7 +55,7 @@ impl<C: Clock> Local<C> {
         Self {
             ids: Cursor::EMPTY,
             window: Window { from: UnixMs(0), ms: 0 },
-            life: generator.life.clone(),
+            shared: generator.shared.clone(),
             source: Box::new(Source { generator, tick: Tick(0), taken_in_tick: 0 }),
         }
     }
@@ -70,26 +70,15 @@ impl<C: Clock> Local<C> {
         self.mint(Generator::take)
     }
 
-    /// Mints an ID, sleeping through a full tick if it must.
-    ///
-    /// # Errors
-    ///
-    /// As [`Generator::next_id`].
-    #[cfg(feature = "std")]
-    #[inline(always)]
-    pub fn next_id(&mut self) -> Result<Id, MintError> {
-        self.mint(Generator::take_waiting)
-    }
-
     /// The generator that this handle draws on.
     pub fn generator(&self) -> &Generator<C> {
         &self.source.generator
     }
 
     #[inline(always)]
-    fn mint(&mut self, take: Take<C>) -> Result<Id, MintError> {
+    pub(super) fn mint(&mut self, take: Take<C>) -> Result<Id, MintError> {
         let now = UnixMs(self.source.generator.clock.unix_ms());
-        if !(self.window.contains(now) && self.life.is_open() && !self.ids.is_empty())
+        if !(self.window.contains(now) && self.shared.is_open() && !self.ids.is_empty())
             && let Some(block) = self.source.restock(self.window, self.ids.is_empty(), take)?
         {
             (self.ids, self.window) = block;
@@ -98,7 +87,7 @@ impl<C: Clock> Local<C> {
     }
 }
 
-type Take<C> = fn(&Generator<C>, Attempt, u64) -> Result<Run, MintError>;
+pub(super) type Take<C> = fn(&Generator<C>, Attempt, u64) -> Result<Run, MintError>;
 
 impl Window {
     #[inline]
@@ -117,8 +106,8 @@ impl<C: Clock> Source<C> {
         used_up: bool,
         take: Take<C>,
     ) -> Result<Option<(Cursor, Window)>, MintError> {
-        let Generator { engine, clock, life } = &self.generator;
-        life.check()?;
+        let Generator { engine, clock, shared } = &self.generator;
+        shared.check()?;
         // The cached time may only be stale, which is no reason to drop a block.
         if !old.contains(UnixMs(clock.unix_ms())) && !old.contains(UnixMs(clock.fresh_unix_ms())) {
             self.taken_in_tick = 0;

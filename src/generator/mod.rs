@@ -1,29 +1,24 @@
-//! The public generator: the engine, with a clock, a life cycle and waiting around it.
+//! The public generator: the engine, with a clock, a node and waiting around it.
 
 mod block;
 mod builder;
-mod error;
 mod health;
-mod life;
 mod local;
+#[cfg_attr(not(feature = "std"), path = "no_os.rs")]
+mod os;
 mod plan;
-#[cfg(feature = "std")]
-mod registry;
-#[cfg(feature = "std")]
-mod renewal;
+mod settings;
+mod shared;
 mod start;
-#[cfg(feature = "std")]
-mod wait;
 
 use alloc::sync::Arc;
 use core::fmt;
 
 pub use block::Block;
 pub use builder::Builder;
-pub use error::BuildError;
 pub use health::Health;
-use life::Life;
 pub use local::Local;
+use shared::Shared;
 
 use crate::{
     clock::{Clock, DefaultClock},
@@ -49,22 +44,10 @@ use crate::{
 pub struct Generator<C = DefaultClock> {
     engine: Engine,
     clock: Arc<C>,
-    life: Arc<Life>,
+    shared: Arc<Shared>,
 }
 
 impl Generator {
-    /// A generator with every default, for a node that no other live process has.
-    ///
-    /// It waits for the next tick, so that a quick restart repeats nothing.
-    ///
-    /// # Errors
-    ///
-    /// As [`Builder::build`].
-    #[cfg(feature = "std")]
-    pub fn new(layout: Layout, node: u64) -> Result<Self, BuildError> {
-        Self::builder(layout).node(node).build()
-    }
-
     /// Starts a generator with a store, another clock or other settings.
     pub fn builder(layout: Layout) -> Builder {
         Builder::new(layout, DefaultClock::default)
@@ -99,7 +82,7 @@ impl<C: Clock> Generator<C> {
     #[inline]
     pub fn try_reserve_up_to(&self, max: usize) -> Result<Block, MintError> {
         let run = match max {
-            0 => self.life.check().map(|()| None)?,
+            0 => self.shared.check().map(|()| None)?,
             _ => Some(self.mint(max as u64, Self::take)?),
         };
         Ok(self.block(run))
@@ -112,12 +95,12 @@ impl<C: Clock> Generator<C> {
 
     /// The layout of the IDs.
     pub fn layout(&self) -> &Layout {
-        &self.life.layout
+        &self.shared.layout
     }
 
     #[inline]
     fn block(&self, run: Option<Run>) -> Block {
-        Block::new(run, self.engine.rules.geometry.sequence, self.life.process)
+        Block::new(run, self.engine.rules.geometry.sequence, self.shared.process)
     }
 
     /// The hot path, and one call to `otherwise` for all the rest.
@@ -127,7 +110,7 @@ impl<C: Clock> Generator<C> {
         want: u64,
         otherwise: impl FnOnce(&Self, Attempt, u64) -> Result<Run, MintError>,
     ) -> Result<Run, MintError> {
-        if !self.life.is_open() {
+        if !self.shared.is_open() {
             return otherwise(self, Attempt::Undecided, want);
         }
         match self.engine.try_same_tick(&*self.clock, want) {
@@ -140,82 +123,23 @@ impl<C: Clock> Generator<C> {
     #[cold]
     #[inline(never)]
     fn take(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
-        self.life.check()?;
-        self.engine.take(attempt, &*self.clock, want).inspect_err(|error| self.life.refused(error))
-    }
-}
-
-#[cfg(feature = "std")]
-impl<C: Clock> Generator<C> {
-    /// Mints an ID, sleeping through a full tick if it must.
-    ///
-    /// # Errors
-    ///
-    /// If no ID can be minted within [`max_wait`](Builder::max_wait), or the
-    /// [`Rollback`](crate::Rollback) policy says not to wait.
-    #[inline(always)]
-    pub fn next_id(&self) -> Result<Id, MintError> {
-        self.mint(1, Self::take_waiting).map(|run| Id::from_bits(run.first))
-    }
-
-    /// Fills `buffer` with rising IDs, sleeping through full ticks if it must.
-    ///
-    /// ```
-    /// # let ids = snowmint::Generator::new(snowmint::Layout::CLASSIC, 7)?;
-    /// let mut buffer = vec![snowmint::Id::default(); 10_000];
-    /// ids.fill(&mut buffer)?;
-    /// assert!(buffer.is_sorted());
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// As [`next_id`](Self::next_id), with `max_wait` counted afresh for each tick's IDs. The
-    /// start of the buffer may then hold new IDs, and the rest is unchanged.
-    pub fn fill(&self, mut buffer: &mut [Id]) -> Result<(), MintError> {
-        while !buffer.is_empty() {
-            let run = self.mint(buffer.len() as u64, Self::take_waiting)?;
-            buffer = self.block(Some(run)).write_to(buffer);
-        }
-        Ok(())
-    }
-
-    /// Stops this generator, its clones and their handles, and gives the node back to the store.
-    /// Dropping the last clone does the same, but cannot report a failure; a generator in a
-    /// `static` is never dropped.
-    ///
-    /// It blocks until the store answers or its deadline passes. Closing again does nothing.
-    ///
-    /// # Errors
-    ///
-    /// If the store could not be told. No ID is at risk: the node is freed as after a crash.
-    pub fn close(&self) -> Result<(), crate::store::StoreError> {
-        self.life.close()
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn take_waiting(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
-        self.take(attempt, want).or_else(|refusal| {
-            self.patience().sleep_until(refusal, || self.take(Attempt::Undecided, want))
-        })
-    }
-
-    pub(crate) fn patience(&self) -> wait::Patience {
-        wait::Patience::new(self.life.max_wait, self.engine.rules.rollback)
+        self.shared.check()?;
+        self.engine
+            .take(attempt, &*self.clock, want)
+            .inspect_err(|error| self.shared.holding.refused(error))
     }
 }
 
 impl<C> Clone for Generator<C> {
     fn clone(&self) -> Self {
-        Self { engine: self.engine.clone(), clock: self.clock.clone(), life: self.life.clone() }
+        Self { engine: self.engine.clone(), clock: self.clock.clone(), shared: self.shared.clone() }
     }
 }
 
 impl<C> fmt::Debug for Generator<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Generator")
-            .field("layout", &self.life.layout)
+            .field("layout", &self.shared.layout)
             .field("rollback", &self.engine.rules.rollback)
             .finish_non_exhaustive()
     }

@@ -2,21 +2,24 @@
 
 use core::ops::{Bound, Range};
 
-use super::{BuildError, builder::Settings};
+use super::settings::Settings;
 use crate::{
+    build_error::BuildError,
     clock::Clock,
     engine::{Engine, Rollback, Rules},
-    layout::{Node, Tick, UnixMs},
+    layout::{Layout, Node, Tick, UnixMs},
 };
 
 /// Settings that passed every check that needs no store.
 pub(super) struct Plan {
+    pub(super) layout: Layout,
     pub(super) rules: Rules,
     pub(super) nodes: Range<Node>,
     /// The tick of the ID to stay above.
     pub(super) above: Option<Tick>,
-    /// The last tick that an earlier process can have used, if the clock is honest.
+    /// The last tick that an earlier process can have used, unless the clock was set back.
     pub(super) restart_floor: Tick,
+    pub(super) isolated: bool,
 }
 
 impl Plan {
@@ -31,7 +34,7 @@ impl Plan {
             .map(|id| layout.decode(id).map(|_| geometry.tick_in(id.get())))
             .transpose()?;
         let rules = Rules::new(geometry, settings.rollback, settings.max_lead, settings.spread);
-        // Read twice: one wild reading would be the floor for as long as the process lives.
+        // Read twice: one wrong reading would be the floor for as long as the process lives.
         let now = UnixMs(clock.fresh_unix_ms().min(clock.fresh_unix_ms()));
         if now < geometry.epoch {
             return Err(BuildError::EpochInFuture {
@@ -39,8 +42,14 @@ impl Plan {
                 now_unix_ms: now.0,
             });
         }
-        let plan =
-            Self { rules, nodes, above, restart_floor: geometry.tick_at(now.plus(rules.lead_ms)) };
+        let plan = Self {
+            layout: *layout,
+            rules,
+            nodes,
+            above,
+            restart_floor: geometry.tick_at(now.plus(rules.lead_ms)),
+            isolated: settings.isolated,
+        };
         if now >= geometry.expiry() {
             return Err(plan.expired());
         }
@@ -57,11 +66,11 @@ impl Plan {
     }
 
     /// An engine on the one node that the caller vouches for.
-    pub(super) fn vouched_engine(&self, isolated: bool) -> Result<Engine, BuildError> {
+    pub(super) fn vouched_engine(&self) -> Result<Engine, BuildError> {
         if self.nodes.end.0 - self.nodes.start.0 > 1 {
             return Err(BuildError::NeedsStore { setting: "a range of nodes" });
         }
-        let floor = if isolated { Tick(0) } else { self.restart_floor };
+        let floor = if self.isolated { Tick(0) } else { self.restart_floor };
         if floor >= self.rules.geometry.last_tick() && self.rules.lead_ms > 0 {
             return Err(BuildError::LeadTooLong);
         }

@@ -95,12 +95,12 @@ async fn patiently<M, C: Clock, T>(
     attempt: impl Fn(&mut M) -> Result<T, MintError>,
 ) -> Result<T, MintError> {
     task::coop::consume_budget().await;
-    let mut patience = None;
+    let mut wait_budget = None;
     loop {
         let nap = match attempt(&mut minter) {
             Ok(minted) => return Ok(minted),
             Err(refusal) => {
-                patience.get_or_insert_with(|| generator(&minter).patience()).nap(refusal)?
+                wait_budget.get_or_insert_with(|| generator(&minter).wait_budget()).nap(refusal)?
             }
         };
         rest(nap).await;

@@ -16,7 +16,7 @@ use crate::{
     store::{
         StoreError,
         conformance::{Setting, conforms},
-        protocol::{Ask, Backend, Grant, Scope, Sealed, Session, Token},
+        protocol::{Backend, Grant, GrantRequest, Scope, Sealed, Session, Token},
     },
 };
 
@@ -41,12 +41,16 @@ impl Client {
 }
 
 impl Session for Client {
-    fn claim(&mut self, nodes: Range<Node>, ask: Ask) -> Result<Option<Grant>, StoreError> {
-        self.call(|session| session.claim(nodes, ask))
+    fn claim(
+        &mut self,
+        nodes: Range<Node>,
+        request: GrantRequest,
+    ) -> Result<Option<Grant>, StoreError> {
+        self.call(|session| session.claim(nodes, request))
     }
 
-    fn extend(&mut self, node: Node, ask: Ask) -> Result<Option<Grant>, StoreError> {
-        self.call(|session| session.extend(node, ask))
+    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
+        self.call(|session| session.extend(node, request))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {

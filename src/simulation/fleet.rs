@@ -13,7 +13,7 @@ use crate::{
     clock::{Clock, ManualClock},
     engine::{Rollback, Rules},
     layout::{Layout, Node, UnixMs},
-    lease::Renewal,
+    ownership::lease::Renewal,
     store::protocol::Token,
 };
 

@@ -7,7 +7,7 @@ use crate::{
     clock::{Clock, ManualClock},
     engine::{Engine, MintError, Rules, Run},
     layout::{Node, millis},
-    lease::{Lease, Renewal},
+    ownership::lease::{Lease, Renewal},
     store::protocol::Token,
 };
 

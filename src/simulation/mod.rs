@@ -20,7 +20,7 @@ use crate::{
     clock::ManualClock,
     engine::{Rollback, Rules},
     layout::{Layout, Node, UnixMs},
-    lease::Renewal,
+    ownership::lease::Renewal,
     store::protocol::Token,
 };
 

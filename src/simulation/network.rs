@@ -9,14 +9,14 @@ use crate::{
     layout::{Node, Tick},
     store::{
         StoreError, StoreErrorKind,
-        protocol::{Ask, Grant, Session, Token},
+        protocol::{Grant, GrantRequest, Session, Token},
     },
 };
 
 #[derive(Clone, Debug)]
 enum Message {
-    Claim(Range<Node>, Ask),
-    Extend(Node, Ask),
+    Claim(Range<Node>, GrantRequest),
+    Extend(Node, GrantRequest),
     Release(Node, Token, Tick),
 }
 
@@ -47,8 +47,8 @@ impl Network {
     fn deliver(&mut self, message: Message, term_ms: u64) -> Result<Option<Grant>, StoreError> {
         let mut session = self.store.session(term_ms);
         match message {
-            Message::Claim(nodes, ask) => session.claim(nodes, ask),
-            Message::Extend(node, ask) => session.extend(node, ask),
+            Message::Claim(nodes, request) => session.claim(nodes, request),
+            Message::Extend(node, request) => session.extend(node, request),
             Message::Release(node, token, last) => {
                 session.release(node, token, last).map(|()| None)
             }
@@ -87,12 +87,16 @@ impl Link<'_> {
 }
 
 impl Session for Link<'_> {
-    fn claim(&mut self, nodes: Range<Node>, ask: Ask) -> Result<Option<Grant>, StoreError> {
-        self.send(Message::Claim(nodes, ask))
+    fn claim(
+        &mut self,
+        nodes: Range<Node>,
+        request: GrantRequest,
+    ) -> Result<Option<Grant>, StoreError> {
+        self.send(Message::Claim(nodes, request))
     }
 
-    fn extend(&mut self, node: Node, ask: Ask) -> Result<Option<Grant>, StoreError> {
-        self.send(Message::Extend(node, ask))
+    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
+        self.send(Message::Extend(node, request))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {

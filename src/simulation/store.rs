@@ -6,7 +6,7 @@ use crate::{
     layout::{Geometry, Node, Tick, UnixMs},
     store::{
         StoreError, StoreErrorKind,
-        protocol::{Ask, Grant, Session, Token},
+        protocol::{Grant, GrantRequest, Session, Token},
     },
 };
 
@@ -92,16 +92,17 @@ impl MemorySession<'_> {
         Some(self.row(node)).filter(|row| row.owner.is_some_and(|(owner, _)| owner == token))
     }
 
-    fn check_clock(&self, ask: Ask) -> Result<(), StoreError> {
+    fn check_clock(&self, request: GrantRequest) -> Result<(), StoreError> {
         let now = self.store.now;
-        if self.store.manner == Manner::Locking || now.0.abs_diff(ask.now.0) <= self.term_ms / 2 {
+        if self.store.manner == Manner::Locking || now.0.abs_diff(request.now.0) <= self.term_ms / 2
+        {
             return Ok(());
         }
-        let message = format!("the host's clock reads {}, and the store's {now}", ask.now);
+        let message = format!("the host's clock reads {}, and the store's {now}", request.now);
         Err(StoreError::new(StoreErrorKind::ClockSkew, message))
     }
 
-    fn raise(&mut self, node: Node, row: Row, ask: Ask) -> Grant {
+    fn raise(&mut self, node: Node, row: Row, request: GrantRequest) -> Grant {
         let expiry = match self.store.manner {
             Manner::Locking => UnixMs(u64::MAX),
             _ => self.store.now.plus(self.term_ms),
@@ -110,16 +111,23 @@ impl MemorySession<'_> {
             Manner::Forgetful => self.store.now.plus(GREATEST_TERM_MS),
             _ => expiry,
         };
-        let mark = row.mark.max(ask.until.min(self.store.geometry.tick_at(cap)));
-        self.store.data.rows.insert(node, Row { owner: Some((ask.token, expiry)), mark, ..row });
+        let mark = row.mark.max(request.until.min(self.store.geometry.tick_at(cap)));
+        self.store
+            .data
+            .rows
+            .insert(node, Row { owner: Some((request.token, expiry)), mark, ..row });
         Grant { node, floor: row.floor, ceiling: mark }
     }
 }
 
 impl Session for MemorySession<'_> {
-    fn claim(&mut self, nodes: Range<Node>, ask: Ask) -> Result<Option<Grant>, StoreError> {
-        self.check_clock(ask)?;
-        let passed = Tick(self.store.geometry.tick_at(ask.now).0.saturating_sub(1));
+    fn claim(
+        &mut self,
+        nodes: Range<Node>,
+        request: GrantRequest,
+    ) -> Result<Option<Grant>, StoreError> {
+        self.check_clock(request)?;
+        let passed = Tick(self.store.geometry.tick_at(request.now).0.saturating_sub(1));
         let mut best: Option<(Node, Row)> = None;
         for node in (nodes.start.0..nodes.end.0).map(Node) {
             let row = self.row(node);
@@ -131,12 +139,12 @@ impl Session for MemorySession<'_> {
                 }
             }
         }
-        Ok(best.map(|(node, row)| self.raise(node, Row { floor: row.mark, ..row }, ask)))
+        Ok(best.map(|(node, row)| self.raise(node, Row { floor: row.mark, ..row }, request)))
     }
 
-    fn extend(&mut self, node: Node, ask: Ask) -> Result<Option<Grant>, StoreError> {
-        self.check_clock(ask)?;
-        Ok(self.owned(node, ask.token).map(|row| self.raise(node, row, ask)))
+    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
+        self.check_clock(request)?;
+        Ok(self.owned(node, request.token).map(|row| self.raise(node, row, request)))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {

@@ -16,7 +16,7 @@ use std::{
 
 use super::{
     DirStore, Store, StoreError, StoreErrorKind,
-    protocol::{Ask, Backend, Grant, Namespace, Scope, Session, Token},
+    protocol::{Backend, Grant, GrantRequest, Namespace, Scope, Session, Token},
 };
 use crate::{
     clock::{Clock, SystemClock},
@@ -122,18 +122,22 @@ struct Holder<'a> {
 }
 
 impl Holder<'_> {
-    fn ask(&self, until: i64) -> Ask {
-        Ask { token: self.token, until: self.pool.tick(until), now: self.pool.setting.now() }
+    fn ask(&self, until: i64) -> GrantRequest {
+        GrantRequest {
+            token: self.token,
+            until: self.pool.tick(until),
+            now: self.pool.setting.now(),
+        }
     }
 
     fn claim(&mut self, nodes: Range<u64>, until: i64) -> Option<Grant> {
-        let ask = self.ask(until);
-        self.session.claim(Node(nodes.start)..Node(nodes.end), ask).unwrap()
+        let request = self.ask(until);
+        self.session.claim(Node(nodes.start)..Node(nodes.end), request).unwrap()
     }
 
     fn extend(&mut self, node: u64, until: i64) -> Option<Grant> {
-        let ask = self.ask(until);
-        self.session.extend(Node(node), ask).unwrap()
+        let request = self.ask(until);
+        self.session.extend(Node(node), request).unwrap()
     }
 
     fn release(&mut self, node: u64, last: Tick) {
@@ -214,13 +218,14 @@ fn claims_at_once_all_succeed(pool: &Pool<'_>) {
     let claim = || {
         // A panic before the second barrier would leave the others waiting.
         let session = pool.store.open(&pool.scope);
-        let ask = Ask { token: new_token(), until: pool.tick(-1000), now: pool.setting.now() };
+        let request =
+            GrantRequest { token: new_token(), until: pool.tick(-1000), now: pool.setting.now() };
         together.wait();
-        let claimed = session.and_then(|mut it| Ok((it.claim(Node(0)..Node(CROWD), ask)?, it)));
+        let claimed = session.and_then(|mut it| Ok((it.claim(Node(0)..Node(CROWD), request)?, it)));
         together.wait();
         let (grant, mut session) = claimed.unwrap();
         let node = grant.expect("a full pool, though a node is free").node;
-        session.release(node, ask.token, ask.until).unwrap();
+        session.release(node, request.token, request.until).unwrap();
         node.0
     };
     for _ in 0..2 {
@@ -236,8 +241,9 @@ fn claims_at_once_all_succeed(pool: &Pool<'_>) {
 fn another_layout_is_refused(pool: &Pool<'_>) {
     pool.use_up_to(0, 100);
     let scope = Scope { layout: Layout::TWITTER, ..pool.scope.clone() };
-    let ask = pool.holder().ask(500);
-    let claimed = pool.store.open(&scope).and_then(|mut other| other.claim(Node(0)..Node(1), ask));
+    let request = pool.holder().ask(500);
+    let claimed =
+        pool.store.open(&scope).and_then(|mut other| other.claim(Node(0)..Node(1), request));
     let shown = [Layout::CLASSIC, Layout::TWITTER].map(|layout| layout.to_string());
     refused(claimed, StoreErrorKind::LayoutMismatch, shown);
     assert_eq!(pool.mark_of(0), pool.tick(100));
@@ -292,15 +298,19 @@ fn a_far_clock_is_refused_and_changes_nothing(pool: &Pool<'_>) {
     holder.claim(0..1, 500).unwrap();
     let off_by = |ms| UnixMs(pool.setting.now().0.saturating_add_signed(ms));
     for now in [off_by(15_000), off_by(-15_000), off_by(3_600_000), UnixMs(0), UnixMs(u64::MAX)] {
-        let ask = Ask { now, ..holder.ask(9_000) };
-        let claimed = holder.session.claim(Node(1)..Node(2), ask);
+        let request = GrantRequest { now, ..holder.ask(9_000) };
+        let claimed = holder.session.claim(Node(1)..Node(2), request);
         refused(claimed, StoreErrorKind::ClockSkew, [now.to_string()]);
-        refused(holder.session.extend(Node(0), ask), StoreErrorKind::ClockSkew, [now.to_string()]);
+        refused(
+            holder.session.extend(Node(0), request),
+            StoreErrorKind::ClockSkew,
+            [now.to_string()],
+        );
     }
     assert_eq!(pool.mark_of(1), Tick(0));
     for now in [off_by(5_000), off_by(-5_000)] {
-        let ask = Ask { now, ..holder.ask(0) };
-        assert_eq!(holder.session.extend(Node(0), ask), Ok(grant(0, Tick(0), pool.tick(500))));
+        let request = GrantRequest { now, ..holder.ask(0) };
+        assert_eq!(holder.session.extend(Node(0), request), Ok(grant(0, Tick(0), pool.tick(500))));
     }
 }
 

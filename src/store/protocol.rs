@@ -11,6 +11,9 @@ use std::{boxed::Box, fmt, format, ops::Range, string::String, time::Duration};
 use super::{StoreError, StoreErrorKind};
 use crate::layout::{Layout, Node, Tick, UnixMs};
 
+/// No generator has a longer term.
+pub(crate) const LONGEST_TERM: Duration = Duration::from_secs(24 * 60 * 60);
+
 /// The hidden half of [`Store`](super::Store).
 pub trait Backend: fmt::Debug + Send + Sync + 'static {
     fn default_term(&self, _: Sealed) -> Duration;
@@ -24,15 +27,19 @@ pub trait Backend: fmt::Debug + Send + Sync + 'static {
 #[derive(Debug)]
 pub struct Sealed;
 
-/// One holder's line to a store. Each call is atomic, ends in bounded time and is sent once.
+/// One holder's connection to a store. Each call is atomic, ends in bounded time and is sent once.
 /// After an error it may or may not have taken effect, and the next call must still work.
 pub trait Session {
-    /// Takes a node that is free or expired: the lowest whose mark is before `ask.now`, or else
+    /// Takes a node that is free or expired: the lowest whose mark is before `request.now`, or else
     /// the one with the lowest mark. `None` if all are held.
-    fn claim(&mut self, nodes: Range<Node>, ask: Ask) -> Result<Option<Grant>, StoreError>;
+    fn claim(
+        &mut self,
+        nodes: Range<Node>,
+        request: GrantRequest,
+    ) -> Result<Option<Grant>, StoreError>;
 
-    /// Raises the mark and the expiry. `None` if `ask.token` is not the node's owner.
-    fn extend(&mut self, node: Node, ask: Ask) -> Result<Option<Grant>, StoreError>;
+    /// Raises the mark and the expiry. `None` if `request.token` is not the node's owner.
+    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError>;
 
     /// If `token` is the owner: frees the node, and lowers its mark to `last`, but not below the
     /// claim's floor. It never raises the mark.
@@ -53,8 +60,9 @@ pub struct Scope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token(pub(crate) u64);
 
+/// What a holder asks for, in a claim or an extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ask {
+pub struct GrantRequest {
     pub(crate) token: Token,
     /// The ceiling wanted. A shared store caps it at its own time plus the term.
     pub(crate) until: Tick,
@@ -62,7 +70,7 @@ pub struct Ask {
     pub(crate) now: UnixMs,
 }
 
-/// Leave to mint on `node` in the ticks `floor < tick <= ceiling`, of which there may be none.
+/// Permission to mint IDs on `node` in the ticks `floor < tick <= ceiling`, of which there may be none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grant {
     pub(crate) node: Node,
@@ -81,6 +89,7 @@ impl Namespace {
     const MAX_LEN: usize = 64;
 
     /// Space around the name is dropped: it would silently make a second pool of the same nodes.
+    /// Quotes stay, unlike in other input, because stores may already hold names that have them.
     pub(crate) fn new(name: &str) -> Result<Self, StoreError> {
         let name = name.trim_start_matches('\u{feff}').trim();
         let refuse = |message| Err(StoreError::new(StoreErrorKind::Config, message));

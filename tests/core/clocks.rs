@@ -5,6 +5,9 @@ use std::{
 
 use snowmint::clock::{Clock, SystemClock, TickerClock, TscClock};
 
+#[cfg(target_os = "linux")]
+use crate::ticker::ticker_wake_ups;
+
 fn os_ms() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
 }
@@ -44,5 +47,17 @@ fn the_ticker_moves_by_itself_and_again_after_it_has_parked() {
             assert!(start.elapsed() < Duration::from_secs(20), "the ticker stands still");
         }
         thread::sleep(Duration::from_millis(100));
+    }
+}
+
+/// With no thread the clock would ask the OS itself, and so pass the test above.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_tickers_thread_runs_while_the_clock_is_busy() {
+    let (clock, start) = (TickerClock::new(), Instant::now());
+    let enough = ticker_wake_ups() + 50;
+    while ticker_wake_ups() < enough {
+        assert!(start.elapsed() < Duration::from_secs(20), "the thread does not run");
+        (0..10_000).for_each(|_| _ = std::hint::black_box(clock.unix_ms()));
     }
 }

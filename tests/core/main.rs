@@ -8,6 +8,8 @@ mod minting;
 mod properties;
 mod rollback;
 mod threads;
+#[path = "../support/ticker.rs"]
+mod ticker;
 mod waiting;
 
 use std::{

@@ -142,9 +142,12 @@ proptest! {
         let mut locals = [ids.local(), ids.local()];
         let (mut now, mut stepped_back) = (T, false);
         let mut seen = HashSet::new();
+        // The latest time that any call can have used.
+        let mut reached = layout.epoch_unix_ms();
         // The last ID of each handle, and the greatest of all.
         let mut last = [Id::default(); 3];
         for call in calls {
+            let asks = !matches!(call, Call::Block(0) | Call::Fill(0) | Call::Handle(_, 0));
             let (stream, minted): (usize, Vec<Id>) = match call {
                 Call::SetClock(unix_ms) => {
                     stepped_back |= unix_ms < now;
@@ -169,6 +172,9 @@ proptest! {
                     (handle, (0..calls).flat_map(|_| locals[handle].next_id()).collect())
                 }
             };
+            // A call in a tick that nothing has reached yet must get an ID.
+            let untouched = now >= reached + layout.tick_ms() && now < layout.expiry_unix_ms();
+            prop_assert!(!(asks && untouched && minted.is_empty()), "refused at {now}");
             for id in minted {
                 prop_assert!(seen.insert(id), "{id} repeats");
                 prop_assert!(id > last[stream] || (stepped_back && rollback == Rollback::Spare));
@@ -184,6 +190,7 @@ proptest! {
                 let behind = matches!(ids.try_reserve_up_to(1), Err(MintError::ClockBehind { .. }));
                 prop_assert!(!behind);
             }
+            reached = now.saturating_add(ids.health().lead().as_millis() as u64).max(reached).min(layout.expiry_unix_ms());
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::{
     cell::RefCell,
     sync::{
-        LazyLock,
+        Arc, LazyLock,
         atomic::{AtomicU64, Ordering::SeqCst},
     },
     thread,
@@ -11,10 +11,10 @@ use std::{
 
 use snowmint::{
     Generator, Id, Layout, Local, Rollback,
-    clock::{TickerClock, TscClock},
+    clock::{Clock, TickerClock, TscClock},
 };
 
-use crate::{assert_distinct, isolated};
+use crate::{T, assert_distinct, isolated};
 
 fn on_threads(threads: usize, mint: impl Fn(usize) -> Vec<Id> + Sync) -> Vec<Id> {
     let mint = &mint;
@@ -31,6 +31,30 @@ fn ten_million_ids_from_eight_threads_are_distinct() {
     let minted = on_threads(8, |_| (0..1_250_000).map(|_| ids.next_id().unwrap()).collect());
     assert_eq!(minted.len(), 10_000_000);
     assert_distinct(minted);
+}
+
+/// A lost CAS is retried with a new reading of the clock, so the clock can count the losses.
+#[test]
+fn calls_that_lose_a_race_still_get_distinct_ids() {
+    struct Counting(Arc<AtomicU64>);
+    impl Clock for Counting {
+        fn unix_ms(&self) -> u64 {
+            self.0.fetch_add(1, SeqCst);
+            T
+        }
+    }
+    let readings = Arc::new(AtomicU64::new(0));
+    let lost_races = (0..500).any(|_| {
+        let ids = isolated(Layout::BULK, Counting(readings.clone()), |builder| builder);
+        // From here on the one tick is open, and an undisturbed call reads the clock once.
+        ids.next_id().unwrap();
+        readings.store(0, SeqCst);
+        let minted = on_threads(8, |_| (0..50_000).map(|_| ids.next_id().unwrap()).collect());
+        let calls = minted.len() as u64;
+        assert_distinct(minted);
+        readings.load(SeqCst) > calls
+    });
+    assert!(lost_races, "the threads never competed");
 }
 
 #[test]

@@ -5,6 +5,9 @@
 
 #[path = "../support/proxy.rs"]
 mod proxy;
+#[cfg(feature = "cli")]
+#[path = "../support/released.rs"]
+mod released;
 #[path = "../support/servers.rs"]
 mod servers;
 #[path = "../support/shared.rs"]
@@ -15,6 +18,8 @@ mod errors;
 mod formats;
 mod outages;
 mod redis_loss;
+#[cfg(feature = "cli")]
+mod release;
 mod setup;
 mod tls;
 mod worker;

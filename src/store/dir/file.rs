@@ -3,7 +3,6 @@
 use std::{
     format,
     fs::{self, File, TryLockError},
-    hash::{BuildHasher, RandomState},
     io::{self, ErrorKind, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     vec::Vec,
@@ -137,7 +136,8 @@ impl Drop for RecordFile {
 /// Makes the file whole or not at all, so an empty one is always damage. A link, unlike a rename,
 /// never replaces a file that another process has just made and locked.
 fn create(path: &Path, record: &Record) -> io::Result<()> {
-    let draft = path.with_extension(format!("{:x}.draft", RandomState::new().hash_one(path)));
+    let draft =
+        path.with_extension(format!("{:x}.draft", getrandom::u64().map_err(io::Error::other)?));
     let linked = File::create_new(&draft).and_then(|mut file| {
         file.write_all(&record.encode().repeat(2))?;
         file.sync_all()?;

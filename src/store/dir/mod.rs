@@ -9,19 +9,31 @@ use std::{
     io::{self, ErrorKind},
     ops::Range,
     path::{self, Path, PathBuf},
-    string::{String, ToString},
+    string::ToString,
     time::Duration,
     vec::Vec,
 };
 
 use file::{RecordFile, failed, sync_directory};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use record::Record;
 
 use super::{
     NodeRecord, Store, StoreError, StoreErrorKind,
-    protocol::{Ask, Backend, Grant, Namespace, Scope, Sealed, Session, Token},
+    protocol::{Backend, Grant, GrantRequest, Namespace, Scope, Sealed, Session, Token},
 };
 use crate::layout::{Node, Tick};
+
+/// The bytes of a namespace that its directory's name has as `%XX`. Capitals are among them,
+/// because some file systems ignore case.
+const ESCAPED: &AsciiSet = &{
+    let (mut escaped, mut capital) = (NON_ALPHANUMERIC.remove(b'-').remove(b'_'), b'A');
+    while capital <= b'Z' {
+        escaped = escaped.add(capital);
+        capital += 1;
+    }
+    escaped
+};
 
 /// Leases nodes to the processes of one host, from a directory on a local disk.
 ///
@@ -47,12 +59,7 @@ impl DirStore {
             let message = format!("the store's directory {:?} cannot be used: {error}", self.root);
             StoreError::new(StoreErrorKind::Config, message)
         })?;
-        // Capitals are escaped too, because some file systems fold them.
-        let escaped = namespace.as_str().bytes().map(|byte| match byte {
-            b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_' => char::from(byte).into(),
-            _ => format!("%{byte:02X}"),
-        });
-        Ok(root.join(format!("ns-{}", escaped.collect::<String>())))
+        Ok(root.join(format!("ns-{}", utf8_percent_encode(namespace.as_str(), ESCAPED))))
     }
 }
 
@@ -172,15 +179,19 @@ impl DirSession {
 }
 
 impl Session for DirSession {
-    fn claim(&mut self, nodes: Range<Node>, ask: Ask) -> Result<Option<Grant>, StoreError> {
+    fn claim(
+        &mut self,
+        nodes: Range<Node>,
+        request: GrantRequest,
+    ) -> Result<Option<Grant>, StoreError> {
         self.enter_namespace()?;
         // An unused node will do even in tick 0.
-        let now = self.scope.layout.geometry.tick_at(ask.now).max(Tick(1));
+        let now = self.scope.layout.geometry.tick_at(request.now).max(Tick(1));
         let mut best: Option<Held> = None;
         for node in (nodes.start.0..nodes.end.0).map(Node) {
             best = best
                 .into_iter()
-                .chain(self.lock(node, ask.token)?)
+                .chain(self.lock(node, request.token)?)
                 .min_by_key(|held| held.grant.floor);
             if best.as_ref().is_some_and(|held| held.grant.floor < now) {
                 break;
@@ -191,20 +202,20 @@ impl Session for DirSession {
         };
         // The file's maker may have died before its name was durable.
         sync_directory(&self.directory).map_err(|error| failed("sync", &self.directory, &error))?;
-        let mark = ask.until.max(held.grant.floor);
+        let mark = request.until.max(held.grant.floor);
         let grant = self.set_mark(&mut held, mark)?;
         self.held = Some(held);
         Ok(Some(grant))
     }
 
-    fn extend(&mut self, node: Node, ask: Ask) -> Result<Option<Grant>, StoreError> {
+    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
         let Some(mut held) =
-            self.take_held(node, ask.token).filter(|held| !held.file.is_unlinked())
+            self.take_held(node, request.token).filter(|held| !held.file.is_unlinked())
         else {
             return Ok(None);
         };
-        let grant = if ask.until > held.grant.ceiling {
-            self.set_mark(&mut held, ask.until)
+        let grant = if request.until > held.grant.ceiling {
+            self.set_mark(&mut held, request.until)
         } else {
             Ok(held.grant)
         };

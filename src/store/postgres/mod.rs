@@ -1,18 +1,17 @@
 //! The store for a fleet: a row per node in PostgreSQL.
 
 mod address;
+mod backend;
 mod client;
+mod connection;
+mod errors;
 mod sql;
 
-use std::{boxed::Box, fmt, format_args, time::Duration, vec::Vec};
+use std::{fmt, format_args};
 
 use address::Address;
 
-use super::{
-    NodeRecord, Store, StoreError,
-    protocol::{Backend, Scope, Sealed, Session},
-    remote,
-};
+use super::StoreError;
 
 /// Leases nodes to the processes of many hosts, from two tables in PostgreSQL.
 ///
@@ -52,21 +51,5 @@ impl PostgresStore {
 impl fmt::Debug for PostgresStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("PostgresStore").field(&format_args!("{}", self.address)).finish()
-    }
-}
-
-impl Store for PostgresStore {
-    fn list(&self, namespace: &str) -> Result<Vec<NodeRecord>, StoreError> {
-        remote::list(&self.address, namespace)
-    }
-}
-
-impl Backend for PostgresStore {
-    fn default_term(&self, _: Sealed) -> Duration {
-        remote::DEFAULT_TERM
-    }
-
-    fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
-        remote::open(&self.address, scope)
     }
 }

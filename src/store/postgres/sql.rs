@@ -13,8 +13,8 @@ use std::{
 use crate::{
     layout::{Node, Tick, millis},
     store::{
-        protocol::{Ask, Namespace, Scope, Token},
-        remote::{DEADLINE, Request, store_times, token_text},
+        protocol::{GrantRequest, Namespace, Scope, Token},
+        remote::{Call, DEADLINE, store_times, token_text},
     },
 };
 
@@ -31,12 +31,12 @@ pub(super) fn create_tables() -> String {
     transaction(&format!("SELECT pg_advisory_xact_lock({lock}); {}", include_str!("schema.sql")))
 }
 
-pub(super) fn request(scope: &Scope, request: &Request) -> String {
-    transaction(&match request {
-        Request::Open => open(scope),
-        Request::Claim(nodes, ask) => claim(scope, nodes, ask),
-        Request::Extend(node, ask) => extend(scope, *node, ask),
-        Request::Release(node, token, last) => release(scope, *node, *token, *last),
+pub(super) fn call(scope: &Scope, call: &Call) -> String {
+    transaction(&match call {
+        Call::Open => open(scope),
+        Call::Claim(nodes, request) => claim(scope, nodes, request),
+        Call::Extend(node, request) => extend(scope, *node, request),
+        Call::Release(node, token, last) => release(scope, *node, *token, *last),
     })
 }
 
@@ -59,11 +59,11 @@ pub(super) fn nodes(namespace: &Namespace) -> String {
 /// Overrides the server's defaults. Each statement must see what was committed while the one before
 /// waited for a lock, and a request must not go on waiting after its client has given up.
 fn transaction(statements: &str) -> String {
-    let patience = millis(DEADLINE) - 250;
+    let lock_timeout = millis(DEADLINE) - 250;
     format!(
         "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
          SET LOCAL synchronous_commit = on;
-         SET LOCAL lock_timeout = {patience};
+         SET LOCAL lock_timeout = {lock_timeout};
          {statements}"
     )
 }
@@ -82,18 +82,18 @@ fn open(scope: &Scope) -> String {
 /// expired owner may still extend meanwhile; `FOR UPDATE` then moves on to the next free row.
 ///
 /// Of the nodes with no row only the lowest matters, so the width of the range costs nothing.
-fn claim(scope: &Scope, nodes: &Range<Node>, ask: &Ask) -> String {
+fn claim(scope: &Scope, nodes: &Range<Node>, request: &GrantRequest) -> String {
     let (namespace, holder) = (text(scope.namespace.as_str()), text(&scope.holder));
-    let (start, end, token) = (nodes.start.0, nodes.end.0, token_text(ask.token));
+    let (start, end, token) = (nodes.start.0, nodes.end.0, token_text(request.token));
     let in_pool = format!("namespace = {namespace} AND node >= {start} AND node < {end}");
     // The marks that have passed all rank the same.
     let best = format!(
         "ORDER BY greatest(mark + 1, {}), node LIMIT 1",
-        scope.layout.geometry.tick_at(ask.now).0
+        scope.layout.geometry.tick_at(request.now).0
     );
     let grant = granting(
         scope,
-        ask,
+        request,
         &format!(
             "free AS (
                  SELECT node, mark FROM snowmint_nodes
@@ -119,14 +119,14 @@ fn claim(scope: &Scope, nodes: &Range<Node>, ask: &Ask) -> String {
     format!("SELECT FROM snowmint_namespaces WHERE namespace = {namespace} FOR UPDATE; {grant}")
 }
 
-fn extend(scope: &Scope, node: Node, ask: &Ask) -> String {
-    let owned = owned(scope, node, ask.token);
+fn extend(scope: &Scope, node: Node, request: &GrantRequest) -> String {
+    let owned = owned(scope, node, request.token);
     let granted = format!(
         "granted AS (
              UPDATE snowmint_nodes SET mark = greatest(mark, ceiling), expiry = offer.expiry
              FROM offer WHERE {owned} RETURNING node, floor, mark)"
     );
-    granting(scope, ask, &granted)
+    granting(scope, request, &granted)
 }
 
 fn release(scope: &Scope, node: Node, token: Token, Tick(last): Tick) -> String {
@@ -143,9 +143,9 @@ fn release(scope: &Scope, node: Node, token: Token, Tick(last): Tick) -> String 
 
 /// A statement whose `steps` end in `granted`. They can read `offer`: one row of an expiry and a
 /// ceiling, or none if the request is refused.
-fn granting(scope: &Scope, ask: &Ask, steps: &str) -> String {
-    let (known, term, until) = (known(scope), millis(scope.term), ask.until.0);
-    let (earliest, latest) = store_times(scope, ask).into_inner();
+fn granting(scope: &Scope, request: &GrantRequest, steps: &str) -> String {
+    let (known, term, until) = (known(scope), millis(scope.term), request.until.0);
+    let (earliest, latest) = store_times(scope, request).into_inner();
     let (epoch, tick_ms) = (scope.layout.geometry.epoch.0, scope.layout.geometry.tick_ms);
     let expiry_ms = unix_ms("expiry");
     format!(

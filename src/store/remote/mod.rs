@@ -1,7 +1,7 @@
 //! What the stores on a server share: everything but the client and the program that it sends.
 
 mod failure;
-mod line;
+mod link;
 mod reply;
 mod tls;
 mod url;
@@ -21,10 +21,10 @@ pub(super) use self::{
     tls::Tls,
     url::{Url, bad_url},
 };
-use self::{line::Line, reply::Reply};
+use self::{link::Link, reply::Reply};
 use super::{
     NodeRecord, StoreError, StoreErrorKind,
-    protocol::{Ask, Grant, Namespace, Scope, Session, Token},
+    protocol::{Grant, GrantRequest, Namespace, Scope, Session, Token},
 };
 use crate::layout::{Node, Tick, millis};
 
@@ -44,15 +44,18 @@ pub(super) trait Server: Clone + fmt::Display + Send + Sync + 'static {
     const FORMAT: u64;
     type Connection;
 
-    /// Spawns one task, which lives as long as the connection does.
+    /// Connects and logs in.
     async fn connect(&self) -> Result<Self::Connection, Failure>;
 
-    /// Carries out `request` atomically, unless the format or the layout is not the scope's, or the
+    /// Whether either side is known to have closed the connection.
+    fn is_closed(connection: &Self::Connection) -> bool;
+
+    /// Carries out `call` atomically, unless the format or the layout is not the scope's, or the
     /// time is outside [`store_times`]. A grant is its node, floor and ceiling.
     async fn send(
         connection: &mut Self::Connection,
         scope: &Scope,
-        request: &Request,
+        call: &Call,
     ) -> Result<Vec<String>, Failure>;
 
     /// Each node's number, mark, expiry and holder. The last two are empty if it has no owner.
@@ -62,18 +65,18 @@ pub(super) trait Server: Clone + fmt::Display + Send + Sync + 'static {
     ) -> Result<Vec<String>, Failure>;
 }
 
-pub(super) enum Request {
+pub(super) enum Call {
     /// Makes the namespace if it is missing.
     Open,
-    Claim(Range<Node>, Ask),
-    Extend(Node, Ask),
+    Claim(Range<Node>, GrantRequest),
+    Extend(Node, GrantRequest),
     Release(Node, Token, Tick),
 }
 
-/// The readings of the store's clock, in Unix ms, at which it may grant `ask`.
-pub(super) fn store_times(scope: &Scope, ask: &Ask) -> RangeInclusive<u64> {
+/// The readings of the store's clock, in Unix ms, at which it may grant `request`.
+pub(super) fn store_times(scope: &Scope, request: &GrantRequest) -> RangeInclusive<u64> {
     let leeway = millis(scope.term) / 2;
-    ask.now.0.saturating_sub(leeway)..=ask.now.plus(leeway).0
+    request.now.0.saturating_sub(leeway)..=request.now.plus(leeway).0
 }
 
 /// A token as the records hold it.
@@ -82,15 +85,15 @@ pub(super) fn token_text(token: Token) -> String {
 }
 
 pub(super) fn open<S: Server>(server: &S, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
-    let mut session = RemoteSession { line: Line::new(server.clone()), scope: scope.clone() };
-    session.send(&Request::Open)?;
+    let mut session = RemoteSession { link: Link::new(server.clone()), scope: scope.clone() };
+    session.send(&Call::Open)?;
     Ok(Box::new(session))
 }
 
 /// Runs on a thread of its own, since the caller's may be inside a runtime.
 pub(super) fn list<S: Server>(server: &S, namespace: &str) -> Result<Vec<NodeRecord>, StoreError> {
     let namespace = Namespace::new(namespace)?;
-    let read = || Line::new(server.clone()).call(async |to| S::list(to, &namespace).await);
+    let read = || Link::new(server.clone()).call(async |to| S::list(to, &namespace).await);
     let texts =
         thread::scope(|threads| match thread::Builder::new().spawn_scoped(threads, read) {
             Ok(reader) => reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -100,39 +103,43 @@ pub(super) fn list<S: Server>(server: &S, namespace: &str) -> Result<Vec<NodeRec
 }
 
 struct RemoteSession<S: Server> {
-    line: Line<S>,
+    link: Link<S>,
     scope: Scope,
 }
 
 impl<S: Server> RemoteSession<S> {
-    fn send(&mut self, request: &Request) -> Result<Option<Grant>, StoreError> {
+    fn send(&mut self, call: &Call) -> Result<Option<Grant>, StoreError> {
         let (scope, started) = (&self.scope, Instant::now());
-        let texts = self.line.call(async |to| S::send(to, scope, request).await)?;
+        let texts = self.link.call(async |to| S::send(to, scope, call).await)?;
         // Making it again would forget the marks of holders who are still minting.
         let reply = Reply::parse(&texts, &scope.namespace, S::FORMAT)?.ok_or_else(|| {
             let name = scope.namespace.as_str();
             let cause = format!("the namespace {name:?} was deleted while in use; restore it");
-            Failure::new(StoreErrorKind::Damaged, cause).at(self.line.server())
+            Failure::new(StoreErrorKind::Damaged, cause).at(self.link.server())
         })?;
         reply.check_layout(scope)?;
-        if let Request::Claim(_, ask) | Request::Extend(_, ask) = request {
-            let on_time = reply.check_clock(scope, ask, started.elapsed());
-            on_time.map_err(|failure| failure.at(self.line.server()))?;
+        if let Call::Claim(_, request) | Call::Extend(_, request) = call {
+            let on_time = reply.check_clock(scope, request, started.elapsed());
+            on_time.map_err(|failure| failure.at(self.link.server()))?;
         }
         reply.grant()
     }
 }
 
 impl<S: Server> Session for RemoteSession<S> {
-    fn claim(&mut self, nodes: Range<Node>, ask: Ask) -> Result<Option<Grant>, StoreError> {
-        self.send(&Request::Claim(nodes, ask))
+    fn claim(
+        &mut self,
+        nodes: Range<Node>,
+        request: GrantRequest,
+    ) -> Result<Option<Grant>, StoreError> {
+        self.send(&Call::Claim(nodes, request))
     }
 
-    fn extend(&mut self, node: Node, ask: Ask) -> Result<Option<Grant>, StoreError> {
-        self.send(&Request::Extend(node, ask))
+    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
+        self.send(&Call::Extend(node, request))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
-        self.send(&Request::Release(node, token, last)).map(drop)
+        self.send(&Call::Release(node, token, last)).map(drop)
     }
 }

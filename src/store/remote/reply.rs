@@ -12,7 +12,7 @@ use crate::{
     layout::{Node, Tick, UnixMs, millis},
     store::{
         NodeRecord, StoreError, StoreErrorKind,
-        protocol::{Ask, Grant, Namespace, Scope},
+        protocol::{Grant, GrantRequest, Namespace, Scope},
     },
 };
 
@@ -47,18 +47,18 @@ impl<'a> Reply<'a> {
         Err(damaged(self.namespace, self.layout, &scope.layout.to_string()))
     }
 
-    /// Says why the server refused `ask` for its time, if it did. The call lasted for `took`.
+    /// Says why the server refused `request` for its time, if it did. The call lasted for `took`.
     pub(super) fn check_clock(
         &self,
         scope: &Scope,
-        ask: &Ask,
+        request: &GrantRequest,
         took: Duration,
     ) -> Result<(), Failure> {
-        let (allowed, leeway) = (store_times(scope, ask), scope.term / 2);
+        let (allowed, leeway) = (store_times(scope, request), scope.term / 2);
         if allowed.contains(&self.now.0) {
             return Ok(());
         }
-        if self.now > ask.now && self.now.since(UnixMs(*allowed.end())) <= millis(took) {
+        if self.now > request.now && self.now.since(UnixMs(*allowed.end())) <= millis(took) {
             let cause = format!(
                 "the request took {took:.0?} and came over half a term ({leeway:?}) late; check the network and the clocks, or raise the term"
             );
@@ -66,7 +66,7 @@ impl<'a> Reply<'a> {
         }
         let cause = format!(
             "its clock reads {} and this host's {}, over half a term ({leeway:?}) apart; correct the one that is wrong",
-            self.now, ask.now
+            self.now, request.now
         );
         Err(Failure::new(StoreErrorKind::ClockSkew, cause))
     }

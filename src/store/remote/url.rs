@@ -24,7 +24,7 @@ impl<'a> Url<'a> {
         text: &'a str,
         schemes: &[&'static str],
     ) -> Result<(&'static str, Self), StoreError> {
-        let text = unquoted(text.trim_start_matches('\u{feff}').trim());
+        let text = crate::id::unwrapped(text);
         let (scheme, rest) = text.split_once("://").unwrap_or_default();
         let Some(scheme) = schemes.iter().find(|known| known.eq_ignore_ascii_case(scheme)) else {
             let fault = if text.is_empty() { "it is empty" } else { "its scheme is wrong" };
@@ -65,9 +65,7 @@ impl<'a> Url<'a> {
     /// Removes a parameter, and returns its last value, decoded.
     pub(in crate::store) fn take(&mut self, name: &str) -> Option<String> {
         let (_, value) = self.parameters.extract_if(.., |(other, _)| *other == name).last()?;
-        // Unlike in a form, a plus is no space.
-        let form = format!("={}", value.replace('+', "%2B"));
-        url::form_urlencoded::parse(form.as_bytes()).next().map(|(_, value)| value.into())
+        Some(percent_encoding::percent_decode_str(value).decode_utf8_lossy().into())
     }
 
     /// Refuses any other parameter that is left: to ignore one could mean the wrong database.
@@ -89,12 +87,6 @@ impl<'a> Url<'a> {
         let query = pairs.collect::<Vec<_>>().join("&");
         format!("{scheme}://{}{}?{query}", self.credentials, self.place)
     }
-}
-
-/// `--env-file` and its like keep the quotes of `URL="…"`.
-fn unquoted(text: &str) -> &str {
-    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
-    inside('"').or_else(|| inside('\'')).map_or(text, str::trim)
 }
 
 /// `fault` must quote no value from the URL.

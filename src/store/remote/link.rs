@@ -11,12 +11,12 @@ use super::{DEADLINE, Failure, Server};
 use crate::store::{StoreError, StoreErrorKind};
 
 /// It must be used and dropped outside any runtime.
-pub(super) struct Line<S: Server> {
+pub(super) struct Link<S: Server> {
     server: S,
     open: Option<(S::Connection, Runtime)>,
 }
 
-impl<S: Server> Line<S> {
+impl<S: Server> Link<S> {
     pub(super) fn new(server: S) -> Self {
         Self { server, open: None }
     }
@@ -31,9 +31,14 @@ impl<S: Server> Line<S> {
         &mut self,
         call: impl AsyncFnOnce(&mut S::Connection) -> Result<T, Failure>,
     ) -> Result<T, StoreError> {
-        let (connection, runtime) = match self.open.take() {
-            Some((connection, runtime)) if runtime.is_connected() => (Some(connection), runtime),
-            _ => (None, Runtime::new().map_err(|failure| failure.at(&self.server))?),
+        let open = self.open.take().filter(|(connection, runtime)| {
+            // A server that closed an idle connection should not cost a call.
+            runtime.catch_up();
+            !S::is_closed(connection)
+        });
+        let (connection, runtime) = match open {
+            Some((connection, runtime)) => (Some(connection), runtime),
+            None => (None, Runtime::new().map_err(|failure| failure.at(&self.server))?),
         };
         let exchange = async {
             let mut connection = match connection {
@@ -69,24 +74,22 @@ impl Runtime {
         })
     }
 
-    /// Lets the connection's task catch up, and tells whether it lives. So a server that closed an
-    /// idle connection does not cost a call.
-    fn is_connected(&self) -> bool {
-        self.0.as_ref().is_some_and(|runtime| {
+    /// Lets the connection's task handle what has arrived since the last call.
+    fn catch_up(&self) {
+        if let Some(runtime) = &self.0 {
             runtime.block_on(async {
                 // The first turn polls the socket, and the second runs the task that this woke.
                 yield_now().await;
                 yield_now().await;
             });
-            runtime.metrics().num_alive_tasks() > 0
-        })
+        }
     }
 }
 
 impl Drop for Runtime {
     /// Lets the client say goodbye. A plain drop would then wait for a name lookup that hangs.
     fn drop(&mut self) {
-        self.is_connected();
+        self.catch_up();
         if let Some(runtime) = self.0.take() {
             runtime.shutdown_background();
         }

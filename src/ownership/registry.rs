@@ -3,11 +3,14 @@
 use std::{
     any::TypeId,
     collections::BTreeMap,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
-use super::BuildError;
 use crate::{
+    build_error::BuildError,
     clock::Clock,
     engine::Engine,
     fork::{self, Process},
@@ -20,19 +23,24 @@ type Words = BTreeMap<(Geometry, Node), Entry>;
 static WORDS: Mutex<Words> = Mutex::new(BTreeMap::new());
 
 struct Entry {
-    /// Has the rules of the live generators, as `clock` has their clock's type.
+    /// It has the rules of the live generators.
     engine: Engine,
+    /// The type of their clock.
     clock: TypeId,
+    /// How many there are.
     live: usize,
     process: Process,
 }
 
-/// One generator's share of a word.
-pub(super) struct Seat((Geometry, Node));
+/// Counts one generator among the users of a node's word.
+pub(crate) struct Registration {
+    key: (Geometry, Node),
+    has_left: AtomicBool,
+}
 
-impl Seat {
+impl Registration {
     /// Returns an engine with the rules of `fresh`, on the node's word: `fresh`'s if it has none.
-    pub(super) fn take<C: Clock>(
+    pub(crate) fn take<C: Clock>(
         node: Node,
         fresh: Engine,
         restart_floor: Tick,
@@ -60,13 +68,15 @@ impl Seat {
         }
         *entry =
             Entry { engine: entry.engine.with_rules(rules), clock, live: entry.live + 1, process };
-        Ok((entry.engine.clone(), Self(key)))
+        Ok((entry.engine.clone(), Self { key, has_left: AtomicBool::new(false) }))
     }
 
-    /// Call it once.
-    pub(super) fn leave(&self) {
-        let _no_fork = fork::postpone();
-        lock().entry(self.0).and_modify(|entry| entry.live -= 1);
+    /// A second call does nothing.
+    pub(crate) fn leave(&self) {
+        if !self.has_left.swap(true, Relaxed) {
+            let _no_fork = fork::postpone();
+            lock().entry(self.key).and_modify(|entry| entry.live -= 1);
+        }
     }
 }
 

@@ -1,34 +1,14 @@
 //! Whether, and for how long, a refused call waits.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::{thread, time::Duration};
 
 use crate::{
-    clock,
+    clock::{self, Deadline},
     engine::{MintError, Rollback},
 };
 
 /// A sleeper looks again this often, since the clock may step forward or the generator close.
 pub(super) const LONGEST_NAP: Duration = Duration::from_millis(20);
-
-/// A time limit on the OS's monotonic clock. Unlike an `Instant` it can be `Duration::MAX` away.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Deadline {
-    start: Instant,
-    limit: Duration,
-}
-
-impl Deadline {
-    pub(super) fn after(limit: Duration) -> Self {
-        Self { start: Instant::now(), limit }
-    }
-
-    pub(super) fn left(&self) -> Duration {
-        self.limit.saturating_sub(self.start.elapsed())
-    }
-}
 
 /// `wait` is a difference of whole milliseconds, so part of it has already gone. Sleeping all of
 /// it would overshoot the boundary a little more each time, and skip one tick in eight.
@@ -36,14 +16,14 @@ pub(super) fn to_boundary(wait: Duration) -> Duration {
     wait.saturating_sub(clock::into_millisecond())
 }
 
-/// The waiting that one call may still do.
+/// How much longer one call may wait.
 #[derive(Debug)]
-pub(crate) struct Patience {
+pub(crate) struct WaitBudget {
     deadline: Deadline,
     rollback: Rollback,
 }
 
-impl Patience {
+impl WaitBudget {
     #[cold]
     pub(super) fn new(max_wait: Duration, rollback: Rollback) -> Self {
         Self { deadline: Deadline::after(max_wait), rollback }

@@ -14,7 +14,7 @@ use crate::{
     layout::{Node, Tick, millis},
     store::{
         StoreError, StoreErrorKind,
-        protocol::{Ask, Grant, Session, Token},
+        protocol::{Grant, GrantRequest, Session, Token},
     },
 };
 
@@ -74,10 +74,10 @@ impl Lease {
     ) -> (Renewal, Pause) {
         let view = engine.view(clock);
         let token = self.held.map_or(new_token, |(_, token)| token);
-        let ask = Ask { token, until: self.until(&engine.rules, view), now: view.now };
+        let request = GrantRequest { token, until: self.until(&engine.rules, view), now: view.now };
         let answer = match self.held {
-            Some((node, _)) => session.extend(node, ask),
-            None => session.claim(self.nodes.clone(), ask),
+            Some((node, _)) => session.extend(node, request),
+            None => session.claim(self.nodes.clone(), request),
         };
         let failed = |error| (Renewal::Failed(error), Pause::exactly(RETRY_PAUSE));
         match answer {
@@ -110,8 +110,7 @@ impl Lease {
     fn until(&self, rules: &Rules, view: View) -> Tick {
         let geometry = &rules.geometry;
         let by_clock = geometry.tick_at(view.now.plus(millis(self.term)));
-        let by_word =
-            Tick(rules.position(view.word, view.floor).0 + MARGIN_MS.div_ceil(geometry.tick_ms));
+        let by_word = Tick(rules.position(view).0 + MARGIN_MS.div_ceil(geometry.tick_ms));
         by_clock.max(by_word).min(geometry.last_tick())
     }
 
@@ -133,6 +132,6 @@ impl Lease {
 /// How long ticks can still be opened under the grant, at the pace of real time.
 pub(crate) fn time_left(rules: &Rules, view: View) -> Duration {
     let geometry = &rules.geometry;
-    let used_until = geometry.end_of(rules.position(view.word, view.floor)).max(view.now);
-    Duration::from_millis(geometry.end_of(geometry.tick_in(view.grant)).since(used_until))
+    let used_until = geometry.end_of(rules.position(view)).max(view.now);
+    Duration::from_millis(geometry.end_of(view.grant.ceiling(geometry)).since(used_until))
 }

@@ -14,18 +14,22 @@ const NOW: u64 = 1_000_000;
 /// Records each call, and gives the answer that it is set to.
 struct Scripted {
     answer: Result<Option<Grant>, StoreError>,
-    asked: Vec<(Option<Node>, Ask)>,
+    asked: Vec<(Option<Node>, GrantRequest)>,
     released: Vec<(Node, Token, Tick)>,
 }
 
 impl Session for Scripted {
-    fn claim(&mut self, _: Range<Node>, ask: Ask) -> Result<Option<Grant>, StoreError> {
-        self.asked.push((None, ask));
+    fn claim(
+        &mut self,
+        _: Range<Node>,
+        request: GrantRequest,
+    ) -> Result<Option<Grant>, StoreError> {
+        self.asked.push((None, request));
         self.answer.clone()
     }
 
-    fn extend(&mut self, node: Node, ask: Ask) -> Result<Option<Grant>, StoreError> {
-        self.asked.push((Some(node), ask));
+    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
+        self.asked.push((Some(node), request));
         self.answer.clone()
     }
 
@@ -88,8 +92,12 @@ fn each_claim_has_a_new_token_and_a_failure_loses_no_node() {
     let answers =
         [Err(down()), Ok(None), grant(0, NOW), Err(down()), Ok(None), grant(0, NOW), grant(0, NOW)];
     let renewals = answers.map(|answer| holder.renew(answer));
-    let asked: Vec<_> =
-        holder.store.asked.iter().map(|(node, ask)| (node.is_some(), ask.token.0)).collect();
+    let asked: Vec<_> = holder
+        .store
+        .asked
+        .iter()
+        .map(|(node, request)| (node.is_some(), request.token.0))
+        .collect();
     assert_eq!(
         asked,
         [(false, 0), (false, 1), (false, 2), (true, 2), (true, 2), (false, 5), (true, 5)]

@@ -1,0 +1,11 @@
+//! Keeps a forked child from minting its parent's IDs, and from inheriting a held lock.
+
+#[cfg(feature = "std")]
+mod gate;
+#[cfg(feature = "std")]
+mod hooks;
+mod process;
+
+pub(crate) use process::Process;
+#[cfg(feature = "std")]
+pub(crate) use {gate::postpone, hooks::Hooks};

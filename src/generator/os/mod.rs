@@ -1,0 +1,9 @@
+//! The parts of a generator that need an operating system. `no_os.rs` stands in without `std`.
+
+mod blocking;
+mod holding;
+mod startup;
+mod wait;
+
+pub(super) use holding::{Holding, StoreHealth};
+pub(super) use startup::{OsSettings, Startup};

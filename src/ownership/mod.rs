@@ -1,0 +1,23 @@
+//! How a generator holds its node: in this process's registry, or by a lease from a store.
+
+pub(crate) mod lease;
+mod registry;
+mod renewer;
+mod settings;
+mod worker;
+
+pub(crate) use registry::Registration;
+pub(crate) use renewer::Renewer;
+pub(crate) use settings::{Source, StoreSettings};
+
+/// What a generator must give back when it closes.
+#[derive(Default)]
+pub(crate) enum Ownership {
+    /// Nothing. The generator shares its node with its clones alone.
+    #[default]
+    Isolated,
+    /// The user vouches that no other process has the node. This one's generators share it.
+    Registered(Registration),
+    /// A store granted the node, and a thread renews the grant.
+    Leased(Renewer),
+}

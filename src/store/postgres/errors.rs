@@ -1,0 +1,47 @@
+//! Names PostgreSQL's errors, and says what to do about each.
+
+use std::{format, string::ToString};
+
+use tokio_postgres::Error;
+
+use crate::store::{
+    StoreErrorKind::{Config, Damaged, Denied, Unavailable},
+    remote::Failure,
+};
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let Some(refusal) = error.as_db_error() else {
+            // The client has no kinds of error to match on.
+            return match std::error::Error::source(&error).map(ToString::to_string).as_deref() {
+                Some("password missing") => {
+                    Self::new(Denied, "it wants a password; put one in the URL")
+                }
+                Some("server does not support TLS") => Self::new(
+                    Config,
+                    "it does not offer TLS; turn that on, or give sslmode=disable for plain text",
+                ),
+                _ => Self::of_transport(&error),
+            };
+        };
+        let message = refusal.message();
+        // The codes are those of the manual's appendix "PostgreSQL Error Codes".
+        let (kind, remedy) = match refusal.code().code() {
+            "28000" if message.contains("no encryption") => {
+                (Denied, "; check the user, or ask for TLS with sslmode=verify-full")
+            }
+            "28000" | "28P01" => (Denied, "; check the user and the password"),
+            // PgBouncer gives all of its errors one code.
+            "08P01" if message.contains("authentication failed") => (Denied, ""),
+            "42501" | "3F000" => (
+                Denied,
+                "; make the tables with the DDL in snowmint's docs, and grant SELECT, INSERT and UPDATE on them",
+            ),
+            "3D000" => (Config, "; create it, or name another"),
+            "25006" => (Unavailable, "; the store needs the primary"),
+            "42P01" | "42703" => (Damaged, "; restore the store's tables"),
+            _ => (Unavailable, ""),
+        };
+        Self::new(kind, format!("{message}{remedy}"))
+    }
+}
