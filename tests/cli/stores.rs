@@ -27,11 +27,8 @@ fn leases_lists_and_gives_back(store_flag: &str) {
     pipe.read_line(&mut String::new()).unwrap();
     let second = user.run(&format!("mint --nodes 5..7 {flags}")).only_id(Layout::CLASSIC);
     assert_eq!(second.node(), 6);
-    assert_eq!(
-        holders(&user, &flags),
-        [(5, format!("{}@{}", endless.id())), (6, "-".into())],
-        hostname::get().unwrap().display()
-    );
+    let holder = format!("{}@{}", endless.id(), hostname::get().unwrap().display());
+    assert_eq!(holders(&user, &flags), [(5, holder), (6, "-".into())]);
 
     drop(pipe);
     Ran::from(endless.wait_with_output().unwrap()).ok();
