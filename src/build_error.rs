@@ -42,6 +42,8 @@ pub enum BuildError {
     FloorAhead {
         /// How far.
         by: Duration,
+        /// Whether the cause is the ID that was given to [`above`](crate::Builder::above).
+        from_above: bool,
     },
     /// A live generator of this process has the same layout and node, but other settings.
     #[non_exhaustive]
@@ -79,9 +81,13 @@ impl fmt::Display for BuildError {
             ),
             Self::Expired { at_unix_ms } => MintError::Expired { at_unix_ms }.fmt(f),
             Self::LeadTooLong => f.write_str("max_lead reaches past the layout's expiry; shorten it"),
-            Self::FloorAhead { by } => write!(
+            Self::FloorAhead { by, from_above: true } => write!(
                 f,
-                "earlier IDs of this node may be up to {by:?} ahead of the clock; check the clock, or raise claim_timeout to wait for them"
+                "the ID given to `above` is {by:?} ahead of the clock; check that it has this layout, or raise claim_timeout to wait for its time"
+            ),
+            Self::FloorAhead { by, from_above: false } => write!(
+                f,
+                "earlier IDs of this node may be up to {by:?} ahead of the clock; check the clock, or raise claim_timeout to wait for them; if a wrong clock left them there, see `snowmint repair reset`"
             ),
             Self::Conflict { node, setting } => write!(
                 f,
@@ -96,7 +102,12 @@ impl fmt::Display for BuildError {
     }
 }
 
-impl core::error::Error for BuildError {}
+impl core::error::Error for BuildError {
+    #[cfg(feature = "std")]
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        if let Self::Store(error) = self { error.source() } else { None }
+    }
+}
 
 impl From<FieldError> for BuildError {
     fn from(error: FieldError) -> Self {

@@ -49,6 +49,6 @@ fn a_lost_node_and_a_failed_renewal_are_warned_of() {
     fs::write(namespace.join("namespace"), "").unwrap();
     fs::remove_file(namespace.join("node-7")).unwrap();
     let next = || warnings.recv_timeout(Duration::from_secs(30)).unwrap();
-    assert_eq!(next(), "message=lost the node; claiming another node=7 ");
+    assert_eq!(next(), "message=lost the node; claiming another node=7 namespace=\"default\" ");
     assert!(next().contains("is damaged"));
 }

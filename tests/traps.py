@@ -92,10 +92,10 @@ TRAPS = [
      "let lifted = self.geometry.tick_at(self.now.plus(GREATEST_TERM_MS));",
      "let lifted = self.geometry.tick_at(self.now.plus(term_ms));", SIMULATION),
     ("an old snapshot is trusted", STORE, "self.identity += 1;", "", SIMULATION),
-    ("a claim's mark is not written", "src/store/dir/mod.rs",
+    ("a claim's mark is not written", "src/store/dir/session.rs",
      "let grant = self.set_mark(&mut held, mark)?;",
      "held.grant.ceiling = mark; let grant = held.grant;", "--test dir_store two_hundred_kills"),
-    ("a node's file is not locked", "src/store/dir/mod.rs",
+    ("a node's file is not locked", "src/store/dir/session.rs",
      "if !file.try_lock()? {", "if false {", "--test dir_store twelve_processes"),
     ("sharers may differ in policy", "src/ownership/registry.rs",
      "entry.engine.rules.rollback != rules.rollback", "false", "--test core a_live_sharers"),
@@ -106,7 +106,7 @@ TRAPS = [
     ("a child inherits a dead ticker", "src/clock/ticker.rs",
      "FORGET_THREAD.install();", "", "--test fork the_ticker_keeps_time"),
     ("a child keeps its parent's file lock", "src/store/dir/file.rs",
-     "let _ = self.file.unlock();", "", "--test fork a_living_child"),
+     "lock::unlock(&self.file);", "", "--test fork a_living_child"),
 ]
 
 

@@ -1,6 +1,10 @@
 //! What the renewal thread and `build` do to an engine, racing with callers.
 
-use std::time::Duration;
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use loom::thread::{self, JoinHandle};
 
@@ -76,4 +80,30 @@ fn a_raised_floor_holds_against_a_caller_who_is_opening_a_tick() {
         let run = engine.take(Undecided, &clock, 1).unwrap();
         assert_eq!(LAYOUT.geometry.tick_in(run.first), Tick(T + 4));
     });
+}
+
+/// The clock is far ahead, so the caller is about to open a tick that only the old grant allows.
+#[test]
+fn a_revoked_grant_yields_no_id_above_the_tick_that_is_reported() {
+    for (rollback, step_to) in
+        [(Rollback::Continue, T + 50), (Rollback::Continue, T), (Rollback::Spare, T - 5)]
+    {
+        let counts = Arc::new(Mutex::new(BTreeSet::new()));
+        let seen = counts.clone();
+        explore(2, move || {
+            let (engine, clock) = started(rollback, T + 100);
+            clock.set(step_to);
+            let minter = mint(&engine, &clock, 2);
+            let reported = engine.revoke().0;
+            let minted = minter.join().unwrap();
+            seen.lock().unwrap().insert(minted.len());
+            assert_eq!(reported, minted.into_iter().map(|(_, tick)| tick).fold(T, u64::max));
+            assert!(engine.take(Undecided, &clock, 1).is_err());
+        });
+        assert_eq!(
+            *counts.lock().unwrap(),
+            BTreeSet::from([0, 1, 2]),
+            "the threads never competed"
+        );
+    }
 }

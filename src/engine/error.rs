@@ -63,7 +63,7 @@ impl fmt::Display for MintError {
             ),
             Self::GrantEnded { at_unix_ms } => write!(
                 f,
-                "the store's grant ends at {} and is used up; retry, and see health() for the store's error",
+                "the store's grant ends at {} and is used up; retry, and see health() for the cause",
                 UnixMs(at_unix_ms)
             ),
             Self::Expired { at_unix_ms } => write!(

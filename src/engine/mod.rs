@@ -155,6 +155,11 @@ impl Engine {
         let _ = self.state.word.fetch_update(AcqRel, Acquire, skip);
     }
 
+    /// Why a call would be refused now, if it would. It changes nothing.
+    pub(crate) fn refusal(&self, view: View) -> Option<MintError> {
+        self.rules.step(view, 1).outcome.err()
+    }
+
     /// How many rollbacks and how many full ticks calls have met.
     pub(crate) fn tallies(&self) -> (u64, u64) {
         (self.state.rollbacks.count(), self.state.full_ticks.count())
@@ -177,10 +182,32 @@ impl Engine {
         self.state.slack_ms.fetch_max(self.rules.excess_ms(view.floor.next(), view.now), Relaxed);
     }
 
-    /// The tick of the last ID, or the floor if that is higher. The engine must not be closed.
+    /// The tick of the last ID, or the floor if that is higher. It means nothing after `close`.
     pub(crate) fn position(&self) -> Tick {
         let word = Word(self.state.word.load(Acquire));
         word.tick(&self.rules.geometry).max(Tick(self.state.floor.load(Relaxed)))
+    }
+
+    /// The highest tick that any ID has, or the floor if that is higher.
+    pub(crate) fn highest(&self) -> Tick {
+        self.position().max(Tick(self.state.high_water.load(Relaxed)))
+    }
+
+    pub(crate) fn has_grant(&self) -> bool {
+        PackedGrant(self.state.grant.load(Relaxed)).ceiling(&self.rules.geometry) > Tick(0)
+    }
+
+    /// Ends minting until the next grant, and returns a tick that no ID is above.
+    pub(crate) fn revoke(&self) -> Tick {
+        let (state, geometry) = (&*self.state, &self.rules.geometry);
+        state.grant.fetch_and(geometry.node_mask, AcqRel);
+        // A caller may have read the old grant, and be about to open a tick. Moving the word makes
+        // its CAS fail, and its next try sees that the grant has gone.
+        let next = |word: Word| word.tick(geometry).next().min(geometry.last_tick());
+        let skip = |word| Some(Word(word).filled_to(next(Word(word)), geometry).0);
+        let (Ok(word) | Err(word)) = state.word.fetch_update(AcqRel, Acquire, skip);
+        state.floor.fetch_max(next(Word(word)).0, Relaxed);
+        Tick(state.high_water.load(Relaxed)).max(Word(word).tick(geometry))
     }
 
     /// Ends all minting, and returns the highest tick that any ID has. Call it once.

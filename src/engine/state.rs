@@ -19,6 +19,8 @@ pub(crate) struct State {
     /// 3. A tick is opened only within a grant. `floor` is written before `grant` (`Release`) and
     ///    read after it (`Acquire`), so a new node is never paired with an old floor. An old node
     ///    with a new floor is safe, since floors only rise (loom: `a_change_of_node_...`).
+    /// 4. To take a grant back, clear it first and then change the word. A CAS that was decided
+    ///    under the old grant then fails, or is seen (loom: `a_revoked_grant_...`).
     pub(super) word: CachePadded<AtomicU64>,
     /// A [`PackedGrant`](super::PackedGrant).
     pub(super) grant: AtomicU64,

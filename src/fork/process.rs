@@ -2,9 +2,6 @@
 
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// Written only in a new child, while it has one thread, so `Relaxed` is enough.
-static FORKS: AtomicU64 = AtomicU64::new(0);
-
 /// Identifies a process. A forked child's value differs from that of each of its ancestors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Process(pub(crate) u64);
@@ -16,18 +13,78 @@ impl Process {
     /// This process. Any later fork is noticed.
     pub(crate) fn current() -> Self {
         #[cfg(feature = "std")]
-        {
-            extern "C" fn count() {
-                FORKS.fetch_add(1, Relaxed);
-            }
-            static COUNT: super::Hooks = super::Hooks::in_child(count);
-            COUNT.install();
-        }
-        Self(FORKS.load(Relaxed))
+        watched::name_this_process();
+        Self(slot().load(Relaxed))
     }
 
     #[inline]
     pub(crate) fn is_current(self) -> bool {
-        self.0 == FORKS.load(Relaxed)
+        self.0 == slot().load(Relaxed)
+    }
+}
+
+/// Holds this process's value. In a new child it is zero, until the child first asks for its own.
+/// No other data depends on it, so `Relaxed` is enough.
+#[inline]
+fn slot() -> &'static AtomicU64 {
+    &MEMORY[MEMORY.len() / 2]
+}
+
+/// Linux can zero a page in every child, however the child was made. The page that holds the slot
+/// lies wholly inside this array for any page size up to 64 KiB. The rest is never touched, and so
+/// takes no memory.
+static MEMORY: [AtomicU64; SLOTS] = [const { AtomicU64::new(0) }; SLOTS];
+const SLOTS: usize = if cfg!(all(feature = "std", target_os = "linux")) { 16 * 1024 } else { 1 };
+
+#[cfg(feature = "std")]
+mod watched {
+    use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    use std::process;
+
+    use super::slot;
+    use crate::fork::Hooks;
+
+    /// A child inherits this, so its count is above any of its ancestors'.
+    static NAMED: AtomicU32 = AtomicU32::new(0);
+
+    /// A value is a count in its high half, and the process's ID in its low half.
+    fn is_ours(value: u64) -> bool {
+        value != 0 && value as u32 == process::id()
+    }
+
+    pub(super) fn name_this_process() {
+        let old = slot().load(Relaxed);
+        if is_ours(old) {
+            return;
+        }
+        static FORGET_PARENT: Hooks = Hooks::in_child(forget_parent);
+        FORGET_PARENT.install();
+        #[cfg(target_os = "linux")]
+        wipe_on_fork();
+        let new = u64::from(NAMED.fetch_add(1, Relaxed) + 1) << 32 | u64::from(process::id());
+        // It fails if another thread has named the process meanwhile.
+        let _ = slot().compare_exchange(old, new, Relaxed, Relaxed);
+    }
+
+    /// Another library's handler may have run first in the child, and built a generator there.
+    extern "C" fn forget_parent() {
+        if !is_ours(slot().load(Relaxed)) {
+            slot().store(0, Relaxed);
+        }
+    }
+
+    /// This also covers `_Fork` and a raw `clone`, which run no handlers. Linux before 4.14 refuses
+    /// it, and only the handler is left.
+    #[cfg(target_os = "linux")]
+    #[allow(unsafe_code, reason = "std has no madvise")]
+    fn wipe_on_fork() {
+        // SAFETY: `sysconf` takes a plain number.
+        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        if (1..=size_of_val(&super::MEMORY) / 2).contains(&page_size) {
+            let start =
+                super::MEMORY.as_ptr().with_addr(slot().as_ptr().addr() / page_size * page_size);
+            // SAFETY: the page lies inside `MEMORY`, whose atomics may all be zero.
+            unsafe { libc::madvise(start.cast_mut().cast(), page_size, libc::MADV_WIPEONFORK) };
+        }
     }
 }

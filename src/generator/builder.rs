@@ -67,6 +67,10 @@ impl<C> Builder<C> {
 
     /// Mints only IDs greater than this one, for moving over from another generator.
     ///
+    /// The ID must have this layout. One of another layout can read as years ahead, and every new
+    /// ID would then carry that time. With a store, one that is over a day ahead is refused, unless
+    /// the store's marks are there already.
+    ///
     /// Without a store, look up the greatest ID at each start. If a fixed one is ahead of the
     /// clock, each restart begins at the same tick, and repeats IDs.
     pub fn above(mut self, id: Id) -> Self {
@@ -94,7 +98,8 @@ impl<C> Builder<C> {
 #[cfg(feature = "std")]
 impl<C> Builder<C> {
     /// Limits how long one call may wait. The default is a second plus a tick, and under
-    /// [`Rollback::Wait`] its limit too. A call that cannot succeed in time returns at once.
+    /// [`Rollback::Wait`] its limit too. A call that cannot succeed in time returns at once. Time
+    /// for which the process is frozen does not count.
     pub fn max_wait(mut self, max_wait: Duration) -> Self {
         self.settings.os.max_wait = Some(max_wait);
         self
@@ -123,8 +128,9 @@ impl<C> Builder<C> {
         self
     }
 
-    /// Limits how long [`build`](Self::build) waits for a busy node, and for the clock to pass an
-    /// inherited floor. The default is 5 seconds more than the term, if any.
+    /// Limits how long [`build`](Self::build) waits: for a free node, for a store that is busy or
+    /// stuck, and for the clock to pass an inherited floor. The default is 5 seconds more than the
+    /// term, if any. However short it is, the first request to the store gets 4 seconds.
     pub fn claim_timeout(mut self, claim_timeout: Duration) -> Self {
         self.settings.os.claim_timeout = Some(claim_timeout);
         self

@@ -126,7 +126,7 @@ impl<C: Clock> Generator<C> {
         self.shared.check()?;
         self.engine
             .take(attempt, &*self.clock, want)
-            .inspect_err(|error| self.shared.holding.refused(error))
+            .inspect_err(|error| self.shared.holding.refused(error, &self.engine))
     }
 }
 

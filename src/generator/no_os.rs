@@ -41,15 +41,25 @@ impl Startup {
     pub(super) fn wait_to_pass(
         &mut self,
         _: Tick,
-        _: &Rules,
+        _: &Plan,
         _: &impl Clock,
     ) -> Result<(), BuildError> {
         Ok(())
     }
 }
 
+impl StoreHealth {
+    pub(super) fn cause(&self) -> Option<&dyn core::fmt::Display> {
+        None
+    }
+}
+
 impl Holding {
-    pub(super) fn refused(&self, _: &MintError) {}
+    pub(super) fn refused(&self, _: &MintError, _: &Engine) {}
+
+    pub(super) fn is_stuck(&self, _: &Engine) -> bool {
+        false
+    }
 
     pub(super) fn health(&self, _: &Rules, _: View, _is_open: bool) -> StoreHealth {
         StoreHealth

@@ -15,7 +15,7 @@ pub(super) fn start<C: Clock>(
 
     // This comes before the floor is raised, which would stall other generators on the same node.
     if let Some(above) = plan.above {
-        startup.wait_to_pass(above, &plan.rules, &*clock)?;
+        startup.wait_to_pass(above, &plan, &*clock)?;
     }
     let (engine, holding) = startup.take_node(&plan, &clock)?;
     // From here on an error drops this, which gives the node back.
@@ -24,7 +24,7 @@ pub(super) fn start<C: Clock>(
         engine.skip_past(above);
     }
 
-    startup.wait_to_pass(engine.view(&*clock).floor, &plan.rules, &*clock)?;
+    startup.wait_to_pass(engine.view(&*clock).floor, &plan, &*clock)?;
     if inherits_floor && plan.rules.rollback.mints_ahead() {
         engine.allow_lead_above_floor(engine.view(&*clock));
     }

@@ -4,7 +4,9 @@ use std::time::{Duration, Instant};
 
 use tokio::{task, time};
 
-use crate::{Generator, Id, Local, MintError, clock::Clock};
+use crate::{
+    BuildError, Builder, Generator, Id, Local, MintError, clock::Clock, store::StoreError,
+};
 
 /// Tokio rounds a deadline up to a millisecond, and the OS's poll rounds up again. A shorter nap
 /// on its timer would miss every other tick, so it is spent yielding to other tasks.
@@ -14,7 +16,49 @@ const TIMER_STEP: Duration = Duration::from_millis(1);
 /// 128 units, which is then a fraction of a millisecond even if no tick ever fills.
 const IDS_PER_UNIT: usize = 1024;
 
+impl<C: Clock> Builder<C> {
+    /// As [`build`](Self::build), on tokio's pool for blocking work. If the call is cancelled, the
+    /// generator is still built there, and then dropped.
+    ///
+    /// ```
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// use snowmint::{Generator, Layout};
+    ///
+    /// let ids = Generator::builder(Layout::CLASSIC).node(7).build_async().await?;
+    /// ids.next_id_async().await?;
+    /// ids.close_async().await?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As `build`.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    pub async fn build_async(self) -> Result<Generator<C>, BuildError> {
+        off_the_runtime(|| self.build()).await?
+    }
+}
+
 impl<C: Clock> Generator<C> {
+    /// As [`close`](Self::close), with the wait for the store on tokio's pool for blocking work.
+    ///
+    /// # Errors
+    ///
+    /// As `close`.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    pub async fn close_async(&self) -> Result<(), StoreError> {
+        self.stop_minting();
+        let ids = self.clone();
+        off_the_runtime(move || ids.close()).await?
+    }
+
     /// Mints an ID, letting other tasks run through a full tick if it must.
     ///
     /// A loop of calls yields to the runtime even if it never has to wait. A call that is
@@ -37,7 +81,7 @@ impl<C: Clock> Generator<C> {
     ///
     /// If it must sleep outside a tokio runtime whose timer is enabled.
     pub async fn next_id_async(&self) -> Result<Id, MintError> {
-        patiently(self, |ids| ids, |ids| ids.try_next_id()).await
+        retrying(self, |ids| ids, |ids| ids.try_next_id()).await
     }
 
     /// Fills `buffer` with rising IDs, waiting as [`next_id_async`](Self::next_id_async) does.
@@ -58,7 +102,7 @@ impl<C: Clock> Generator<C> {
     /// As [`fill`](Self::fill).
     pub async fn fill_async(&self, mut buffer: &mut [Id]) -> Result<(), MintError> {
         while let want @ 1.. = buffer.len().min(IDS_PER_UNIT) {
-            let block = patiently(self, |ids| ids, |ids| ids.try_reserve_up_to(want)).await?;
+            let block = retrying(self, |ids| ids, |ids| ids.try_reserve_up_to(want)).await?;
             buffer = block.write_to(buffer);
         }
         Ok(())
@@ -82,14 +126,26 @@ impl<C: Clock> Local<C> {
     ///
     /// As [`Generator::next_id`].
     pub async fn next_id_async(&mut self) -> Result<Id, MintError> {
-        patiently(self, |local| local.generator(), |local| local.try_next_id()).await
+        retrying(self, |local| local.generator(), |local| local.try_next_id()).await
     }
+}
+
+async fn off_the_runtime<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, StoreError> {
+    task::spawn_blocking(work).await.map_err(|error| match error.try_into_panic() {
+        Ok(panic) => std::panic::resume_unwind(panic),
+        Err(_) => StoreError::new(
+            crate::store::StoreErrorKind::Unavailable,
+            "the tokio runtime is shutting down",
+        ),
+    })
 }
 
 /// Tries `attempt` for as long as the minter's generator allows. Nothing is awaited after a
 /// success, so cancelling loses none.
 #[inline]
-async fn patiently<M, C: Clock, T>(
+async fn retrying<M, C: Clock, T>(
     mut minter: M,
     generator: impl Fn(&M) -> &Generator<C>,
     attempt: impl Fn(&mut M) -> Result<T, MintError>,

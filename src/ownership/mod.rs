@@ -1,9 +1,12 @@
 //! How a generator holds its node: in this process's registry, or by a lease from a store.
 
 pub(crate) mod lease;
+#[cfg(feature = "tracing")]
+mod log;
 mod registry;
 mod renewer;
 mod settings;
+mod status;
 mod worker;
 
 pub(crate) use registry::Registration;

@@ -7,6 +7,7 @@ use std::{
     string::{String, ToString},
     sync::{Arc, Mutex},
     time::Duration,
+    vec::Vec,
 };
 
 use super::store::{GREATEST_TERM_MS, Manner, Memory};
@@ -16,7 +17,11 @@ use crate::{
     store::{
         StoreError,
         conformance::{Setting, conforms},
-        protocol::{Backend, Grant, GrantRequest, Scope, Sealed, Session, Token},
+        history::History,
+        protocol::{
+            Backend, Change, Contents, Grant, GrantRequest, Namespace, Scope, Sealed, Session,
+            Token,
+        },
     },
 };
 
@@ -64,11 +69,22 @@ impl Backend for Server {
     }
 
     fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
-        let new =
-            (scope.layout.to_string(), Memory::new(self.manner, scope.layout.geometry, self.now()));
+        let new = (scope.layout.to_string(), Memory::new(self.manner, scope.layout, self.now()));
         let mut namespaces = self.namespaces.lock().unwrap();
         scope.check_layout(&namespaces.entry(scope.namespace.as_str().into()).or_insert(new).0)?;
         Ok(Box::new(Client(self.clone(), scope.clone())))
+    }
+
+    fn read_names(&self, _: Sealed) -> Result<Vec<String>, StoreError> {
+        unreachable!("the protocol's suite lists nothing")
+    }
+
+    fn read_namespace(&self, _: &Namespace) -> Result<Option<Contents>, StoreError> {
+        unreachable!("the protocol's suite lists nothing")
+    }
+
+    fn change_namespace(&self, _: &Namespace, _: &Change) -> Result<bool, StoreError> {
+        unreachable!("the protocol's suite repairs nothing")
     }
 }
 
@@ -90,11 +106,8 @@ impl Setting for Server {
     }
 
     fn age(&self, namespace: &str) {
-        // Its first use lifts its floors, so let that be at the start of time.
         let mut namespaces = self.namespaces.lock().unwrap();
-        let (_, store) = namespaces.get_mut(namespace).unwrap();
-        store.now = UnixMs(0);
-        store.session(0);
+        namespaces.get_mut(namespace).unwrap().1.data.history = Some(History::new("0".into()));
     }
 }
 

@@ -6,9 +6,9 @@ use super::network::{Link, Network};
 use crate::{
     clock::{Clock, ManualClock},
     engine::{Engine, MintError, Rules, Run},
-    layout::{Node, millis},
+    layout::{Node, UnixMs, millis},
     ownership::lease::{Lease, Renewal},
-    store::protocol::Token,
+    store::{StoreError, protocol::Token},
 };
 
 pub(super) struct Host {
@@ -23,6 +23,9 @@ pub(super) struct Host {
     /// The last ID minted.
     pub(super) last: u64,
     pub(super) clock_went_back: bool,
+    pub(super) is_idle: bool,
+    /// What `health().store_error()` would show.
+    store_error: Option<StoreError>,
 }
 
 impl Host {
@@ -38,6 +41,8 @@ impl Host {
             tokens: Vec::new(),
             last: 0,
             clock_went_back: false,
+            is_idle: false,
+            store_error: None,
         }
     }
 
@@ -57,6 +62,7 @@ impl Host {
         let (renewal, pause) = self.lease.renew(&mut link, &self.engine, clock, token);
         self.due_ms = true_ms + millis(pause.at_most);
         self.earliest_ms = true_ms + millis(pause.at_least);
+        renewal.update_error(&mut self.store_error);
         Some(renewal)
     }
 
@@ -77,6 +83,18 @@ impl Host {
         assert!(minted + geometry.tick_ms > now, "an ID is behind the clock");
         assert!(minted <= now + lead_ms || rollback.mints_ahead(), "an ID is ahead of the clock");
         assert!(self.clock_went_back || self.engine.tallies().0 == 0, "a false rollback");
+    }
+
+    /// Whether `health()` would be not ready, with a cause that an operator can act on.
+    pub(super) fn explains_its_stop(&self, clock: &ManualClock) -> bool {
+        match self.engine.refusal(self.engine.view(clock)) {
+            Some(MintError::GrantEnded { .. }) => self.store_error.is_some(),
+            refusal => matches!(refusal, Some(MintError::ClockBehind { .. })),
+        }
+    }
+
+    pub(super) fn furthest_time(&self) -> UnixMs {
+        self.engine.rules.geometry.start_of(self.engine.highest())
     }
 
     pub(super) fn close(&mut self, network: &mut Network) {

@@ -9,12 +9,12 @@ mod host;
 mod network;
 mod store;
 
-use std::{env, ops::Range, panic, println, time::Duration};
+use std::{env, ops::Range, panic, println, string::String, time::Duration};
 
 use fleet::{Fleet, Tally};
 use host::Host;
 use network::Network;
-use store::{Manner, Memory};
+use store::{Flaw, Manner, Memory};
 
 use crate::{
     clock::ManualClock,
@@ -34,28 +34,65 @@ fn seeds() -> Range<u64> {
 fn no_fault_repeats_an_id_and_minting_resumes() {
     let mut total = Tally::default();
     for seed in seeds() {
-        let run = panic::catch_unwind(|| Fleet::new(seed).run());
+        let run = panic::catch_unwind(|| Fleet::new(seed, None).run());
         total += run.unwrap_or_else(|_| panic!("replay with SNOWMINT_SEEDS={seed}..{}", seed + 1));
     }
     println!("{total:?}");
     if seeds().count() >= 1000 {
-        let Tally { ids, claims, losses_of_node, late_messages, losses_of_data, refusals } = total;
-        let all = [ids, claims, losses_of_node, late_messages, losses_of_data, refusals];
+        let Tally {
+            ids,
+            claims,
+            losses_of_node,
+            late_messages,
+            losses_of_data,
+            refusals,
+            lowered_marks,
+            explained_stops,
+        } = total;
+        let all = [
+            ids,
+            claims,
+            losses_of_node,
+            late_messages,
+            losses_of_data,
+            refusals,
+            lowered_marks,
+            explained_stops,
+        ];
         assert!(all.iter().all(|count| *count > 100), "a kind of event is too rare: {total:?}");
+    }
+}
+
+/// The canaries: each of the rules for a loss is needed, and the faults are rough enough to show it.
+#[test]
+fn a_store_that_leaves_out_a_rule_repeats_an_id() {
+    for flaw in [
+        Flaw::NoLift,
+        Flaw::LiftsByTheCallersTerm,
+        Flaw::LiftsOnlyUsedNodes,
+        Flaw::SparesExpiredOwners,
+    ] {
+        let failure = (0..20_000)
+            .find_map(|seed| panic::catch_unwind(|| Fleet::new(seed, Some(flaw)).run()).err());
+        let message = failure.and_then(|panic| panic.downcast::<String>().ok());
+        assert!(
+            message.as_ref().is_some_and(|it| it.contains("minted twice")),
+            "{flaw:?}: {message:?}"
+        );
     }
 }
 
 #[test]
 fn a_seed_replays_exactly() {
-    assert_eq!(Fleet::new(7).run(), Fleet::new(7).run());
-    assert_ne!(Fleet::new(7).run(), Fleet::new(8).run());
+    assert_eq!(Fleet::new(7, None).run(), Fleet::new(7, None).run());
+    assert_ne!(Fleet::new(7, None).run(), Fleet::new(8, None).run());
 }
 
 #[test]
 fn a_crash_loop_does_not_run_away_from_the_clock() {
     let (geometry, start_ms) = (Layout::CLASSIC.geometry, 1_800_000_000_000);
     let rules = Rules::new(geometry, Rollback::Continue, Duration::ZERO, false);
-    let store = Memory::new(Manner::Locking, geometry, UnixMs(start_ms));
+    let store = Memory::new(Manner::Locking, Layout::CLASSIC, UnixMs(start_ms));
     let (mut network, clock) =
         (Network::new(store, fastrand::Rng::with_seed(0)), ManualClock::at_unix_ms(start_ms));
     for crash in 0..60 {
@@ -74,7 +111,7 @@ fn a_crash_loop_does_not_run_away_from_the_clock() {
 fn a_claim_delivered_twice_gives_its_old_owner_nothing_that_was_used() {
     let (geometry, start_ms) = (Layout::CLASSIC.geometry, 1_800_000_000_000);
     let rules = Rules::new(geometry, Rollback::Continue, Duration::ZERO, false);
-    let store = Memory::new(Manner::Expiring, geometry, UnixMs(start_ms));
+    let store = Memory::new(Manner::Expiring, Layout::CLASSIC, UnixMs(start_ms));
     let mut network = Network::new(store, fastrand::Rng::with_seed(0));
     let clock = ManualClock::at_unix_ms(start_ms);
     let [mut paused, mut other, mut echo] =

@@ -1,12 +1,13 @@
 //! A store in memory that follows the protocol, in each of the real stores' manners.
 
-use std::{collections::BTreeMap, format, ops::Range};
+use std::{collections::BTreeMap, format, ops::Range, string::ToString, time::Duration};
 
 use crate::{
-    layout::{Geometry, Node, Tick, UnixMs},
+    layout::{Layout, Node, Tick, UnixMs, millis},
     store::{
         StoreError, StoreErrorKind,
-        protocol::{Grant, GrantRequest, Session, Token},
+        history::History,
+        protocol::{Grant, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Scope, Session, Token},
     },
 };
 
@@ -17,16 +18,27 @@ pub(super) const GREATEST_TERM_MS: u64 = 30_000;
 pub(super) enum Manner {
     /// As a directory: a node is held until its owner dies, and any ceiling is granted.
     Locking,
-    /// As PostgreSQL: owners expire, and ceilings are capped, by the store's clock.
+    /// As PostgreSQL: owners expire, and ceilings are capped, by the store's clock. After a loss
+    /// it follows the shipped [`History`].
     Expiring,
-    /// As Redis: `Expiring`, and acknowledged writes can be lost.
+    /// As Redis: after a loss, and at first, it ends every ownership and lifts by a fixed term.
     Forgetful,
+}
+
+/// A rule for a loss that the store leaves out. The simulation must then find a duplicate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Flaw {
+    NoLift,
+    LiftsByTheCallersTerm,
+    LiftsOnlyUsedNodes,
+    SparesExpiredOwners,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Memory {
     pub(super) manner: Manner,
-    geometry: Geometry,
+    pub(super) flaw: Option<Flaw>,
+    layout: Layout,
     pub(super) now: UnixMs,
     /// Changes whenever data may have been lost.
     identity: u64,
@@ -35,13 +47,11 @@ pub(super) struct Memory {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Data {
-    written_by: Option<u64>,
-    /// The mark of a node that has no row.
-    least_mark: Tick,
+    pub(super) history: Option<History>,
     rows: BTreeMap<Node, Row>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Row {
     owner: Option<(Token, UnixMs)>,
     floor: Tick,
@@ -49,17 +59,12 @@ struct Row {
 }
 
 impl Memory {
-    pub(super) fn new(manner: Manner, geometry: Geometry, now: UnixMs) -> Self {
-        Self { manner, geometry, now, identity: 0, data: Data::default() }
+    pub(super) fn new(manner: Manner, layout: Layout, now: UnixMs) -> Self {
+        Self { manner, flaw: None, layout, now, identity: 0, data: Data::default() }
     }
 
     /// The store as a holder with this term sees it.
     pub(super) fn session(&mut self, term_ms: u64) -> MemorySession<'_> {
-        if self.manner == Manner::Forgetful && self.data.written_by != Some(self.identity) {
-            let lifted = self.geometry.tick_at(self.now.plus(GREATEST_TERM_MS));
-            self.data =
-                Data { written_by: Some(self.identity), least_mark: lifted, ..Data::default() };
-        }
         MemorySession { store: self, term_ms }
     }
 
@@ -75,6 +80,12 @@ impl Memory {
             row.owner.take_if(|(owner, _)| *owner == token);
         }
     }
+
+    /// The latest time that an ID can have by any mark, or by the lift.
+    pub(super) fn furthest_mark(&self) -> UnixMs {
+        let marks = self.data.rows.values().map(|row| self.layout.geometry.start_of(row.mark));
+        marks.chain(self.data.history.as_ref().map(|it| it.lift)).max().unwrap_or(UnixMs(0))
+    }
 }
 
 pub(super) struct MemorySession<'a> {
@@ -84,39 +95,49 @@ pub(super) struct MemorySession<'a> {
 
 impl MemorySession<'_> {
     fn row(&self, node: Node) -> Row {
-        let Data { least_mark, rows, .. } = &self.store.data;
-        *rows.get(&node).unwrap_or(&Row { owner: None, floor: *least_mark, mark: *least_mark })
+        self.store.data.rows.get(&node).copied().unwrap_or_default()
     }
 
     fn owned(&self, node: Node, token: Token) -> Option<Row> {
         Some(self.row(node)).filter(|row| row.owner.is_some_and(|(owner, _)| owner == token))
     }
 
-    fn check_clock(&self, request: GrantRequest) -> Result<(), StoreError> {
-        let now = self.store.now;
-        if self.store.manner == Manner::Locking || now.0.abs_diff(request.now.0) <= self.term_ms / 2
-        {
-            return Ok(());
+    /// Checks the clock, and only then deals with any loss.
+    fn prepare(&mut self, request: &GrantRequest) -> Result<History, StoreError> {
+        let Memory { manner, flaw, layout, now, identity, ref mut data } = *self.store;
+        if manner == Manner::Locking {
+            return Ok(History::new(identity.to_string()));
         }
-        let message = format!("the host's clock reads {}, and the store's {now}", request.now);
-        Err(StoreError::new(StoreErrorKind::ClockSkew, message))
+        if now.0.abs_diff(request.now.0) > self.term_ms / 2 {
+            let message = format!("the host's clock reads {}, and the store's {now}", request.now);
+            return Err(StoreError::new(StoreErrorKind::ClockSkew, message));
+        }
+        // With no history, only Redis takes its first identity for a new one.
+        let first = if manner == Manner::Forgetful { "" } else { "0" };
+        let mut old = data.history.take().unwrap_or_else(|| History::new(first.into()));
+        let lost = old.identity != identity.to_string() && flaw != Some(Flaw::NoLift);
+        if lost && flaw == Some(Flaw::LiftsByTheCallersTerm) {
+            old.greatest_term_ms = 0;
+        }
+        let term_ms = if manner == Manner::Forgetful { GREATEST_TERM_MS } else { self.term_ms };
+        let (namespace, term) = (Namespace::new("simulated")?, Duration::from_millis(term_ms));
+        let scope = Scope { namespace, layout, term, holder: "".into() };
+        let mut history = old.before_granting(&scope, request, now, lost);
+        history.identity = identity.to_string();
+        if manner == Manner::Forgetful && history.lost_at != old.lost_at {
+            data.rows.values_mut().for_each(|row| row.owner = None);
+        }
+        Ok(data.history.insert(history).clone())
     }
 
-    fn raise(&mut self, node: Node, row: Row, request: GrantRequest) -> Grant {
-        let expiry = match self.store.manner {
-            Manner::Locking => UnixMs(u64::MAX),
-            _ => self.store.now.plus(self.term_ms),
-        };
-        let cap = match self.store.manner {
-            Manner::Forgetful => self.store.now.plus(GREATEST_TERM_MS),
-            _ => expiry,
-        };
-        let mark = row.mark.max(request.until.min(self.store.geometry.tick_at(cap)));
-        self.store
-            .data
-            .rows
-            .insert(node, Row { owner: Some((request.token, expiry)), mark, ..row });
-        Grant { node, floor: row.floor, ceiling: mark }
+    fn raise(&mut self, node: Node, row: Row, request: GrantRequest, history: &History) -> Grant {
+        let Memory { manner, layout, now, .. } = *self.store;
+        let limit = (manner != Manner::Locking)
+            .then(|| layout.geometry.tick_at(now.plus(history.greatest_term_ms)));
+        let mark = row.mark.max(request.until.min(limit.unwrap_or(request.until)));
+        let owner = Some((request.token, now.plus(self.term_ms)));
+        self.store.data.rows.insert(node, Row { owner, mark, ..row });
+        Grant { node, floor: row.floor, ceiling: mark, limit }
     }
 }
 
@@ -126,25 +147,52 @@ impl Session for MemorySession<'_> {
         nodes: Range<Node>,
         request: GrantRequest,
     ) -> Result<Option<Grant>, StoreError> {
-        self.check_clock(request)?;
-        let passed = Tick(self.store.geometry.tick_at(request.now).0.saturating_sub(1));
-        let mut best: Option<(Node, Row)> = None;
-        for node in (nodes.start.0..nodes.end.0).map(Node) {
-            let row = self.row(node);
-            let free = row.owner.is_none_or(|(_, expiry)| expiry <= self.store.now);
-            if free && best.is_none_or(|(_, best)| row.mark < best.mark) {
-                best = Some((node, row));
-                if row.mark <= passed {
-                    break;
-                }
-            }
-        }
-        Ok(best.map(|(node, row)| self.raise(node, Row { floor: row.mark, ..row }, request)))
+        let history = self.prepare(&request)?;
+        let Memory { manner, flaw, layout, now, ref data, .. } = *self.store;
+        let lift = history.least_floor(&layout.geometry);
+        let good_enough = layout.geometry.tick_at(request.now).max(lift.next());
+        let is_held = |row: &Row| {
+            let unexpired = now.plus(1)..=now.plus(millis(IMPOSSIBLE_EXPIRY));
+            row.owner
+                .is_some_and(|(_, expiry)| manner == Manner::Locking || unexpired.contains(&expiry))
+        };
+
+        // Of the nodes with no row only the lowest matters.
+        let unused =
+            (nodes.start.0..nodes.end.0).map(Node).find(|node| !data.rows.contains_key(node));
+        let candidates = data.rows.range(nodes).map(|(node, _)| *node).chain(unused);
+        let is_own = |node| self.owned(node, request.token).is_some();
+        let free = candidates.filter(|node| is_own(*node) || !is_held(&self.row(*node)));
+        let Some(node) = free.min_by_key(|node| {
+            (!is_own(*node), self.row(*node).mark.next().max(good_enough), *node)
+        }) else {
+            return Ok(None);
+        };
+        let row = self.row(node);
+        let lift = if Some(node) == unused && flaw == Some(Flaw::LiftsOnlyUsedNodes) {
+            Tick(0)
+        } else {
+            lift
+        };
+        let floor = if is_own(node) { row.floor } else { row.mark }.max(lift);
+        Ok(Some(self.raise(
+            node,
+            Row { floor, mark: row.mark.max(lift), ..row },
+            request,
+            &history,
+        )))
     }
 
     fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
-        self.check_clock(request)?;
-        Ok(self.owned(node, request.token).map(|row| self.raise(node, row, request)))
+        let history = self.prepare(&request)?;
+        let lift = history.least_floor(&self.store.layout.geometry);
+        let survived = |row: &Row| {
+            row.owner.is_some_and(|(_, expiry)| expiry > history.lost_at)
+                || row.floor >= lift
+                || self.store.flaw == Some(Flaw::SparesExpiredOwners)
+        };
+        let row = self.owned(node, request.token).filter(survived);
+        Ok(row.map(|row| self.raise(node, row, request, &history)))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {

@@ -60,7 +60,10 @@ pub(crate) fn conforms(store: &dyn Backend, setting: &dyn Setting) {
     if setting.reach(TERM).is_some() {
         a_ceiling_is_capped_by_the_stores_clock(store, setting);
         a_far_clock_is_refused_and_changes_nothing(&pool("skew"));
+        a_repeated_claim_finds_its_own_node(&pool("repeat"));
         an_expired_node_goes_to_whoever_asks_first(store, setting);
+        // It comes last, because a loss may also lift the namespaces that are made after it.
+        a_forgotten_grant_lifts_every_node(&pool("forgotten"));
     }
 }
 
@@ -85,7 +88,14 @@ impl<'a> Pool<'a> {
     ) -> Self {
         let namespace = Namespace::new(name).unwrap();
         let scope = Scope { namespace, layout, term, holder: "7@host's \"name\"".into() };
-        store.open(&scope).unwrap();
+        // A claim of no node makes the namespace.
+        let request = GrantRequest {
+            token: new_token(),
+            until: Tick(0),
+            now: setting.now(),
+            forgotten: None,
+        };
+        assert_eq!(store.open(&scope).unwrap().claim(Node(0)..Node(0), request), Ok(None));
         setting.age(name);
         Self { store, setting, scope, start: layout.geometry.tick_at(setting.now()).0 }
     }
@@ -127,17 +137,18 @@ impl Holder<'_> {
             token: self.token,
             until: self.pool.tick(until),
             now: self.pool.setting.now(),
+            forgotten: None,
         }
     }
 
     fn claim(&mut self, nodes: Range<u64>, until: i64) -> Option<Grant> {
         let request = self.ask(until);
-        self.session.claim(Node(nodes.start)..Node(nodes.end), request).unwrap()
+        self.session.claim(Node(nodes.start)..Node(nodes.end), request).unwrap().map(without_limit)
     }
 
     fn extend(&mut self, node: u64, until: i64) -> Option<Grant> {
         let request = self.ask(until);
-        self.session.extend(Node(node), request).unwrap()
+        self.session.extend(Node(node), request).unwrap().map(without_limit)
     }
 
     fn release(&mut self, node: u64, last: Tick) {
@@ -152,7 +163,12 @@ fn new_token() -> Token {
 }
 
 fn grant(node: u64, floor: Tick, ceiling: Tick) -> Option<Grant> {
-    Some(Grant { node: Node(node), floor, ceiling })
+    Some(Grant { node: Node(node), floor, ceiling, limit: None })
+}
+
+/// The limit moves with the store's clock.
+fn without_limit(grant: Grant) -> Grant {
+    Grant { limit: None, ..grant }
 }
 
 fn claims_take_the_lowest_node_until_the_pool_is_full(pool: &Pool<'_>) {
@@ -218,8 +234,12 @@ fn claims_at_once_all_succeed(pool: &Pool<'_>) {
     let claim = || {
         // A panic before the second barrier would leave the others waiting.
         let session = pool.store.open(&pool.scope);
-        let request =
-            GrantRequest { token: new_token(), until: pool.tick(-1000), now: pool.setting.now() };
+        let request = GrantRequest {
+            token: new_token(),
+            until: pool.tick(-1000),
+            now: pool.setting.now(),
+            forgotten: None,
+        };
         together.wait();
         let claimed = session.and_then(|mut it| Ok((it.claim(Node(0)..Node(CROWD), request)?, it)));
         together.wait();
@@ -287,8 +307,10 @@ fn a_ceiling_is_capped_by_the_stores_clock(store: &dyn Backend, setting: &dyn Se
         let claimed = holder.claim(0..1, 3_600_000).unwrap().ceiling;
         assert!((before..=cap()).contains(&claimed), "{claimed:?} for {before:?}");
         setting.wait(Duration::from_millis(30));
-        let before = cap();
-        let extended = holder.extend(0, 3_600_000).unwrap().ceiling;
+        let (before, request) = (cap(), holder.ask(3_600_000));
+        let Grant { ceiling: extended, limit, .. } =
+            holder.session.extend(Node(0), request).unwrap().unwrap();
+        assert!(limit >= Some(extended) && limit <= Some(cap()));
         assert!((before..=cap()).contains(&extended), "{extended:?} for {before:?}");
     }
 }
@@ -310,8 +332,32 @@ fn a_far_clock_is_refused_and_changes_nothing(pool: &Pool<'_>) {
     assert_eq!(pool.mark_of(1), Tick(0));
     for now in [off_by(5_000), off_by(-5_000)] {
         let request = GrantRequest { now, ..holder.ask(0) };
-        assert_eq!(holder.session.extend(Node(0), request), Ok(grant(0, Tick(0), pool.tick(500))));
+        let extended = holder.session.extend(Node(0), request).unwrap().map(without_limit);
+        assert_eq!(extended, grant(0, Tick(0), pool.tick(500)));
     }
+}
+
+fn a_repeated_claim_finds_its_own_node(pool: &Pool<'_>) {
+    let (mut first, mut holder) = (pool.holder(), pool.holder());
+    pool.use_up_to(1, -100);
+    first.claim(0..2, 500).unwrap();
+    assert_eq!(holder.claim(0..2, 500), grant(1, pool.tick(-100), pool.tick(500)));
+    first.release(0, Tick(0));
+    assert_eq!(holder.claim(0..2, 600), grant(1, pool.tick(-100), pool.tick(600)));
+}
+
+fn a_forgotten_grant_lifts_every_node(pool: &Pool<'_>) {
+    pool.use_up_to(1, -100);
+    let claim_after_a_loss = || {
+        let mut holder = pool.holder();
+        let request = GrantRequest { forgotten: Some(pool.tick(500)), ..holder.ask(500) };
+        holder.session.claim(Node(3)..Node(5), request).unwrap().unwrap().floor
+    };
+    let lift = claim_after_a_loss();
+    assert!(lift >= pool.tick(millis(TERM).cast_signed()));
+    pool.setting.wait(Duration::from_millis(30));
+    assert_eq!(claim_after_a_loss(), lift, "one loss was lifted for twice");
+    assert_eq!([pool.mark_of(1), pool.mark_of(2)], [lift; 2]);
 }
 
 fn an_expired_node_goes_to_whoever_asks_first(store: &dyn Backend, setting: &dyn Setting) {
@@ -359,6 +405,7 @@ fn lists(store: &impl Store, setting: &dyn Setting) {
     assert_eq!(in_time, setting.reach(TERM).map(|_| true), "{records:?}");
     assert_eq!(records[1].expiry_unix_ms(), None);
     assert_eq!(store.list("other"), Ok(Vec::new()));
+    assert_eq!(store.namespaces().unwrap(), ["list's"]);
 }
 
 fn conforms_and_lists(store: &impl Store, setting: &dyn Setting) {

@@ -1,10 +1,15 @@
-use std::{fmt, string::String};
+use std::{boxed::Box, error::Error, fmt, panic::AssertUnwindSafe, string::String, sync::Arc};
+
+type Cause = Box<dyn Error + Send + Sync>;
 
 /// A store could not do what was asked. The message names the cause, and never a password.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct StoreError {
     kind: StoreErrorKind,
     message: String,
+    /// It is only ever read, so a panic cannot leave it half changed.
+    source: Option<Arc<AssertUnwindSafe<Cause>>>,
+    transient: bool,
 }
 
 /// The sort of a [`StoreError`].
@@ -25,13 +30,34 @@ pub enum StoreErrorKind {
     NewerFormat,
     /// A record cannot be read.
     Damaged,
-    /// This host's clock is more than half a term from the store's.
+    /// This host's clock is more than half a term from the store's, or the store's clock is too
+    /// far behind the node's IDs to grant any more.
     ClockSkew,
+    /// A repair was refused, because a node that it would change has a live holder.
+    InUse,
 }
 
 impl StoreError {
-    pub(crate) fn new(kind: StoreErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+    /// An error for a store of your own to return. Keep passwords out of the message.
+    pub fn new(kind: StoreErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), source: None, transient: false }
+    }
+
+    /// Keeps the error that caused this one, for [`Error::source`].
+    #[must_use]
+    pub fn with_source(self, source: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self { source: Some(Arc::new(AssertUnwindSafe(source.into()))), ..self }
+    }
+
+    /// Says that the store was reached but is busy, so that `build` tries again within its
+    /// [`claim_timeout`](crate::Builder::claim_timeout). It reports any other error at once.
+    #[must_use]
+    pub fn transient(self) -> Self {
+        Self { transient: true, ..self }
+    }
+
+    pub(crate) fn is_transient(&self) -> bool {
+        self.transient
     }
 
     /// The sort of error.
@@ -46,4 +72,27 @@ impl fmt::Display for StoreError {
     }
 }
 
-impl std::error::Error for StoreError {}
+/// It leaves out the source, which another library wrote and which could hold a password.
+impl fmt::Debug for StoreError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StoreError")
+            .field("kind", &self.kind)
+            .field("message", &self.message)
+            .finish()
+    }
+}
+
+/// Compares the kind and the message.
+impl PartialEq for StoreError {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, &self.message) == (other.kind, &other.message)
+    }
+}
+
+impl Eq for StoreError {}
+
+impl Error for StoreError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(&*self.source.as_ref()?.0)
+    }
+}

@@ -26,75 +26,70 @@
 pub(crate) mod conformance;
 mod dir;
 mod error;
+#[allow(dead_code, reason = "only some stores have a history")]
+pub(crate) mod history;
+mod namespace;
+mod open;
 #[cfg(feature = "postgres")]
 mod postgres;
 pub(crate) mod protocol;
+mod record;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(any(feature = "postgres", feature = "redis"))]
 mod remote;
+mod repair;
+mod shared;
 
 use std::{string::String, vec::Vec};
 
 pub use dir::DirStore;
 pub use error::{StoreError, StoreErrorKind};
+pub use open::open;
 #[cfg(feature = "postgres")]
 pub use postgres::PostgresStore;
+use protocol::{Backend, Namespace, Sealed};
+pub use record::NodeRecord;
+pub use repair::{Repair, RepairPlan};
 
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;
-use crate::layout::{Layout, Node, Tick, UnixMs};
 
 /// A place that nodes are leased from. Only this crate can implement it.
-pub trait Store: protocol::Backend {
+///
+/// Its methods block until the store answers, or for three seconds a call to a server.
+pub trait Store: Backend {
     /// Every node of the namespace that has been claimed, in order; none if the namespace does
-    /// not exist. It changes nothing, and blocks until the store answers or its deadline passes.
+    /// not exist. It changes nothing.
     ///
     /// # Errors
     ///
     /// If the store cannot be reached or read.
-    fn list(&self, namespace: &str) -> Result<Vec<NodeRecord>, StoreError>;
-}
-
-/// What a store knows of one node.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NodeRecord {
-    node: Node,
-    mark: UnixMs,
-    holder: Option<String>,
-    expiry: Option<UnixMs>,
-}
-
-impl NodeRecord {
-    pub(crate) fn new(
-        layout: &Layout,
-        node: Node,
-        mark: Tick,
-        holder: Option<String>,
-        expiry: Option<UnixMs>,
-    ) -> Self {
-        let mark = layout.geometry.start_of(mark.min(layout.geometry.last_tick()));
-        Self { node, mark, holder, expiry }
+    fn list(&self, namespace: &str) -> Result<Vec<NodeRecord>, StoreError> {
+        let contents = self.read_namespace(&Namespace::new(namespace)?)?;
+        Ok(contents.map_or(Vec::new(), |contents| contents.nodes))
     }
 
-    /// The node.
-    pub fn node(&self) -> u64 {
-        self.node.0
+    /// The names of the store's namespaces, in order. It changes nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be reached or read.
+    fn namespaces(&self) -> Result<Vec<String>, StoreError> {
+        let mut names = self.read_names(Sealed)?;
+        names.sort();
+        names.dedup();
+        Ok(names)
     }
 
-    /// The process that holds the node, as `pid@host`, or `None` if it can be claimed.
-    pub fn holder(&self) -> Option<&str> {
-        self.holder.as_deref()
-    }
-
-    /// The latest time that an ID of this node can carry, in milliseconds since 1970.
-    pub fn mark_unix_ms(&self) -> u64 {
-        self.mark.0
-    }
-
-    /// When the holder loses the node unless it renews, by the store's clock, in milliseconds
-    /// since 1970. `None` for a node with no holder, and in a [`DirStore`], where none expires.
-    pub fn expiry_unix_ms(&self) -> Option<u64> {
-        self.expiry.map(|expiry| expiry.0)
+    /// Checks a repair and describes it. Nothing is changed until the plan is
+    /// [applied](RepairPlan::apply).
+    ///
+    /// # Errors
+    ///
+    /// [`InUse`](StoreErrorKind::InUse) if a node that it would change has a live holder. Also if
+    /// there is no such namespace, or the store cannot be reached or read.
+    fn plan_repair(&self, namespace: &str, repair: Repair) -> Result<RepairPlan<'_>, StoreError> {
+        RepairPlan::new(self.as_backend(Sealed), Namespace::new(namespace)?, repair)
     }
 }

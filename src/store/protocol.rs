@@ -6,21 +6,86 @@
 //!
 //! The items are `pub` only so that the sealed trait can name them; no path exports them.
 
-use std::{boxed::Box, fmt, format, ops::Range, string::String, time::Duration};
+use std::{boxed::Box, fmt, format, ops::Range, string::String, time::Duration, vec::Vec};
 
-use super::{StoreError, StoreErrorKind};
+pub(crate) use super::namespace::Namespace;
+use super::{NodeRecord, StoreError, StoreErrorKind};
 use crate::layout::{Layout, Node, Tick, UnixMs};
 
 /// No generator has a longer term.
 pub(crate) const LONGEST_TERM: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// An expiry that is further ahead than this was written under a wrong clock, and counts as passed.
+#[allow(dead_code, reason = "only the stores on a server have expiries")]
+pub(crate) const IMPOSSIBLE_EXPIRY: Duration = Duration::from_secs(LONGEST_TERM.as_secs() + 60);
+
+/// A holder whose lease can expire renews at least this often, whatever its term. So it soon
+/// learns of a loss, and an operator can tell it from a dead one.
+pub(crate) const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+/// How long one call to a server may take, connecting included. A 30 s grant that has lasted
+/// through 20 s of an outage has 5 s left: enough for a call that was sent too early, and the next.
+pub(crate) const CALL_LIMIT: Duration = Duration::from_secs(3);
+
 /// The hidden half of [`Store`](super::Store).
-pub trait Backend: fmt::Debug + Send + Sync + 'static {
+pub trait Backend: AsBackend + fmt::Debug + Send + Sync + 'static {
     fn default_term(&self, _: Sealed) -> Duration;
 
-    /// Connects, and makes the namespace or checks its format and layout. It runs on the renewal
-    /// thread, where the session then lives and is dropped.
+    /// Connects, and changes nothing. It runs on the renewal thread, where the session then lives
+    /// and is dropped.
     fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError>;
+
+    /// The names of the namespaces, in any order.
+    fn read_names(&self, _: Sealed) -> Result<Vec<String>, StoreError>;
+
+    /// `None` if there is no such namespace.
+    fn read_namespace(&self, namespace: &Namespace) -> Result<Option<Contents>, StoreError>;
+
+    /// `false`, with nothing changed, if a live holder stands in the way.
+    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError>;
+}
+
+/// Lets a provided method of [`Store`](super::Store) pass `self` on as a trait object.
+pub trait AsBackend {
+    fn as_backend(&self, _: Sealed) -> &dyn Backend;
+}
+
+impl<T: Backend> AsBackend for T {
+    fn as_backend(&self, _: Sealed) -> &dyn Backend {
+        self
+    }
+}
+
+/// All that a store knows of a namespace.
+#[derive(Clone, Debug)]
+pub struct Contents {
+    pub(crate) layout: Layout,
+    /// The store's time, or the host's if the store has no clock.
+    pub(crate) now: UnixMs,
+    /// How far past `now` a grant can reach.
+    pub(crate) reach_ms: u64,
+    pub(crate) lift: Tick,
+    /// In order.
+    pub(crate) nodes: Vec<NodeRecord>,
+}
+
+/// A [`Repair`](super::Repair), as a store carries it out.
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    /// Ends the ownership of `node`, if it still has this expiry.
+    Free {
+        node: Node,
+        expiry: UnixMs,
+    },
+    /// Lowers the lift to `to`, and with it every higher mark, or only one node's. Those nodes are
+    /// left with no owner. `latest` is when `to` starts, and `now` the store's time in the plan.
+    Reset {
+        only: Option<Node>,
+        to: Tick,
+        latest: UnixMs,
+        now: UnixMs,
+    },
+    Drop,
 }
 
 /// No other crate can make one, and so none can call a method that takes it.
@@ -28,10 +93,14 @@ pub trait Backend: fmt::Debug + Send + Sync + 'static {
 pub struct Sealed;
 
 /// One holder's connection to a store. Each call is atomic, ends in bounded time and is sent once.
-/// After an error it may or may not have taken effect, and the next call must still work.
+/// After an error it may or may not have taken effect, and the next call must still work. A call
+/// that is refused for its clock, layout or format changes nothing.
 pub trait Session {
     /// Takes a node that is free or expired: the lowest whose mark is before `request.now`, or else
-    /// the one with the lowest mark. `None` if all are held.
+    /// the one with the lowest mark. `None` if all are held. It makes the namespace if need be.
+    ///
+    /// If an earlier claim with this token took a node and its answer was lost, that node is
+    /// granted again.
     fn claim(
         &mut self,
         nodes: Range<Node>,
@@ -56,7 +125,7 @@ pub struct Scope {
     pub(crate) holder: String,
 }
 
-/// Proves ownership of a node. Each claim attempt has a new, random one.
+/// Proves ownership of a node. It is random, and serves for one successful claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token(pub(crate) u64);
 
@@ -64,10 +133,13 @@ pub struct Token(pub(crate) u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GrantRequest {
     pub(crate) token: Token,
-    /// The ceiling wanted. A shared store caps it at its own time plus the term.
+    /// The ceiling wanted. A store with a clock caps it at [`Grant::limit`].
     pub(crate) until: Tick,
     /// The holder's clock. A shared store refuses one more than half a term from its own.
     pub(crate) now: UnixMs,
+    /// In a claim: the ceiling of this holder's last grant, if the store has forgotten that grant.
+    /// Unless the lift is that high already, the store lifts the namespace as after any loss.
+    pub(crate) forgotten: Option<Tick>,
 }
 
 /// Permission to mint IDs on `node` in the ticks `floor < tick <= ceiling`, of which there may be none.
@@ -79,57 +151,9 @@ pub struct Grant {
     pub(crate) floor: Tick,
     /// The mark now.
     pub(crate) ceiling: Tick,
-}
-
-/// Names a set of nodes within a store.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Namespace(String);
-
-impl Namespace {
-    const MAX_LEN: usize = 64;
-
-    /// Space around the name is dropped: it would silently make a second pool of the same nodes.
-    /// Quotes stay, unlike in other input, because stores may already hold names that have them.
-    pub(crate) fn new(name: &str) -> Result<Self, StoreError> {
-        let name = name.trim_start_matches('\u{feff}').trim();
-        let refuse = |message| Err(StoreError::new(StoreErrorKind::Config, message));
-        if !(1..=Self::MAX_LEN).contains(&name.len()) {
-            return refuse(format!(
-                "the namespace has {} bytes; give it 1 to {}",
-                name.len(),
-                Self::MAX_LEN
-            ));
-        }
-        if name.contains(char::is_control) {
-            return refuse(format!("the namespace {name:?} has a control character; remove it"));
-        }
-        Ok(Self(name.into()))
-    }
-
-    pub(crate) fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    /// Refuses a record of any format but `known`.
-    pub(crate) fn check_format(&self, found: u64, known: u64) -> Result<(), StoreError> {
-        if found == known {
-            return Ok(());
-        }
-        let message = format!(
-            "the namespace {:?} is in format {found}, and this release knows format {known}; upgrade snowmint",
-            self.0
-        );
-        Err(StoreError::new(StoreErrorKind::NewerFormat, message))
-    }
-
-    /// Reads the layout that a store recorded.
-    pub(crate) fn stored_layout(&self, text: &str) -> Result<Layout, StoreError> {
-        text.parse().map_err(|error| {
-            let message =
-                format!("the record of the namespace {:?} holds a {error}; restore it", self.0);
-            StoreError::new(StoreErrorKind::Damaged, message)
-        })
-    }
+    /// The highest tick that the store's clock lets it grant now. `None` if it has no such cap, and
+    /// its leases do not expire.
+    pub(crate) limit: Option<Tick>,
 }
 
 impl Scope {
@@ -141,7 +165,8 @@ impl Scope {
         }
         let message = format!(
             "the namespace {:?} has the layout {stored}, not {}; use that layout, or another namespace",
-            self.namespace.0, self.layout
+            self.namespace.as_str(),
+            self.layout
         );
         Err(StoreError::new(StoreErrorKind::LayoutMismatch, message))
     }

@@ -33,7 +33,42 @@ fn leases_lists_and_gives_back(store_flag: &str) {
     drop(pipe);
     Ran::from(endless.wait_with_output().unwrap()).ok();
     assert_eq!(holders(&user, &flags), [(5, "-".into()), (6, "-".into())]);
-    user.run(&format!("mint --layout tsid {store_flag} --namespace other")).ok();
+    let mint_other = || user.run(&format!("mint --layout tsid {store_flag} --namespace other"));
+    // The default store has a directory for each layout.
+    if !store_flag.is_empty() {
+        let first = mint_other();
+        assert!(
+            first.err.contains(r#"made the namespace "other" beside ["o'rders/.."]"#),
+            "{}",
+            first.err
+        );
+        assert_eq!(first.out.lines().count(), 1);
+        lists_and_drops(&user, store_flag);
+        assert!(mint_other().err.contains("made the namespace"));
+    }
+    mint_other().ok();
+}
+
+fn lists_and_drops(user: &User, store_flag: &str) {
+    let names = || {
+        let table = user.run(&format!("namespaces {store_flag}")).ok();
+        Vec::from_iter(
+            table.lines().map(|row| Vec::from_iter(row.split_whitespace().take(3)).join(" ")),
+        )
+    };
+    assert_eq!(names(), ["namespace nodes held", "o'rders/.. 2 0", "other 1 0"]);
+    let repair =
+        |action: &str| user.run(&format!("repair {action} {store_flag} --namespace other"));
+    assert!(repair("reset").ok().contains("nothing to reset"));
+    assert!(repair("free --node 0 --yes").ok().contains("nothing to free"));
+
+    let shown = repair("drop");
+    assert!(shown.out.contains("time=42") && shown.out.contains("can repeat"), "{}", shown.out);
+    assert!(shown.status == Some(1) && shown.err.contains("add --yes"));
+    assert_eq!(names().len(), 3);
+    assert!(repair("drop --yes").ok().ends_with("Done.\n"));
+    assert_eq!(names(), ["namespace nodes held", "o'rders/.. 2 0"]);
+    repair("drop --yes").assert_refused("no namespace \"other\"");
 }
 
 #[test]

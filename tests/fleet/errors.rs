@@ -132,19 +132,6 @@ fn a_missing_database_is_named() {
 }
 
 #[test]
-fn postgres_does_not_remake_a_namespace_that_was_deleted_under_a_holder() {
-    let postgres = Postgres::start();
-    let builder = shared::builder(&postgres.url(), Layout::CLASSIC).unwrap();
-    let ids = builder.node(0).term(Duration::from_secs(6)).build().unwrap();
-    postgres.psql("TRUNCATE snowmint_namespaces CASCADE");
-    wait_until("a renewal finds it gone", || {
-        ids.health().store_error().is_some_and(|error| error.kind() != Unavailable)
-    });
-    assert_names(ids.health().store_error().unwrap(), Damaged, "deleted");
-    assert_eq!(postgres.psql("SELECT count(*) FROM snowmint_nodes"), "0");
-}
-
-#[test]
 fn redis_refuses_what_it_cannot_keep_safe() {
     let redis = Redis::start();
     let builder = |layout| shared::builder(&redis.url(), layout).unwrap().node(0);

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use snowmint::{
     BuildError, Layout,
+    clock::{Clock, SystemClock},
     store::StoreErrorKind::{Damaged, LayoutMismatch, NewerFormat, PoolFull},
 };
 
@@ -31,7 +32,7 @@ fn load_sample(shared: &Shared) {
     }
 }
 
-fn dump(shared: &Shared) -> String {
+pub fn dump(shared: &Shared) -> String {
     match shared {
         Shared::Postgres(postgres) => {
             postgres.psql("TABLE snowmint_namespaces; TABLE snowmint_nodes")
@@ -46,9 +47,9 @@ fn dump(shared: &Shared) -> String {
 
 fn set(shared: &Shared, field: &str, value: &str) {
     match shared {
-        Shared::Postgres(postgres) => {
-            postgres.psql(&format!("UPDATE snowmint_namespaces SET {field} = '{value}'"))
-        }
+        Shared::Postgres(postgres) => postgres.psql(&format!(
+            "UPDATE snowmint_namespaces SET {field} = '{value}' WHERE namespace = 'default'"
+        )),
         Shared::Redis(redis) => redis.cli(&["HSET", KEY, field, value]),
     };
 }
@@ -57,6 +58,23 @@ fn set(shared: &Shared, field: &str, value: &str) {
 fn a_stored_sample_of_format_1_opens() {
     on_both(|shared| {
         load_sample(&shared);
+        // No term reaches to the sample's expiry in 2100, so that counts as passed.
+        assert_eq!(shared.list()[1].holder(), None);
+        let expiry = (SystemClock::new().unix_ms() / 1000 + 600) * 1000;
+        match &shared {
+            Shared::Postgres(postgres) => postgres.psql(&format!(
+                "UPDATE snowmint_nodes SET expiry = to_timestamp({expiry} / 1000) WHERE node = 1"
+            )),
+            Shared::Redis(redis) => {
+                let record = redis.cli(&["HGET", KEY, "node:1"]);
+                redis.cli(&[
+                    "HSET",
+                    KEY,
+                    "node:1",
+                    &record.replace("4102444800000", &expiry.to_string()),
+                ])
+            }
+        };
         let records = shared.list();
         let records = records.iter();
         assert_eq!(
@@ -68,7 +86,7 @@ fn a_stored_sample_of_format_1_opens() {
             ))),
             [
                 (0, 3_767_225_600_000, None, None),
-                (1, 1_767_225_605_000, Some("7@orders-1"), Some(4_102_444_800_000)),
+                (1, 1_767_225_605_000, Some("7@orders-1"), Some(expiry)),
                 (2, 1_767_225_606_000, None, None),
             ]
         );

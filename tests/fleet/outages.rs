@@ -8,7 +8,7 @@ use crate::{
     assert_refused, assert_works, connect, on_both,
     proxy::Proxy,
     servers::Postgres,
-    shared::Shared,
+    shared::{self, Shared},
     wait_until,
     worker::{Job, finish_with_no_duplicates, layout},
 };
@@ -38,7 +38,9 @@ fn postgres_grants_only_after_a_synchronous_commit_whatever_its_default() {
     let mut postgres = Postgres::start_with(&["synchronous_commit=off"]);
     assert_works(&postgres.url());
     postgres.server.restart_with(&["--synchronous_standby_names=absent"]);
-    assert_refused(connect(&postgres.url()), StoreErrorKind::Unavailable, "no answer");
+    let builder = shared::builder(&postgres.url(), Layout::CLASSIC).unwrap();
+    let built = builder.nodes(..).claim_timeout(Duration::ZERO).build();
+    assert_refused(built, StoreErrorKind::Unavailable, "no answer");
     let waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
     assert_eq!(postgres.psql(waiting), "1");
 }

@@ -38,13 +38,40 @@ impl Postgres {
 
     /// Each setting is `name=value`.
     pub fn start_with(settings: &[&str]) -> Self {
-        let mut server = Server::new("postgres", "postgresql", "is ready to accept connections");
+        let server = Self::new_server();
         let mut initdb = server.command(&find("initdb", "postgresql"));
         run(initdb.args(["--no-sync", "--encoding=UTF8", "--username=postgres", "data"]));
         let access = "local all postgres trust\n\
-                      host all postgres 127.0.0.1/32 trust\n\
+                      host all,replication postgres 127.0.0.1/32 trust\n\
                       host all all 127.0.0.1/32 scram-sha-256";
         server.write("data/pg_hba.conf", access);
+        Self::launch(server, settings)
+    }
+
+    /// A copy of this server as it is now, which is not running yet.
+    pub fn back_up(&self) -> Backup {
+        let server = Self::new_server();
+        let mut backup = server.command(&find("pg_basebackup", "postgresql"));
+        run(backup.args([
+            "--no-sync",
+            "--checkpoint=fast",
+            "--pgdata=data",
+            "--dbname",
+            &self.url(),
+        ]));
+        Backup(server)
+    }
+
+    /// Makes a standby the primary.
+    pub fn promote(&self) {
+        assert_eq!(self.psql("SELECT pg_promote()"), "t");
+    }
+
+    fn new_server() -> Server {
+        Server::new(&find("postgres", "postgresql"), "is ready to accept connections")
+    }
+
+    fn launch(mut server: Server, settings: &[&str]) -> Self {
         let port = format!("port={}", server.port());
         let base = [&*port, "listen_addresses=127.0.0.1", "unix_socket_directories="];
         let settings = base.iter().chain(settings).map(|setting| format!("--{setting}"));
@@ -66,6 +93,31 @@ impl Postgres {
     }
 }
 
+/// A copy of a [`Postgres`]. Its servers skip flushes, which would take seconds for a new copy.
+pub struct Backup(Server);
+
+impl Backup {
+    /// Starts it as an asynchronous standby of the primary at this port.
+    pub fn follow(mut self, port: u16) -> Postgres {
+        self.0.write("data/standby.signal", "");
+        self.0.ready = "is ready to accept read-only connections";
+        let primary = format!("primary_conninfo=host=127.0.0.1 port={port} user=postgres");
+        Postgres::launch(self.0, &[&primary, "fsync=off"])
+    }
+
+    /// Starts it as a primary, restored to the point in time of the backup.
+    pub fn restore(self) -> Postgres {
+        self.0.write("data/recovery.signal", "");
+        let recovery = [
+            "restore_command=false",
+            "recovery_target=immediate",
+            "recovery_target_action=promote",
+            "fsync=off",
+        ];
+        Postgres::launch(self.0, &recovery)
+    }
+}
+
 /// PgBouncer in transaction mode, with two connections to a [`Postgres`].
 pub struct PgBouncer {
     pub server: Server,
@@ -73,7 +125,7 @@ pub struct PgBouncer {
 
 impl PgBouncer {
     pub fn start(postgres: &Postgres) -> Self {
-        let mut server = Server::new("pgbouncer", "pgbouncer", "process up");
+        let mut server = Server::new(&find("pgbouncer", "pgbouncer"), "process up");
         let (port, behind) = (server.port(), postgres.server.port());
         let settings = format!(
             "[databases]\npostgres = host=127.0.0.1 port={behind} user=postgres\n\
@@ -104,7 +156,16 @@ impl Redis {
 
     /// The arguments go to `redis-server`.
     pub fn start_with(arguments: &[&str]) -> Self {
-        let mut server = Server::new("redis-server", "redis-server", "Ready to accept connections");
+        Self::launch(&find("redis-server", "redis-server"), arguments)
+    }
+
+    /// The newest Valkey, whose messages are like those of Redis 8.
+    pub fn start_valkey() -> Self {
+        Self::launch(&from_conda("valkey-server", "valkey-server"), &[])
+    }
+
+    fn launch(program: &Path, arguments: &[&str]) -> Self {
+        let mut server = Server::new(program, "Ready to accept connections");
         let port = server.port().to_string();
         let base = ["--port", &port, "--bind", "127.0.0.1", "--save", ""];
         server.arguments = base.iter().chain(arguments).map(|&argument| argument.into()).collect();
@@ -132,7 +193,8 @@ impl Redis {
 /// A server's process, which can be killed and started again on the same port and files.
 pub struct Server {
     program: PathBuf,
-    arguments: Vec<String>,
+    pub arguments: Vec<String>,
+    pub environment: Vec<(String, String)>,
     /// What the log says once the server listens.
     ready: &'static str,
     last_signal: i32,
@@ -144,13 +206,15 @@ pub struct Server {
 }
 
 impl Server {
-    fn new(program: &str, package: &str, ready: &'static str) -> Self {
+    /// `ready` is what its log says once it listens. It does not run until [`start`](Self::start).
+    pub fn new(program: &Path, ready: &'static str) -> Self {
         let directory = tempfile::tempdir().unwrap();
         let user = (directory.path().metadata().unwrap().uid() == 0).then_some(NOBODY);
         chown(&directory, user, user).unwrap();
         Self {
-            program: find(program, package),
+            program: program.into(),
             arguments: Vec::new(),
+            environment: Vec::new(),
             ready,
             last_signal: libc::SIGKILL,
             process: None,
@@ -178,6 +242,11 @@ impl Server {
         self.end(libc::SIGKILL);
     }
 
+    /// Ends the server, in a way that leaves no process behind.
+    pub fn stop(&mut self) {
+        self.end(self.last_signal);
+    }
+
     /// Ends the server, and starts it with more arguments.
     pub fn restart_with(&mut self, arguments: &[&str]) {
         self.end(self.last_signal);
@@ -194,6 +263,7 @@ impl Server {
             if self.process.as_mut().is_none_or(|process| process.try_wait().unwrap().is_some()) {
                 let log = fs::File::create(&log_path).unwrap();
                 let mut command = self.command(&self.program);
+                command.envs(self.environment.iter().cloned());
                 command.args(&self.arguments).stdout(log.try_clone().unwrap()).stderr(log);
                 self.process = Some(command.spawn().unwrap());
             }
@@ -223,7 +293,8 @@ impl Server {
         chown(path, self.user, self.user).unwrap();
     }
 
-    fn command(&self, program: &Path) -> Command {
+    /// A command that runs as the server does, in its directory.
+    pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.directory).stdin(Stdio::null());
         command.env_clear().env("LC_ALL", "C").env("PGCLIENTENCODING", "UTF8");
@@ -277,6 +348,17 @@ pub fn find(program: &str, package: &str) -> PathBuf {
     directories.map(|directory| directory.join(program)).find(|path| path.is_file()).unwrap_or_else(
         || panic!("this test needs `{program}`; install it, as by `apt-get install {package}`"),
     )
+}
+
+/// A program from conda-forge, in the folder that `.ci/run` installs them to.
+pub fn from_conda(program: &str, package: &str) -> PathBuf {
+    let prefix = env::var("SNOWMINT_SERVERS").unwrap_or("/var/tmp/snowmint-servers".into());
+    let path = Path::new(&prefix).join("bin").join(program);
+    assert!(
+        path.is_file(),
+        "this test needs `{program}`; install it, as by `micromamba create -p {prefix} -c conda-forge {package}`"
+    );
+    path
 }
 
 /// The output of a command that must succeed, without its last line break.

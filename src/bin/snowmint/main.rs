@@ -7,10 +7,13 @@ mod format;
 mod layout;
 mod lines;
 mod mint;
+mod namespaces;
 mod nodes;
+mod repair;
 mod settings;
 mod sql;
 mod store;
+mod table;
 mod time;
 
 use std::{
@@ -50,6 +53,8 @@ enum Command {
     /// Print PostgreSQL functions for an ID's time and node, and for a time's first ID
     Sql,
     Nodes(nodes::Args),
+    Namespaces(namespaces::Args),
+    Repair(repair::Args),
 }
 
 fn main() -> ExitCode {
@@ -75,6 +80,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Layout(args) => layout::run(args, cli.layout, out)?,
         Command::Sql => sql::run(&layout()?, out)?,
         Command::Nodes(args) => nodes::run(args, &layout()?, out)?,
+        Command::Namespaces(args) => namespaces::run(args, &layout()?, out)?,
+        Command::Repair(args) => repair::run(args, &layout()?, out)?,
     }
     out.flush()?;
     Ok(status)

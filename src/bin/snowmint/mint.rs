@@ -14,7 +14,10 @@ const BATCH: u64 = 1 << 15;
 #[derive(clap::Args)]
 #[command(after_help = "\
 With no node and no store, a node is leased from a directory in your state folder. That covers
-one user on one host: for IDs that are unique across hosts, give each a node, or share a store.")]
+one user on one host: for IDs that are unique across hosts, give each a node, or share a store.
+
+Example:
+  snowmint mint -n 3 --format base32")]
 pub struct Args {
     /// How many
     #[arg(short = 'n', value_name = "N", default_value_t = 1, allow_negative_numbers = true)]
@@ -50,17 +53,18 @@ fn generator(args: &Args, layout: &Layout) -> Result<Generator> {
     if let Some(namespace) = &args.store.namespace {
         builder = builder.namespace(namespace);
     }
-    let builder = match node {
-        Some(node) => match args.store.named()? {
-            Some(store) => store.attach_to(builder.node(node)),
-            None => builder.node(node),
-        },
+    let (builder, store) = match node {
+        Some(node) => (builder.node(node), args.store.place.named()?),
         None => {
             let nodes = args.nodes.clone().unwrap_or(0..layout.node_count());
-            args.store.named_or_local(layout)?.attach_to(builder.nodes(nodes))
+            (builder.nodes(nodes), Some(args.store.place.named_or_local(layout)?))
         }
     };
-    Ok(builder.build()?)
+    let Some(store) = store else { return Ok(builder.build()?) };
+    let warning = store::new_namespace_warning(&store, args.store.namespace());
+    let ids = builder.store(store).build()?;
+    warning.into_iter().for_each(report);
+    Ok(ids)
 }
 
 /// Writes whole lines only, so that runs that append to one file do not tear each other's.

@@ -1,10 +1,10 @@
 //! The store that `--store` names, and the one used when it names none.
 
-use std::path::{Component, Path, PathBuf};
+use std::{path::PathBuf, sync::Arc};
 
 use snowmint::{
-    Builder, Layout,
-    store::{DirStore, NodeRecord, PostgresStore, RedisStore, Store, StoreError},
+    Layout,
+    store::{self, DirStore, Store},
 };
 
 use crate::{Result, layout::preset_name, settings};
@@ -12,76 +12,59 @@ use crate::{Result, layout::preset_name, settings};
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Where nodes are leased: a directory, postgres://… or redis://… [env: SNOWMINT_STORE]
-    #[arg(long, value_name = "DIR|URL")]
-    store: Option<PathBuf>,
+    #[command(flatten)]
+    pub place: Place,
     /// The pool of nodes within the store; IDs are unique only within one [default: default]
     #[arg(long, value_name = "S")]
     pub namespace: Option<String>,
 }
 
 impl Args {
+    pub fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("default")
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Place {
+    /// Where nodes are leased: a directory, postgres://… or redis://… [env: SNOWMINT_STORE]
+    #[arg(long, value_name = "DIR|URL")]
+    store: Option<PathBuf>,
+}
+
+impl Place {
     /// The store that the flag or the variable names, if any.
-    pub fn named(&self) -> Result<Option<AnyStore>> {
-        settings::store(self.store.clone())?.map(|place| AnyStore::at(&place)).transpose()
+    pub fn named(&self) -> Result<Option<Arc<dyn Store>>> {
+        Ok(settings::store(self.store.clone())?.map(store::open).transpose()?)
     }
 
-    pub fn named_or_local(&self, layout: &Layout) -> Result<AnyStore> {
-        self.named()?.map_or_else(|| AnyStore::local(layout), Ok)
+    pub fn named_or_local(&self, layout: &Layout) -> Result<Arc<dyn Store>> {
+        self.named()?.map_or_else(|| local(layout), Ok)
     }
 }
 
-pub enum AnyStore {
-    Dir(DirStore),
-    Postgres(PostgresStore),
-    Redis(RedisStore),
+/// A directory for each layout, because a namespace records one.
+fn local(layout: &Layout) -> Result<Arc<dyn Store>> {
+    // Only Linux and its kin have a folder for state.
+    let state = dirs::state_dir().or_else(dirs::data_local_dir);
+    let state = state.ok_or("this user has no state folder; give --store or --node")?;
+    // The text form can be too long for a name. Two layouts with one checksum get an error.
+    let checksum = || format!("{:08x}", crc32fast::hash(layout.to_string().as_bytes()));
+    let name = preset_name(layout).map_or_else(checksum, String::from);
+    Ok(Arc::new(DirStore::new(state.join("snowmint").join(name))))
 }
 
-impl AnyStore {
-    /// A mistyped URL must not become a directory: that would cover one host, silently, and put
-    /// the password in a path. No message here quotes `place`, for the password's sake.
-    fn at(place: &Path) -> Result<Self> {
-        let Some(Component::Normal(first)) = place.components().next() else {
-            return Ok(Self::Dir(DirStore::new(place)));
-        };
-        let text = place.to_string_lossy();
-        let url = settings::bare(&text);
-        match url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase()).as_deref() {
-            Some("postgres" | "postgresql") => Ok(Self::Postgres(PostgresStore::new(url)?)),
-            Some("redis" | "rediss") => Ok(Self::Redis(RedisStore::new(url)?)),
-            None if !first.to_string_lossy().contains([':', '=', '@']) => {
-                Ok(Self::Dir(DirStore::new(place)))
-            }
-            _ => Err("the store looks like a server's address, but not one that starts with postgres://, \
-                postgresql://, redis:// or rediss://; if it is a directory, start it with ./"
-                .into()),
-        }
-    }
-
-    /// A directory for each layout, because a namespace records one.
-    fn local(layout: &Layout) -> Result<Self> {
-        // Only Linux and its kin have a folder for state.
-        let state = dirs::state_dir().or_else(dirs::data_local_dir);
-        let state = state.ok_or("this user has no state folder; give --store or --node")?;
-        // The text form can be too long for a name. Two layouts with one checksum get an error.
-        let checksum = || format!("{:08x}", crc32fast::hash(layout.to_string().as_bytes()));
-        let name = preset_name(layout).map_or_else(checksum, String::from);
-        Ok(Self::Dir(DirStore::new(state.join("snowmint").join(name))))
-    }
-
-    pub fn attach_to(self, builder: Builder) -> Builder {
-        match self {
-            Self::Dir(store) => builder.store(store),
-            Self::Postgres(store) => builder.store(store),
-            Self::Redis(store) => builder.store(store),
-        }
-    }
-
-    pub fn list(&self, namespace: &str) -> std::result::Result<Vec<NodeRecord>, StoreError> {
-        match self {
-            Self::Dir(store) => store.list(namespace),
-            Self::Postgres(store) => store.list(namespace),
-            Self::Redis(store) => store.list(namespace),
-        }
-    }
+/// The warning to give if a generator is about to make `namespace` in a store that has others. A
+/// forgotten `--namespace` would otherwise repeat a service's IDs in silence.
+pub fn new_namespace_warning(store: &dyn Store, namespace: &str) -> Option<String> {
+    // Listing namespaces can be slow or forbidden, and any real fault shows when the node is claimed.
+    store.list(namespace).ok().filter(Vec::is_empty)?;
+    let others = store.namespaces().ok()?;
+    let is_new = !others.is_empty() && !others.iter().any(|other| other == namespace.trim());
+    is_new.then(|| {
+        format!(
+            "warning: made the namespace {namespace:?} beside {others:?}; IDs are unique only within one, \
+             so give --namespace if these IDs must differ from another's"
+        )
+    })
 }

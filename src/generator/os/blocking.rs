@@ -62,14 +62,20 @@ impl<C: Clock> Generator<C> {
     /// Dropping the last clone does the same, but cannot report a failure; a generator in a
     /// `static` is never dropped.
     ///
-    /// It blocks until the store answers or its deadline passes. Closing again does nothing.
+    /// Minting stops at once. The call then waits up to five seconds for the store. Closing again
+    /// does nothing.
     ///
     /// # Errors
     ///
     /// If the store could not be told. No ID is at risk: the node is freed as after a crash.
     pub fn close(&self) -> Result<(), StoreError> {
-        self.shared.stop_minting();
+        self.stop_minting();
         self.shared.holding.release()
+    }
+
+    /// The part of `close` that never waits.
+    pub(crate) fn stop_minting(&self) {
+        self.shared.stop_minting();
     }
 
     #[cold]

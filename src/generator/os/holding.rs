@@ -1,10 +1,12 @@
 //! A running generator's hold on its node.
 
-use std::{mem, time::Duration};
+use std::{fmt::Display, mem, time::Duration};
 
+use super::full_tick::FullTick;
 use crate::{
-    engine::{MintError, Rules, View},
+    engine::{Engine, MintError, Rules, View},
     fork::Process,
+    layout::millis,
     ownership::{Ownership, Renewer, lease},
     store::StoreError,
 };
@@ -14,6 +16,7 @@ pub(crate) struct Holding {
     ownership: Ownership,
     process: Process,
     pub(super) max_wait: Duration,
+    full_tick: FullTick,
 }
 
 /// The store's part of [`Health`](crate::Health).
@@ -21,19 +24,36 @@ pub(crate) struct Holding {
 pub(crate) struct StoreHealth {
     pub(crate) grant_left: Option<Duration>,
     pub(crate) error: Option<StoreError>,
+    pub(crate) lost_nodes: u64,
+}
+
+impl StoreHealth {
+    pub(crate) fn cause(&self) -> Option<&dyn Display> {
+        self.error.as_ref().map(|error| error as _)
+    }
 }
 
 impl Holding {
     pub(super) fn new(ownership: Ownership, max_wait: Duration) -> Self {
-        Self { ownership, process: Process::current(), max_wait }
+        Self { ownership, process: Process::current(), max_wait, full_tick: FullTick::new() }
     }
 
     /// Wakes the renewal thread for a caller at the ceiling: after a suspend it is still asleep.
     #[cold]
-    pub(crate) fn refused(&self, error: &MintError) {
-        if let (MintError::GrantEnded { .. }, Some(renewer)) = (error, self.renewer()) {
-            renewer.wake();
+    pub(crate) fn refused(&self, error: &MintError, engine: &Engine) {
+        match (error, self.renewer()) {
+            (MintError::GrantEnded { .. }, Some(renewer)) => renewer.wake(),
+            (MintError::TickFull { .. }, _) => _ = self.full_tick.time_at(engine.position()),
+            _ => {}
         }
+    }
+
+    /// For an engine whose tick is full: whether it has been so for longer than a tick lasts.
+    pub(crate) fn is_stuck(&self, engine: &Engine) -> bool {
+        // A slewed or coarse clock makes a tick last a little longer.
+        const LEEWAY_MS: u64 = 50;
+        millis(self.full_tick.time_at(engine.position()))
+            > engine.rules.geometry.tick_ms + LEEWAY_MS
     }
 
     pub(crate) fn health(&self, rules: &Rules, view: View, is_open: bool) -> StoreHealth {
@@ -41,7 +61,8 @@ impl Holding {
             return StoreHealth::default();
         };
         let grant_left = if is_open { lease::time_left(rules, view) } else { Duration::ZERO };
-        StoreHealth { grant_left: Some(grant_left), error: renewer.last_error() }
+        let (error, lost_nodes) = renewer.report();
+        StoreHealth { grant_left: Some(grant_left), error, lost_nodes }
     }
 
     /// A second call does nothing.

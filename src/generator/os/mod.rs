@@ -1,6 +1,7 @@
 //! The parts of a generator that need an operating system. `no_os.rs` stands in without `std`.
 
 mod blocking;
+mod full_tick;
 mod holding;
 mod startup;
 mod wait;

@@ -59,8 +59,14 @@ impl Startup {
                 engine.skip_past(above);
             }
             let nodes = plan.nodes.clone();
-            let renewer =
-                Renewer::start(source, nodes, engine.clone(), clock.clone(), self.deadline)?;
+            let renewer = Renewer::start(
+                source,
+                nodes,
+                plan.above,
+                engine.clone(),
+                clock.clone(),
+                &mut self.deadline,
+            )?;
             (engine, Ownership::Leased(renewer))
         } else if plan.isolated {
             (plan.vouched_engine()?, Ownership::Isolated)
@@ -77,12 +83,13 @@ impl Startup {
 
     /// Waits until the clock reaches `floor`, unless the policy is to mint above it at once, and
     /// then for the rest of that one tick. A clock that stands still cannot make it hang.
-    pub(crate) fn wait_to_pass(
+    pub(in crate::generator) fn wait_to_pass(
         &mut self,
         floor: Tick,
-        rules: &Rules,
+        plan: &Plan,
         clock: &impl Clock,
     ) -> Result<(), BuildError> {
+        let rules = &plan.rules;
         let until =
             |tick| Duration::from_millis(rules.excess_ms(tick, UnixMs(clock.fresh_unix_ms())));
         while rules.rollback != Rollback::Continue
@@ -90,9 +97,9 @@ impl Startup {
             && !by.is_zero()
         {
             if by > self.deadline.left() {
-                return Err(BuildError::FloorAhead { by });
+                return Err(BuildError::FloorAhead { by, from_above: plan.above == Some(floor) });
             }
-            sleep(by.min(wait::LONGEST_NAP));
+            sleep(by.min(Deadline::NAP));
         }
         let rest = until(floor.next());
         if rest <= Duration::from_millis(rules.geometry.tick_ms) {

@@ -7,9 +7,6 @@ use crate::{
     engine::{MintError, Rollback},
 };
 
-/// A sleeper looks again this often, since the clock may step forward or the generator close.
-pub(super) const LONGEST_NAP: Duration = Duration::from_millis(20);
-
 /// `wait` is a difference of whole milliseconds, so part of it has already gone. Sleeping all of
 /// it would overshoot the boundary a little more each time, and skip one tick in eight.
 pub(super) fn to_boundary(wait: Duration) -> Duration {
@@ -30,7 +27,7 @@ impl WaitBudget {
     }
 
     /// How long to sleep before the next try, or the refusal back if waiting is of no use.
-    pub(crate) fn nap(&self, refusal: MintError) -> Result<Duration, MintError> {
+    pub(crate) fn nap(&mut self, refusal: MintError) -> Result<Duration, MintError> {
         if let MintError::ClockBehind { by } = refusal
             && !matches!(self.rollback, Rollback::Wait(limit) if by <= limit)
         {
@@ -38,13 +35,14 @@ impl WaitBudget {
         }
         let wait =
             refusal.retry_after().map(to_boundary).filter(|wait| *wait < self.deadline.left());
-        wait.map(|wait| wait.min(LONGEST_NAP)).ok_or(refusal)
+        // A sleeper looks again soon, since the clock may step forward or the generator close.
+        wait.map(|wait| wait.min(Deadline::NAP)).ok_or(refusal)
     }
 
     #[cold]
     #[inline(never)]
     pub(super) fn sleep_until<T>(
-        self,
+        mut self,
         mut refusal: MintError,
         mut attempt: impl FnMut() -> Result<T, MintError>,
     ) -> Result<T, MintError> {

@@ -3,37 +3,58 @@
 //! A state machine with no thread, sleep, randomness or I/O of its own: it is handed a session, a
 //! clock and a token. The renewal thread and the fleet simulation both drive it.
 
+mod errors;
 #[cfg(test)]
 mod tests;
 
-use std::{format, ops::Range, time::Duration};
+use std::{ops::Range, time::Duration};
 
 use crate::{
     clock::Clock,
     engine::{Engine, Rules, View},
-    layout::{Node, Tick, millis},
+    layout::{Node, Tick, UnixMs, millis},
     store::{
-        StoreError, StoreErrorKind,
-        protocol::{Grant, GrantRequest, Session, Token},
+        StoreError,
+        protocol::{Grant, GrantRequest, LONGEST_PAUSE, Session, Token},
     },
 };
 
-/// How far past the word to ask when the word is ahead of the clock. Each crash in a loop puts
-/// timestamps this much further ahead; a whole term here would run away.
-pub(crate) const MARGIN_MS: u64 = 250;
+/// How far past the last ID to ask when that is ahead of the clock. Each crash in a loop puts
+/// timestamps this much further ahead. With a whole term here they would run away.
+const MARGIN_MS: u64 = 250;
 /// The least time between two renewals, even for callers who wait at the ceiling.
 const MIN_PAUSE: Duration = Duration::from_millis(80);
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
-/// With a 30 s term a grant always has 25 s left: 20 to ride out, and 5 to reconnect.
+/// With a 30 s term a grant always has 25 s left: 20 for an outage, and 5 to reconnect.
 const RENEWALS_PER_TERM: u32 = 6;
+/// IDs that are further than this past what the store can grant show a wrong clock.
+const TOLERANCE_MS: u64 = 1000;
 
 /// What a renewal came to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Renewal {
     Granted(Grant),
-    /// The node has gone to another. Its last grant stays safe to use up.
+    /// The store no longer knows this holder as the node's owner. The next renewal claims again.
     Lost(Node),
+    /// The node was given back, to lower a mark that a wrong clock had raised.
+    Returned(Node),
+    /// The store answered, but by its clock it cannot grant anything above `reached` yet.
+    Stalled {
+        reached: Tick,
+        error: StoreError,
+    },
     Failed(StoreError),
+}
+
+impl Renewal {
+    /// Keeps `error` at the reason why the grant is not being extended.
+    pub(crate) fn update_error(&self, error: &mut Option<StoreError>) {
+        match self {
+            Self::Granted(_) => *error = None,
+            Self::Lost(_) | Self::Returned(_) => {}
+            Self::Stalled { error: new, .. } | Self::Failed(new) => *error = Some(new.clone()),
+        }
+    }
 }
 
 /// The time until the next renewal: `at_most`, or `at_least` if a caller meets the ceiling.
@@ -44,7 +65,8 @@ pub(crate) struct Pause {
 }
 
 impl Pause {
-    pub(crate) const BRIEF: Self = Self::exactly(MIN_PAUSE);
+    pub(crate) const NONE: Self = Self::exactly(Duration::ZERO);
+    pub(crate) const RETRY: Self = Self::exactly(RETRY_PAUSE);
 
     const fn exactly(pause: Duration) -> Self {
         Self { at_least: pause, at_most: pause }
@@ -55,16 +77,39 @@ impl Pause {
 pub(crate) struct Lease {
     nodes: Range<Node>,
     term: Duration,
-    held: Option<(Node, Token)>,
+    state: State,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum State {
+    Unclaimed {
+        /// That of a claim that has not been granted. It may have taken effect all the same, so
+        /// the next claim uses it too, and finds that node.
+        token: Option<Token>,
+        /// As [`GrantRequest::forgotten`].
+        forgotten: Option<Tick>,
+    },
+    Held {
+        node: Node,
+        token: Token,
+        ceiling: Tick,
+        /// By this host's clock, the store keeps the node for this holder until then.
+        expiry: UnixMs,
+    },
+    /// The engine has no grant, and the store has yet to confirm the release.
+    Returning { node: Node, token: Token, last: Tick },
+}
+
+impl State {
+    const FRESH: Self = Self::Unclaimed { token: None, forgotten: None };
 }
 
 impl Lease {
     pub(crate) fn new(nodes: Range<Node>, term: Duration) -> Self {
-        Self { nodes, term, held: None }
+        Self { nodes, term, state: State::FRESH }
     }
 
-    /// Makes one call, and passes any grant to the engine: an extension if a node is held, and
-    /// otherwise a claim under `new_token`.
+    /// Makes the call that is due, and passes any grant to the engine. A claim may use `new_token`.
     pub(crate) fn renew(
         &mut self,
         session: &mut dyn Session,
@@ -73,27 +118,26 @@ impl Lease {
         new_token: Token,
     ) -> (Renewal, Pause) {
         let view = engine.view(clock);
-        let token = self.held.map_or(new_token, |(_, token)| token);
-        let request = GrantRequest { token, until: self.until(&engine.rules, view), now: view.now };
-        let answer = match self.held {
-            Some((node, _)) => session.extend(node, request),
-            None => session.claim(self.nodes.clone(), request),
-        };
-        let failed = |error| (Renewal::Failed(error), Pause::exactly(RETRY_PAUSE));
-        match answer {
-            Ok(Some(grant)) => {
-                self.held = Some((grant.node, token));
-                engine.grant(grant.node, grant.floor, grant.ceiling);
-                let left = time_left(&engine.rules, engine.view(clock));
-                let at_most = (left / 3).min(self.term / RENEWALS_PER_TERM).max(MIN_PAUSE);
-                (Renewal::Granted(grant), Pause { at_least: MIN_PAUSE, at_most })
+        let until = self.until(&engine.rules, view);
+        let request = |token, forgotten| GrantRequest { token, until, now: view.now, forgotten };
+        let renewed = match self.state {
+            State::Unclaimed { token, forgotten } => {
+                self.claim(session, engine, clock, request(token.unwrap_or(new_token), forgotten))
             }
-            Ok(None) => match self.held.take() {
-                Some((node, _)) => (Renewal::Lost(node), Pause::exactly(Duration::ZERO)),
-                None => failed(self.pool_full()),
-            },
-            Err(error) => failed(error),
-        }
+            State::Held { node, token, ceiling, expiry } => {
+                session.extend(node, request(token, None)).and_then(|answer| match answer {
+                    Some(grant) => self.accept(session, engine, clock, request(token, None), grant),
+                    None => {
+                        // Nobody may take a node before its expiry, so the store has lost data.
+                        let forgotten = (UnixMs(clock.fresh_unix_ms()) < expiry).then_some(ceiling);
+                        self.state = State::Unclaimed { token: None, forgotten };
+                        Ok((Renewal::Lost(node), Pause::NONE))
+                    }
+                })
+            }
+            State::Returning { node, token, last } => self.give_back(session, node, token, last),
+        };
+        renewed.unwrap_or_else(|error| (Renewal::Failed(error), Pause::RETRY))
     }
 
     /// Closes the engine, so that nobody can mint above the lowered mark, and gives the node back.
@@ -102,30 +146,109 @@ impl Lease {
         session: &mut dyn Session,
         engine: &Engine,
     ) -> Result<(), StoreError> {
-        let last = engine.close();
-        self.held.take().map_or(Ok(()), |(node, token)| session.release(node, token, last))
+        let highest = engine.close();
+        match self.state {
+            State::Unclaimed { .. } => Ok(()),
+            State::Held { node, token, .. } => {
+                self.give_back(session, node, token, highest).map(drop)
+            }
+            State::Returning { node, token, last } => {
+                self.give_back(session, node, token, last).map(drop)
+            }
+        }
     }
 
-    /// A term past the clock, or a margin past the word if that is later, as after a long rollback.
+    fn claim(
+        &mut self,
+        session: &mut dyn Session,
+        engine: &Engine,
+        clock: &impl Clock,
+        request: GrantRequest,
+    ) -> Result<(Renewal, Pause), StoreError> {
+        let GrantRequest { token, forgotten, .. } = request;
+        self.state = State::Unclaimed { token: Some(token), forgotten };
+        let answer = session.claim(self.nodes.clone(), request);
+        // The store could give the forgotten ticks to another. They served until now, so that
+        // callers met no gap while the claim was under way.
+        if forgotten.is_some() && engine.has_grant() {
+            engine.revoke();
+        }
+        let grant = answer?.ok_or_else(|| errors::pool_full(&self.nodes))?;
+        let (renewal, pause) = self.accept(session, engine, clock, request, grant)?;
+        // The claim could not know its floor. An extension asks for a margin above it.
+        let is_short = millis(time_left(&engine.rules, engine.view(clock))) < MARGIN_MS;
+        let extend_now = is_short && matches!(renewal, Renewal::Granted(_));
+        Ok((renewal, if extend_now { Pause::NONE } else { pause }))
+    }
+
+    /// Hands a grant to the engine, unless a wrong clock has spoilt it.
+    fn accept(
+        &mut self,
+        session: &mut dyn Session,
+        engine: &Engine,
+        clock: &impl Clock,
+        request: GrantRequest,
+        grant: Grant,
+    ) -> Result<(Renewal, Pause), StoreError> {
+        let (Grant { node, floor, ceiling, limit }, token) = (grant, request.token);
+        let (rules, term_ms) = (&engine.rules, millis(self.term));
+        let geometry = &rules.geometry;
+        let ticks_after =
+            |tick: Tick, ms: u64| Tick(tick.0.saturating_add(ms.div_ceil(geometry.tick_ms)));
+        let stalled = |reached, limit| {
+            let error = errors::stalled(geometry, node, reached, limit);
+            Ok((Renewal::Stalled { reached, error }, Pause::exactly(4 * RETRY_PAUSE)))
+        };
+
+        // The engine's floor only rises, so this one would stop it even after a repair.
+        if let Some(limit) = limit
+            && floor > ticks_after(limit, term_ms).max(engine.position())
+        {
+            // Every ID so far is under this floor, so the release lowers the mark safely.
+            self.give_back(session, node, token, floor)?;
+            return stalled(floor, limit);
+        }
+        self.state = State::Held { node, token, ceiling, expiry: request.now.plus(term_ms) };
+        engine.grant(node, floor, ceiling);
+
+        // The clock was ahead and has come back, and no ID was minted meanwhile.
+        let view = engine.view(clock);
+        let usual = geometry.tick_at(view.now.plus(term_ms));
+        if ceiling > ticks_after(usual, term_ms) && engine.highest() <= usual {
+            return self.give_back(session, node, token, engine.revoke());
+        }
+
+        let reached = ceiling.max(rules.position(view)).min(geometry.last_tick());
+        if let Some(limit) = limit.filter(|limit| reached > ticks_after(*limit, TOLERANCE_MS)) {
+            return stalled(reached, limit);
+        }
+        let longest = if limit.is_some() { LONGEST_PAUSE } else { Duration::MAX };
+        let at_most = (time_left(rules, view) / 3)
+            .min(self.term / RENEWALS_PER_TERM)
+            .clamp(MIN_PAUSE, longest);
+        Ok((Renewal::Granted(grant), Pause { at_least: MIN_PAUSE, at_most }))
+    }
+
+    /// The token is never used to extend again, since another may have the node after the first try.
+    fn give_back(
+        &mut self,
+        session: &mut dyn Session,
+        node: Node,
+        token: Token,
+        last: Tick,
+    ) -> Result<(Renewal, Pause), StoreError> {
+        self.state = State::Returning { node, token, last };
+        session.release(node, token, last)?;
+        self.state = State::FRESH;
+        Ok((Renewal::Returned(node), Pause::NONE))
+    }
+
+    /// A term past the clock, or a margin past the last ID if that is later, as after a rollback.
     fn until(&self, rules: &Rules, view: View) -> Tick {
         let geometry = &rules.geometry;
         let by_clock = geometry.tick_at(view.now.plus(millis(self.term)));
         let by_word = Tick(rules.position(view).0 + MARGIN_MS.div_ceil(geometry.tick_ms));
         by_clock.max(by_word).min(geometry.last_tick())
-    }
-
-    fn pool_full(&self) -> StoreError {
-        let (start, end) = (self.nodes.start.0, self.nodes.end.0);
-        let message = if end - start == 1 {
-            format!(
-                "the pool is full: node {start} is held by another generator; stop that one, or ask for a range of nodes"
-            )
-        } else {
-            format!(
-                "the pool is full: all of the nodes {start}..{end} are held; stop a holder, or widen the range"
-            )
-        };
-        StoreError::new(StoreErrorKind::PoolFull, message)
     }
 }
 

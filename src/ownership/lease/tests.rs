@@ -6,7 +6,8 @@ use super::*;
 use crate::{
     clock::ManualClock,
     engine::{Attempt, MintError, Rollback},
-    layout::{Layout, UnixMs},
+    layout::Layout,
+    store::StoreErrorKind,
 };
 
 const NOW: u64 = 1_000_000;
@@ -79,7 +80,7 @@ impl Holder {
 }
 
 fn grant(floor: u64, ceiling: u64) -> Result<Option<Grant>, StoreError> {
-    Ok(Some(Grant { node: Node(5), floor: Tick(floor), ceiling: Tick(ceiling) }))
+    Ok(Some(Grant { node: Node(5), floor: Tick(floor), ceiling: Tick(ceiling), limit: None }))
 }
 
 fn down() -> StoreError {
@@ -87,7 +88,7 @@ fn down() -> StoreError {
 }
 
 #[test]
-fn each_claim_has_a_new_token_and_a_failure_loses_no_node() {
+fn a_token_serves_until_its_claim_is_granted_and_a_failure_loses_no_node() {
     let mut holder = Holder::new(0..8, 1, 0);
     let answers =
         [Err(down()), Ok(None), grant(0, NOW), Err(down()), Ok(None), grant(0, NOW), grant(0, NOW)];
@@ -100,7 +101,7 @@ fn each_claim_has_a_new_token_and_a_failure_loses_no_node() {
         .collect();
     assert_eq!(
         asked,
-        [(false, 0), (false, 1), (false, 2), (true, 2), (true, 2), (false, 5), (true, 5)]
+        [(false, 0), (false, 0), (false, 0), (true, 0), (true, 0), (false, 5), (true, 5)]
     );
     assert_eq!(renewals[3], (Renewal::Failed(down()), Pause::exactly(RETRY_PAUSE)));
     assert_eq!(renewals[4], (Renewal::Lost(Node(5)), Pause::exactly(Duration::ZERO)));
@@ -123,7 +124,9 @@ fn it_asks_for_a_term_past_the_clock_or_a_margin_past_the_word() {
 #[test]
 fn it_renews_sooner_the_less_is_left() {
     let pause_ms = |floor, ceiling| {
-        let (_, pause) = Holder::new(0..8, 1, 0).renew(grant(floor, ceiling));
+        let mut holder = Holder::new(0..8, 1, 0);
+        holder.renew(grant(floor, ceiling));
+        let (_, pause) = holder.renew(grant(floor, ceiling));
         (millis(pause.at_least), millis(pause.at_most))
     };
     assert_eq!(pause_ms(0, NOW + 30_000), (80, 5000));
@@ -162,5 +165,93 @@ fn a_full_pool_names_its_nodes() {
             error.kind() == StoreErrorKind::PoolFull && error.to_string().contains(named),
             "{error}"
         );
+    }
+}
+
+fn capped(floor: u64, ceiling: u64, limit: u64) -> Result<Option<Grant>, StoreError> {
+    grant(floor, ceiling).map(|it| it.map(|it| Grant { limit: Some(Tick(limit)), ..it }))
+}
+
+fn mint(holder: &Holder) -> Result<u64, MintError> {
+    holder.engine.take(Attempt::Undecided, &holder.clock, 1).map(|run| run.first >> 8)
+}
+
+#[test]
+fn a_claim_that_leaves_less_than_the_margin_is_extended_at_once() {
+    let pause = |ceiling| Holder::new(0..8, 1, 0).renew(grant(NOW + 9, ceiling)).1;
+    assert_eq!(pause(NOW + 258), Pause::NONE);
+    assert_eq!(pause(NOW + 259).at_least, MIN_PAUSE);
+}
+
+#[test]
+fn a_lease_that_can_expire_is_renewed_every_five_seconds_whatever_its_term() {
+    let pause = |answer| {
+        let mut holder = Holder::new(0..8, 1, 0);
+        holder.lease.term = Duration::from_secs(600);
+        holder.renew(answer).1.at_most.as_secs()
+    };
+    let end = NOW + 600_000;
+    assert_eq!([pause(capped(0, end, end)), pause(grant(0, end))], [5, 100]);
+}
+
+#[test]
+fn a_node_lost_before_its_expiry_was_forgotten_and_its_grant_ends() {
+    for (lost_at, was_forgotten) in [(NOW + 29_999, true), (NOW + 30_000, false)] {
+        let mut holder = Holder::new(0..8, 1, 0);
+        holder.renew(grant(0, NOW + 30_000));
+        holder.clock.set_unix_ms(lost_at);
+        holder.renew(Ok(None));
+        assert_eq!(mint(&holder), Ok(lost_at), "there is no gap before the claim");
+        for _ in 0..2 {
+            holder.renew(Err(down()));
+            let forgotten = holder.store.asked.last().unwrap().1.forgotten;
+            assert_eq!(forgotten, was_forgotten.then_some(Tick(NOW + 30_000)));
+            assert_eq!(mint(&holder).is_err(), was_forgotten);
+        }
+        assert_eq!(holder.engine.position(), Tick(lost_at + u64::from(was_forgotten)));
+    }
+}
+
+#[test]
+fn a_floor_that_is_over_a_term_out_of_reach_never_gets_to_the_engine() {
+    let limit = NOW + 30_000;
+    let mut holder = Holder::new(0..8, 1, 0);
+    let (renewal, pause) = holder.renew(capped(limit + 30_001, limit + 30_001, limit));
+    assert!(matches!(renewal, Renewal::Stalled { .. }) && pause.at_least == Duration::from_secs(1));
+    assert_eq!(holder.store.released, [(Node(5), Token(0), Tick(limit + 30_001))]);
+    holder.renew(capped(0, limit, limit));
+    assert_eq!(mint(&holder), Ok(NOW));
+
+    let mut holder = Holder::new(0..8, 1, 0);
+    holder.renew(capped(limit + 30_000, limit + 30_000, limit));
+    holder.renew(capped(limit + 30_000, limit + 30_000, 0));
+    assert_eq!((holder.store.released.len(), holder.engine.position()), (0, Tick(limit + 30_000)));
+}
+
+#[test]
+fn a_renewal_that_can_gain_nothing_names_the_stores_clock() {
+    let mut holder = Holder::new(0..8, 1, 0);
+    assert!(matches!(holder.renew(capped(0, NOW + 1000, NOW)).0, Renewal::Granted(_)));
+    let (Renewal::Stalled { error, .. }, _) = holder.renew(capped(0, NOW + 1001, NOW)) else {
+        panic!("the renewal passed for a success");
+    };
+    assert!(error.kind() == StoreErrorKind::ClockSkew && error.to_string().contains("16:41.001Z"));
+    assert_eq!(mint(&holder), Ok(NOW), "the grant is still good");
+}
+
+#[test]
+fn a_mark_that_a_wrong_clock_raised_is_given_back_unless_an_id_is_up_there() {
+    let far = NOW + 60_001;
+    for minted_ahead in [false, true] {
+        let mut holder = Holder::new(0..8, 1, 0);
+        assert!(matches!(holder.renew(grant(0, far - 1)).0, Renewal::Granted(_)));
+        holder.clock.set_unix_ms(if minted_ahead { NOW + 30_001 } else { NOW + 30_000 });
+        mint(&holder).unwrap();
+        holder.clock.set_unix_ms(NOW);
+        let (renewal, _) = holder.renew(grant(0, far));
+        assert_eq!(renewal == Renewal::Returned(Node(5)), !minted_ahead);
+        let released = (!minted_ahead).then_some((Node(5), Token(0), Tick(NOW + 30_000)));
+        assert_eq!(holder.store.released, Vec::from_iter(released));
+        assert_eq!(mint(&holder).is_ok(), minted_ahead);
     }
 }

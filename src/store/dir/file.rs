@@ -8,7 +8,10 @@ use std::{
     vec::Vec,
 };
 
-use super::record::{COPY_LEN, FORMAT, Record, Unreadable};
+use super::{
+    lock::{self, Access},
+    record::{COPY_LEN, FORMAT, Record, Unreadable},
+};
 use crate::{
     layout::Node,
     store::{StoreError, StoreErrorKind, protocol::Namespace},
@@ -44,19 +47,16 @@ impl RecordFile {
 
     /// Takes the file's lock until it is dropped. `false` if another has it.
     pub(super) fn try_lock(&mut self) -> Result<bool, StoreError> {
-        self.lock_with(File::try_lock)
+        self.lock_with(Access::Exclusive)
     }
 
     /// Whether a holder has the lock. Others who only look do not count.
     pub(super) fn is_held(&mut self) -> Result<bool, StoreError> {
-        self.lock_with(File::try_lock_shared).map(|locked| !locked)
+        self.lock_with(Access::Shared).map(|locked| !locked)
     }
 
-    fn lock_with(
-        &mut self,
-        lock: fn(&File) -> Result<(), TryLockError>,
-    ) -> Result<bool, StoreError> {
-        self.locked = match lock(&self.file) {
+    fn lock_with(&mut self, access: Access) -> Result<bool, StoreError> {
+        self.locked = match lock::try_lock(&self.file, access) {
             Ok(()) => true,
             Err(TryLockError::WouldBlock) => false,
             Err(TryLockError::Error(error)) => return Err(failed("lock", &self.path, &error)),
@@ -128,7 +128,7 @@ impl Drop for RecordFile {
     /// A child never gets here: the file lives on the renewal thread, which a fork leaves behind.
     fn drop(&mut self) {
         if self.locked {
-            let _ = self.file.unlock();
+            lock::unlock(&self.file);
         }
     }
 }

@@ -16,6 +16,7 @@ pub(super) struct Record {
     pub(super) layout: String,
     /// `None` in the namespace's own file.
     pub(super) node: Option<Node>,
+    /// In the namespace's own file, the lift.
     pub(super) mark: Tick,
     /// The last process to write the record.
     pub(super) holder: String,

@@ -1,19 +1,15 @@
 //! Makes the type a [`Store`].
 
-use std::{boxed::Box, time::Duration, vec::Vec};
+use std::{boxed::Box, string::String, time::Duration, vec::Vec};
 
 use super::PostgresStore;
 use crate::store::{
-    NodeRecord, Store, StoreError,
-    protocol::{Backend, Scope, Sealed, Session},
+    Store, StoreError,
+    protocol::{Backend, Change, Contents, Namespace, Scope, Sealed, Session},
     remote,
 };
 
-impl Store for PostgresStore {
-    fn list(&self, namespace: &str) -> Result<Vec<NodeRecord>, StoreError> {
-        remote::list(&self.address, namespace)
-    }
-}
+impl Store for PostgresStore {}
 
 impl Backend for PostgresStore {
     fn default_term(&self, _: Sealed) -> Duration {
@@ -22,5 +18,17 @@ impl Backend for PostgresStore {
 
     fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
         remote::open(&self.address, scope)
+    }
+
+    fn read_names(&self, _: Sealed) -> Result<Vec<String>, StoreError> {
+        remote::names(&self.address)
+    }
+
+    fn read_namespace(&self, namespace: &Namespace) -> Result<Option<Contents>, StoreError> {
+        remote::read(&self.address, namespace)
+    }
+
+    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError> {
+        remote::change(&self.address, namespace, change)
     }
 }

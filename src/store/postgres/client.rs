@@ -1,57 +1,207 @@
 //! The calls that the store makes on a connection to PostgreSQL.
+//!
+//! Before its first grant, a connection *prepares*: it makes the tables and the namespace if they
+//! are missing, and brings the namespace's [`History`] up to date. Every later request names the
+//! identity and the history that it expects, and does nothing if either has changed. The
+//! connection then prepares again.
 
 use std::{
     string::{String, ToString},
     vec::Vec,
 };
 
-use tokio_postgres::{Client, SimpleQueryMessage};
+use tokio_postgres::{Error, error::SqlState};
 
-use super::{address::Address, connection, sql};
-use crate::store::{
-    protocol::{Namespace, Scope},
-    remote::{Call, Failure, Server},
+use super::{
+    address::Address,
+    admin,
+    connection::Connection,
+    identity,
+    sql::{self, Expected},
 };
+use crate::{
+    layout::UnixMs,
+    store::{
+        StoreErrorKind::Unavailable,
+        history::History,
+        protocol::{Change, GrantRequest, Namespace, Scope},
+        remote::{Call, Failure, Server, store_times},
+    },
+};
+
+/// Each further try follows another holder's change to the history, and those are rare.
+const TRIES: usize = 6;
+
+pub(in crate::store) struct Client {
+    connection: Connection,
+    expected: Option<Expected>,
+}
+
+/// Why a try did not reach its request.
+enum Halt {
+    /// This reply says why: the clock, the format or the layout is wrong, or nothing is there.
+    Refused(Vec<String>),
+    /// The store changed under it.
+    Outdated,
+    Failed(Failure),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        match error.code() {
+            Some(&SqlState::UNDEFINED_TABLE) => Self::Outdated,
+            _ => Self::Failed(error.into()),
+        }
+    }
+}
 
 impl Server for Address {
     const FORMAT: u64 = sql::FORMAT;
     type Connection = Client;
 
     async fn connect(&self) -> Result<Client, Failure> {
-        connection::connect(self).await
+        Ok(Client { connection: Connection::open(self).await?, expected: None })
     }
 
     fn is_closed(client: &Client) -> bool {
-        client.is_closed()
+        client.connection.is_closed()
     }
 
     async fn send(client: &mut Client, scope: &Scope, call: &Call) -> Result<Vec<String>, Failure> {
-        if matches!(call, Call::Open) && query(client, sql::FIND_TABLES).await?.is_empty() {
-            query(client, &sql::create_tables()).await?;
+        for _ in 0..TRIES {
+            match client.try_send(scope, call).await {
+                Ok(reply) | Err(Halt::Refused(reply)) => return Ok(reply),
+                Err(Halt::Outdated) if matches!(call, Call::Release(..)) => return Ok(Vec::new()),
+                Err(Halt::Outdated) => client.expected = None,
+                Err(Halt::Failed(failure)) => return Err(failure),
+            }
         }
-        query(client, &sql::call(scope, call)).await
+        let cause = "its records keep changing; check that the address leads to one primary";
+        Err(Failure::new(Unavailable, cause).transient())
     }
 
-    async fn list(client: &mut Client, namespace: &Namespace) -> Result<Vec<String>, Failure> {
-        if query(client, sql::FIND_TABLES).await?.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut reply = query(client, &sql::header(namespace)).await?;
-        // Another format may have other columns.
-        if reply.get(1) == Some(&sql::FORMAT.to_string()) {
-            reply.extend(query(client, &sql::nodes(namespace)).await?);
-        }
-        Ok(reply)
+    async fn names(client: &mut Client) -> Result<Vec<String>, Failure> {
+        admin::names(&client.connection).await
+    }
+
+    async fn read(client: &mut Client, namespace: &Namespace) -> Result<Vec<String>, Failure> {
+        admin::read(&client.connection, namespace).await
+    }
+
+    async fn change(
+        client: &mut Client,
+        namespace: &Namespace,
+        change: &Change,
+    ) -> Result<bool, Failure> {
+        admin::change(&client.connection, namespace, change).await
     }
 }
 
-/// Every value that is not null, of every row. It returns only after the commit.
-async fn query(client: &Client, sql: &str) -> Result<Vec<String>, Failure> {
-    let mut values = Vec::new();
-    for message in client.simple_query(sql).await? {
-        if let SimpleQueryMessage::Row(row) = message {
-            values.extend((0..row.len()).filter_map(|column| row.get(column)).map(String::from));
-        }
+impl Client {
+    async fn try_send(&mut self, scope: &Scope, call: &Call) -> Result<Vec<String>, Halt> {
+        let statement = match call {
+            // The login has shown that the server answers.
+            Call::Open => return Ok(Vec::new()),
+            Call::Release(node, token, last) => {
+                return self.commit(&sql::release(scope, *node, *token, *last)).await;
+            }
+            Call::Claim(nodes, request) => {
+                sql::claim(scope, self.expect(scope, request, true).await?, nodes, request)
+            }
+            Call::Extend(node, request) => {
+                sql::extend(scope, self.expect(scope, request, false).await?, *node, request)
+            }
+        };
+        let reply = self.commit(&statement).await?;
+        if reply.is_empty() { Err(Halt::Outdated) } else { Ok(reply) }
     }
-    Ok(values)
+
+    /// Prepares, unless what this connection last saw will do for `request`.
+    async fn expect(
+        &mut self,
+        scope: &Scope,
+        request: &GrantRequest,
+        create: bool,
+    ) -> Result<&Expected, Halt> {
+        let is_current = |Expected { history, .. }: &Expected| {
+            history.before_granting(scope, request, request.now, false) == *history
+        };
+        let expected = match self.expected.take().filter(is_current) {
+            Some(expected) => expected,
+            None => self.prepare(scope, request, create).await?,
+        };
+        Ok(self.expected.insert(expected))
+    }
+
+    async fn prepare(
+        &self,
+        scope: &Scope,
+        request: &GrantRequest,
+        create: bool,
+    ) -> Result<Expected, Halt> {
+        let (connection, layout) = (&self.connection, scope.layout.to_string());
+        let [now, is_standby, has_tables] = row(connection.query(&sql::server()).await?)?;
+        if is_standby == "t" {
+            let cause = "it is a standby; the store needs the primary";
+            return Err(Halt::Failed(Failure::new(Unavailable, cause)));
+        }
+        let nothing_there =
+            |now| Halt::Refused(Vec::from([now, sql::FORMAT.to_string(), layout.clone()]));
+        let on_time =
+            |now: &str| now.parse().ok().filter(|now| store_times(scope, request).contains(now));
+        if on_time(&now).is_none() || has_tables != "t" && !create {
+            return Err(nothing_there(now));
+        }
+        if has_tables != "t" {
+            self.commit(&sql::create_tables()).await?;
+        }
+
+        let identity_sql = identity::expression(connection).await?;
+        let [now, identity, format, stored_layout, stored, latest, was_emptied] =
+            row(connection.query(&sql::survey(scope, &identity_sql)).await?)?;
+        let exists = !format.is_empty();
+        if exists && (format != sql::FORMAT.to_string() || stored_layout != layout) {
+            return Err(Halt::Refused(Vec::from([now, format, stored_layout])));
+        }
+        let Some(now) = on_time(&now).filter(|_| exists || create).map(UnixMs) else {
+            return Err(nothing_there(now));
+        };
+
+        let history = match History::parse(&stored) {
+            Some(history) => {
+                let merged = identity::merged(&history.identity, &identity);
+                let mut history = history.before_granting(scope, request, now, merged.is_none());
+                history.identity = merged.unwrap_or(identity.clone());
+                history
+            }
+            // This may be a first start. But a loss can take the history with it, so look for
+            // other signs of one.
+            None => {
+                let lost = !stored.is_empty() || was_emptied == "t";
+                let mut history =
+                    History::new(identity.clone()).before_granting(scope, request, now, lost);
+                let elsewhere = History::parse(&latest).map(|other| other.lost_at.min(now));
+                let last_loss = elsewhere.max(identity::promoted_by(connection).await?);
+                last_loss.filter(|time| time.0 > 0).inspect(|time| history.note_loss(*time));
+                history
+            }
+        };
+        let expected = Expected { identity_sql, identity, history };
+        if !exists || expected.history.to_string() != stored {
+            // If another holder wrote first, the request that follows finds that out.
+            self.commit(&sql::record(scope, &expected, &stored)).await?;
+        }
+        Ok(expected)
+    }
+
+    async fn commit(&self, statements: &str) -> Result<Vec<String>, Halt> {
+        let values = self.connection.query(&sql::transaction(statements)).await?;
+        self.connection.check_replicated().map_err(Halt::Failed)?;
+        Ok(values)
+    }
+}
+
+/// The values of a query that gives one row with no nulls, unless a table was just dropped.
+fn row<const N: usize>(values: Vec<String>) -> Result<[String; N], Halt> {
+    values.try_into().or(Err(Halt::Outdated))
 }

@@ -1,25 +1,83 @@
-//! Connects to PostgreSQL.
+//! A connection to PostgreSQL.
 
-use tokio_postgres::{Client, Error, NoTls, config::SslNegotiation};
+use std::{
+    future::poll_fn,
+    string::String,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    vec::Vec,
+};
+
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio_postgres::{
+    AsyncMessage, Client, Error, NoTls, SimpleQueryMessage, Socket, config::SslNegotiation,
+};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::address::Address;
-use crate::store::remote::Failure;
+use crate::store::{StoreErrorKind::Unavailable, remote::Failure};
 
-pub(super) async fn connect(address: &Address) -> Result<Client, Failure> {
-    let Some(tls) = &address.tls else {
-        return Ok(spawned(address.config.connect(NoTls).await?));
-    };
-    let mut tls = tls.config()?;
-    if address.config.get_ssl_negotiation() == SslNegotiation::Direct {
-        tls.alpn_protocols.push(b"postgresql".into());
-    }
-    Ok(spawned(address.config.connect(MakeRustlsConnect::new(tls)).await?))
+pub(super) struct Connection {
+    client: Client,
+    /// Whether the server gave up waiting for a synchronous standby. It only warns of that, and
+    /// then reports the commit as a success.
+    skipped_standby: Arc<AtomicBool>,
 }
 
-fn spawned(
-    (client, connection): (Client, impl Future<Output = Result<(), Error>> + Send + 'static),
-) -> Client {
-    tokio::spawn(connection);
-    client
+impl Connection {
+    pub(super) async fn open(address: &Address) -> Result<Self, Failure> {
+        let Some(tls) = &address.tls else {
+            return Ok(Self::new(address.config.connect(NoTls).await?));
+        };
+        let mut tls = tls.config()?;
+        if address.config.get_ssl_negotiation() == SslNegotiation::Direct {
+            tls.alpn_protocols.push(b"postgresql".into());
+        }
+        Ok(Self::new(address.config.connect(MakeRustlsConnect::new(tls)).await?))
+    }
+
+    fn new<T: AsyncRead + AsyncWrite + Unpin + Send + 'static>(
+        (client, mut driver): (Client, tokio_postgres::Connection<Socket, T>),
+    ) -> Self {
+        let skipped_standby = Arc::new(AtomicBool::new(false));
+        let connection = Self { client, skipped_standby: skipped_standby.clone() };
+        // The driver hands over a notice before the answers that follow it.
+        tokio::spawn(async move {
+            while let Some(Ok(message)) = poll_fn(|context| driver.poll_message(context)).await {
+                // Unlike the text, the name of the server's function is never translated.
+                if matches!(message, AsyncMessage::Notice(notice) if notice.routine() == Some("SyncRepWaitForLSN"))
+                {
+                    skipped_standby.store(true, Relaxed);
+                }
+            }
+        });
+        connection
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.client.is_closed()
+    }
+
+    /// Every value that is not null, of every row. It returns only after the commit.
+    pub(super) async fn query(&self, sql: &str) -> Result<Vec<String>, Error> {
+        let mut values = Vec::new();
+        for message in self.client.simple_query(sql).await? {
+            if let SimpleQueryMessage::Row(row) = message {
+                values
+                    .extend((0..row.len()).filter_map(|column| row.get(column)).map(String::from));
+            }
+        }
+        Ok(values)
+    }
+
+    /// Fails if a commit on this connection may be missing from a synchronous standby.
+    pub(super) fn check_replicated(&self) -> Result<(), Failure> {
+        if self.skipped_standby.load(Relaxed) {
+            let cause = "the wait for its synchronous standby was cancelled, so a fail-over could lose the commit; check the standby";
+            return Err(Failure::new(Unavailable, cause).transient());
+        }
+        Ok(())
+    }
 }

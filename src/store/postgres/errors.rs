@@ -21,6 +21,7 @@ impl From<Error> for Failure {
                     Config,
                     "it does not offer TLS; turn that on, or give sslmode=disable for plain text",
                 ),
+                _ if error.is_closed() => Self::of_transport(&error).transient(),
                 _ => Self::of_transport(&error),
             };
         };
@@ -35,13 +36,21 @@ impl From<Error> for Failure {
             "08P01" if message.contains("authentication failed") => (Denied, ""),
             "42501" | "3F000" => (
                 Denied,
-                "; make the tables with the DDL in snowmint's docs, and grant SELECT, INSERT and UPDATE on them",
+                "; make the tables with the DDL in snowmint's docs, and grant SELECT, INSERT and UPDATE on them (and DELETE, to drop a namespace)",
             ),
             "3D000" => (Config, "; create it, or name another"),
             "25006" => (Unavailable, "; the store needs the primary"),
             "42P01" | "42703" => (Damaged, "; restore the store's tables"),
             _ => (Unavailable, ""),
         };
-        Self::new(kind, format!("{message}{remedy}"))
+        let failure = Self::new(kind, format!("{message}{remedy}"));
+        let is_busy = match refusal.code().code() {
+            // A conflict, a deadlock, too many connections, a lock or statement timeout, and a
+            // server that is stopping or starting.
+            "40001" | "40P01" | "53300" | "55P03" | "57014" | "57P01" | "57P02" | "57P03" => true,
+            "08P01" => message.contains("timeout") || message.contains("no more connections"),
+            _ => false,
+        };
+        if is_busy { failure.transient() } else { failure }
     }
 }

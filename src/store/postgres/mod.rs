@@ -1,10 +1,12 @@
 //! The store for a fleet: a row per node in PostgreSQL.
 
 mod address;
+mod admin;
 mod backend;
 mod client;
 mod connection;
 mod errors;
+mod identity;
 mod sql;
 
 use std::{fmt, format_args};

@@ -13,68 +13,109 @@ use std::{
 use crate::{
     layout::{Node, Tick, millis},
     store::{
-        protocol::{GrantRequest, Namespace, Scope, Token},
-        remote::{Call, DEADLINE, store_times, token_text},
+        history::History,
+        protocol::{CALL_LIMIT, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Scope, Token},
+        remote::{store_times, token_text},
     },
 };
 
 pub(super) const FORMAT: u64 = 1;
 
-/// Gives a row if both tables exist. Unlike `CREATE TABLE IF NOT EXISTS`, it needs no right.
-pub(super) const FIND_TABLES: &str = "SELECT 1
-    WHERE to_regclass('snowmint_namespaces') IS NOT NULL
-      AND to_regclass('snowmint_nodes') IS NOT NULL";
+/// Unlike `CREATE TABLE IF NOT EXISTS`, this test needs no right.
+pub(super) const HAS_TABLES: &str =
+    "to_regclass('snowmint_namespaces') IS NOT NULL AND to_regclass('snowmint_nodes') IS NOT NULL";
 
-/// `IF NOT EXISTS` alone fails when two run it at once.
-pub(super) fn create_tables() -> String {
-    let lock = i64::from_be_bytes(*b"snowmint");
-    transaction(&format!("SELECT pg_advisory_xact_lock({lock}); {}", include_str!("schema.sql")))
-}
+/// A namespace's history is the `layout` of a second row, whose name ends in this. No namespace has
+/// a tab in its name. So it needs no new table or right, and the first release never sees it.
+const HISTORY_SUFFIX: &str = "\thistory";
 
-pub(super) fn call(scope: &Scope, call: &Call) -> String {
-    transaction(&match call {
-        Call::Open => open(scope),
-        Call::Claim(nodes, request) => claim(scope, nodes, request),
-        Call::Extend(node, request) => extend(scope, *node, request),
-        Call::Release(node, token, last) => release(scope, *node, *token, *last),
-    })
-}
-
-/// The start of every reply. Its time is when the request arrived, before any wait for a lock.
-pub(super) fn header(namespace: &Namespace) -> String {
-    let (now, namespace) = (unix_ms("statement_timestamp()"), text(namespace.as_str()));
-    format!(
-        "SELECT {now} AS now, format, layout FROM snowmint_namespaces WHERE namespace = {namespace}"
-    )
-}
-
-pub(super) fn nodes(namespace: &Namespace) -> String {
-    let (expiry, namespace) = (unix_ms("expiry"), text(namespace.as_str()));
-    format!(
-        "SELECT node, mark, coalesce({expiry}::text, ''), coalesce(holder, '')
-         FROM snowmint_nodes WHERE namespace = {namespace}"
-    )
+/// What a connection last saw. A claim or an extension gives no row if either has changed.
+pub(super) struct Expected {
+    /// The expression that gives `identity`.
+    pub(super) identity_sql: String,
+    pub(super) identity: String,
+    pub(super) history: History,
 }
 
 /// Overrides the server's defaults. Each statement must see what was committed while the one before
-/// waited for a lock, and a request must not go on waiting after its client has given up.
-fn transaction(statements: &str) -> String {
-    let lock_timeout = millis(DEADLINE) - 250;
+/// waited for a lock, and a request must not go on waiting after its client has given up. The
+/// warning that a wait for a standby was cancelled must reach the client.
+pub(super) fn transaction(statements: &str) -> String {
+    let lock_timeout = millis(CALL_LIMIT) - 250;
     format!(
         "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
          SET LOCAL synchronous_commit = on;
+         SET LOCAL client_min_messages = warning;
          SET LOCAL lock_timeout = {lock_timeout};
          {statements}"
     )
 }
 
-fn open(scope: &Scope) -> String {
+/// The server's time, whether it is a standby, and whether it has the tables.
+pub(super) fn server() -> String {
+    format!("SELECT {}, pg_is_in_recovery(), {HAS_TABLES}", now())
+}
+
+/// `IF NOT EXISTS` alone fails when two run it at once.
+pub(super) fn create_tables() -> String {
+    let lock = i64::from_be_bytes(*b"snowmint");
+    format!("SELECT pg_advisory_xact_lock({lock}); {}", include_str!("schema.sql"))
+}
+
+/// One row, with an empty text for whatever is missing: the time, the identity, the namespace's
+/// format, layout and history, the history with the latest loss of any namespace, and whether the
+/// table of namespaces is empty after a `TRUNCATE`.
+pub(super) fn survey(scope: &Scope, identity_sql: &str) -> String {
+    let (now, own_history) = (now(), history(&scope.namespace));
+    let (namespace, any_history) =
+        (text(scope.namespace.as_str()), text(&format!("%{HISTORY_SUFFIX}")));
+    format!(
+        "SELECT {now}, {identity_sql}, coalesce(format::text, ''), coalesce(layout, ''),
+             coalesce(({own_history}), ''),
+             coalesce((SELECT max(layout COLLATE \"C\") FROM snowmint_namespaces WHERE namespace LIKE {any_history}), ''),
+             NOT EXISTS (SELECT FROM snowmint_namespaces)
+                 AND (SELECT relfilenode <> oid FROM pg_class WHERE oid = 'snowmint_namespaces'::regclass)
+         FROM (SELECT) AS one LEFT JOIN snowmint_namespaces ON namespace = {namespace}"
+    )
+}
+
+/// Makes the namespace if it is missing, and replaces its history if that is still `old`.
+pub(super) fn record(scope: &Scope, expected: &Expected, old: &str) -> String {
     let (namespace, layout) = (text(scope.namespace.as_str()), text(&scope.layout.to_string()));
+    let (row, new, old) =
+        (history_row(&scope.namespace), text(&expected.history.to_string()), text(old));
+    let same_server = same_server(expected);
     format!(
         "INSERT INTO snowmint_namespaces (namespace, format, layout)
-         VALUES ({namespace}, {FORMAT}, {layout}) ON CONFLICT DO NOTHING;
-         {}",
-        header(&scope.namespace)
+         SELECT {namespace}, {FORMAT}, {layout} WHERE {same_server} ON CONFLICT DO NOTHING;
+         INSERT INTO snowmint_namespaces (namespace, format, layout)
+         SELECT {row}, {FORMAT}, {new} WHERE {same_server} ON CONFLICT DO NOTHING;
+         UPDATE snowmint_namespaces SET layout = {new}
+         WHERE namespace = {row} AND layout = {old} AND {same_server}"
+    )
+}
+
+/// The start of every reply.
+pub(super) fn header(namespace: &Namespace) -> String {
+    let (now, namespace) = (now(), text(namespace.as_str()));
+    format!(
+        "SELECT {now} AS now, format, layout FROM snowmint_namespaces WHERE namespace = {namespace}"
+    )
+}
+
+pub(super) fn history(namespace: &Namespace) -> String {
+    format!("SELECT layout FROM snowmint_namespaces WHERE namespace = {}", history_row(namespace))
+}
+
+pub(super) fn history_row(namespace: &Namespace) -> String {
+    text(&format!("{}{HISTORY_SUFFIX}", namespace.as_str()))
+}
+
+/// Whether a row of the nodes has an owner whom no other may replace. It is never null.
+pub(super) fn held() -> String {
+    let latest = from_now(millis(IMPOSSIBLE_EXPIRY));
+    format!(
+        "(token IS NOT NULL AND (expiry <= clock_timestamp() OR expiry > {latest}) IS NOT TRUE)"
     )
 }
 
@@ -82,55 +123,68 @@ fn open(scope: &Scope) -> String {
 /// expired owner may still extend meanwhile; `FOR UPDATE` then moves on to the next free row.
 ///
 /// Of the nodes with no row only the lowest matters, so the width of the range costs nothing.
-fn claim(scope: &Scope, nodes: &Range<Node>, request: &GrantRequest) -> String {
-    let (namespace, holder) = (text(scope.namespace.as_str()), text(&scope.holder));
+pub(super) fn claim(
+    scope: &Scope,
+    expected: &Expected,
+    nodes: &Range<Node>,
+    request: &GrantRequest,
+) -> String {
+    let (namespace, holder, held) = (text(scope.namespace.as_str()), text(&scope.holder), held());
     let (start, end, token) = (nodes.start.0, nodes.end.0, token_text(request.token));
     let in_pool = format!("namespace = {namespace} AND node >= {start} AND node < {end}");
-    // The marks that have passed all rank the same.
-    let best = format!(
-        "ORDER BY greatest(mark + 1, {}), node LIMIT 1",
-        scope.layout.geometry.tick_at(request.now).0
+    let geometry = &scope.layout.geometry;
+    let lift = expected.history.least_floor(geometry).0;
+    // All marks that have passed, or are under the lift, rank the same.
+    let good_enough = geometry.tick_at(request.now).0.max(lift + 1);
+    let best = format!("ORDER BY is_own DESC, greatest(mark + 1, {good_enough}), node LIMIT 1");
+    let steps = format!(
+        "free AS (
+             SELECT node, floor, mark, token IS NOT DISTINCT FROM '{token}' AS is_own
+             FROM snowmint_nodes WHERE {in_pool} AND (token = '{token}' OR NOT {held})
+             {best} FOR UPDATE),
+         used AS (SELECT node FROM snowmint_nodes WHERE {in_pool}),
+         unused AS (
+             SELECT {start} AS node UNION SELECT node + 1 FROM used
+             EXCEPT SELECT node FROM used),
+         chosen AS (
+             SELECT * FROM (TABLE free UNION ALL SELECT node, 0, 0, false FROM unused) AS candidates
+             WHERE node < {end} {best}),
+         granted AS (
+             INSERT INTO snowmint_nodes (namespace, node, floor, mark, token, holder, expiry)
+             SELECT {namespace}, node, greatest(CASE WHEN is_own THEN floor ELSE mark END, {lift}),
+                 greatest(mark, {lift}, ceiling), '{token}', {holder}, expiry
+             FROM chosen, offer
+             ON CONFLICT (namespace, node) DO UPDATE
+             SET floor = excluded.floor, mark = excluded.mark, token = excluded.token,
+                 holder = excluded.holder, expiry = excluded.expiry
+             RETURNING node, floor, mark)"
     );
-    let grant = granting(
-        scope,
-        request,
-        &format!(
-            "free AS (
-                 SELECT node, mark FROM snowmint_nodes
-                 WHERE {in_pool} AND (token IS NULL OR expiry <= clock_timestamp())
-                 {best} FOR UPDATE),
-             used AS (SELECT node FROM snowmint_nodes WHERE {in_pool}),
-             unused AS (
-                 SELECT {start} AS node UNION SELECT node + 1 FROM used
-                 EXCEPT SELECT node FROM used),
-             chosen AS (
-                 SELECT * FROM (TABLE free UNION ALL SELECT node, 0 FROM unused) AS candidates
-                 WHERE node < {end} {best}),
-             granted AS (
-                 INSERT INTO snowmint_nodes (namespace, node, floor, mark, token, holder, expiry)
-                 SELECT {namespace}, node, mark, greatest(mark, ceiling), '{token}', {holder}, expiry
-                 FROM chosen, offer
-                 ON CONFLICT (namespace, node) DO UPDATE
-                 SET floor = excluded.floor, mark = excluded.mark, token = excluded.token,
-                     holder = excluded.holder, expiry = excluded.expiry
-                 RETURNING node, floor, mark)"
-        ),
-    );
+    let grant = granting(scope, expected, request, &steps);
     format!("SELECT FROM snowmint_namespaces WHERE namespace = {namespace} FOR UPDATE; {grant}")
 }
 
-fn extend(scope: &Scope, node: Node, request: &GrantRequest) -> String {
-    let owned = owned(scope, node, request.token);
+/// An owner who had expired by the last loss is one no longer, because another's claim of the node
+/// may be among the lost commits. That cannot harm an owner whose floor is at the lift or above.
+pub(super) fn extend(
+    scope: &Scope,
+    expected: &Expected,
+    node: Node,
+    request: &GrantRequest,
+) -> String {
+    let (owned, expiry) = (owned(scope, node, request.token), unix_ms("snowmint_nodes.expiry"));
+    let (lost_at, lift) =
+        (expected.history.lost_at.0, expected.history.least_floor(&scope.layout.geometry).0);
     let granted = format!(
         "granted AS (
              UPDATE snowmint_nodes SET mark = greatest(mark, ceiling), expiry = offer.expiry
-             FROM offer WHERE {owned} RETURNING node, floor, mark)"
+             FROM offer WHERE {owned} AND ({expiry} > {lost_at} OR floor >= {lift})
+             RETURNING node, floor, mark)"
     );
-    granting(scope, request, &granted)
+    granting(scope, expected, request, &granted)
 }
 
-fn release(scope: &Scope, node: Node, token: Token, Tick(last): Tick) -> String {
-    let (known, owned) = (known(scope), owned(scope, node, token));
+pub(super) fn release(scope: &Scope, node: Node, token: Token, Tick(last): Tick) -> String {
+    let (known, owned) = (known(scope, "true"), owned(scope, node, token));
     format!(
         "WITH {known},
          released AS (
@@ -143,30 +197,37 @@ fn release(scope: &Scope, node: Node, token: Token, Tick(last): Tick) -> String 
 
 /// A statement whose `steps` end in `granted`. They can read `offer`: one row of an expiry and a
 /// ceiling, or none if the request is refused.
-fn granting(scope: &Scope, request: &GrantRequest, steps: &str) -> String {
-    let (known, term, until) = (known(scope), millis(scope.term), request.until.0);
+fn granting(scope: &Scope, expected: &Expected, request: &GrantRequest, steps: &str) -> String {
+    let (stored, history) = (history(&scope.namespace), text(&expected.history.to_string()));
+    let known = known(scope, &format!("{} AND ({stored}) = {history}", same_server(expected)));
     let (earliest, latest) = store_times(scope, request).into_inner();
     let (epoch, tick_ms) = (scope.layout.geometry.epoch.0, scope.layout.geometry.tick_ms);
-    let expiry_ms = unix_ms("expiry");
+    let (expiry, until) = (from_now(millis(scope.term)), request.until.0);
+    let reach = unix_ms(&from_now(expected.history.greatest_term_ms));
     format!(
         "WITH {known},
          term AS (
-             SELECT clock_timestamp() + {term} * interval '1 millisecond' AS expiry
+             SELECT {expiry} AS expiry, greatest(({reach} - {epoch}) / {tick_ms}, 0) AS cap
              FROM known WHERE now BETWEEN {earliest} AND {latest}),
-         offer AS (
-             SELECT expiry, least({until}, ({expiry_ms} - {epoch}) / {tick_ms}) AS ceiling FROM term),
+         offer AS (SELECT expiry, cap, least({until}, cap) AS ceiling FROM term),
          {steps}
-         SELECT * FROM header LEFT JOIN granted ON true"
+         SELECT header.*, answer.* FROM header
+         LEFT JOIN (SELECT granted.*, cap FROM granted, offer) AS answer ON true"
     )
 }
 
-/// Defines `header`, and `known`: its row, if the format and the layout are ours.
-fn known(scope: &Scope) -> String {
+/// Defines `header`, which has a row if the namespace exists and `condition` holds, and `known`,
+/// which has that row's time if the format and the layout are ours.
+fn known(scope: &Scope, condition: &str) -> String {
     let (header, layout) = (header(&scope.namespace), text(&scope.layout.to_string()));
     format!(
-        "header AS ({header}),
+        "header AS ({header} AND {condition}),
          known AS (SELECT now FROM header WHERE format = {FORMAT} AND layout = {layout})"
     )
+}
+
+fn same_server(expected: &Expected) -> String {
+    format!("{} = {}", expected.identity_sql, text(&expected.identity))
 }
 
 fn owned(scope: &Scope, Node(node): Node, token: Token) -> String {
@@ -174,12 +235,21 @@ fn owned(scope: &Scope, Node(node): Node, token: Token) -> String {
     format!("namespace = {namespace} AND node = {node} AND token = '{token}'")
 }
 
-fn unix_ms(time: &str) -> String {
+/// When the request arrived, before any wait for a lock.
+fn now() -> String {
+    unix_ms("statement_timestamp()")
+}
+
+fn from_now(ms: u64) -> String {
+    format!("clock_timestamp() + {ms} * interval '1 millisecond'")
+}
+
+pub(super) fn unix_ms(time: &str) -> String {
     format!("floor(extract(epoch FROM {time}) * 1000)::bigint")
 }
 
 /// Text travels as hex digits, so no character of it and no setting of the server can make it SQL.
-fn text(text: &str) -> String {
+pub(super) fn text(text: &str) -> String {
     let digits: String = text.bytes().map(|byte| format!("{byte:02x}")).collect();
     format!("convert_from(decode('{digits}', 'hex'), 'UTF8')")
 }

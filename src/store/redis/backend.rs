@@ -1,11 +1,11 @@
 //! Makes the type a [`Store`].
 
-use std::{boxed::Box, format, time::Duration, vec::Vec};
+use std::{boxed::Box, format, string::String, time::Duration, vec::Vec};
 
 use super::RedisStore;
 use crate::store::{
-    NodeRecord, Store, StoreError, StoreErrorKind,
-    protocol::{Backend, Scope, Sealed, Session},
+    Store, StoreError, StoreErrorKind,
+    protocol::{Backend, Change, Contents, Namespace, Scope, Sealed, Session},
     remote,
 };
 
@@ -16,11 +16,7 @@ pub(super) const REACH: Duration = Duration::from_secs(30);
 /// Lua's numbers are doubles, which count exactly up to here.
 const MAX_NODES: u64 = 1 << f64::MANTISSA_DIGITS;
 
-impl Store for RedisStore {
-    fn list(&self, namespace: &str) -> Result<Vec<NodeRecord>, StoreError> {
-        remote::list(&self.address, namespace)
-    }
-}
+impl Store for RedisStore {}
 
 impl Backend for RedisStore {
     fn default_term(&self, _: Sealed) -> Duration {
@@ -39,5 +35,17 @@ impl Backend for RedisStore {
             return remote::open(&self.address, scope);
         };
         Err(StoreError::new(StoreErrorKind::Config, message))
+    }
+
+    fn read_names(&self, _: Sealed) -> Result<Vec<String>, StoreError> {
+        remote::names(&self.address)
+    }
+
+    fn read_namespace(&self, namespace: &Namespace) -> Result<Option<Contents>, StoreError> {
+        remote::read(&self.address, namespace)
+    }
+
+    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError> {
+        remote::change(&self.address, namespace, change)
     }
 }

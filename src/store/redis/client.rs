@@ -10,13 +10,14 @@ use redis::{Script, ScriptInvocation};
 
 use super::{address::Address, backend::REACH, connection::Connection};
 use crate::{
-    layout::millis,
+    layout::{Layout, Tick, millis},
     store::{
-        protocol::{GrantRequest, Namespace, Scope},
+        protocol::{Change, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Scope},
         remote::{Call, Failure, Server, store_times, token_text},
     },
 };
 
+const KEY_PREFIX: &str = "snowmint:";
 const PROGRAM: &str = include_str!("store.lua");
 
 impl Server for Address {
@@ -40,18 +41,12 @@ impl Server for Address {
         let program = Script::new(PROGRAM);
         let mut script = invocation(&program, &scope.namespace);
         script.arg(("layout", scope.layout.to_string(), "last_tick", geometry.last_tick().0));
-        script.arg((
-            "epoch",
-            geometry.epoch.0,
-            "tick_ms",
-            geometry.tick_ms,
-            "reach",
-            millis(REACH),
-        ));
+        script.arg(("epoch", geometry.epoch.0, "tick_ms", geometry.tick_ms));
         match call {
             Call::Open => script.arg(("action", "open")),
             Call::Claim(nodes, request) => asking(&mut script, scope, request)
                 .arg(("action", "claim", "start", nodes.start.0, "stop", nodes.end.0))
+                .arg(("forgotten", request.forgotten.unwrap_or_default().0))
                 .arg(("holder", &scope.holder, "host_tick", geometry.tick_at(request.now).0)),
             Call::Extend(node, request) => {
                 asking(&mut script, scope, request).arg(("action", "extend", "node", node.0))
@@ -63,19 +58,53 @@ impl Server for Address {
         connection.run(&script).await
     }
 
-    async fn list(
+    async fn names(connection: &mut Connection) -> Result<Vec<String>, Failure> {
+        let keys = connection.keys(&format!("{KEY_PREFIX}*")).await?;
+        Ok(keys.iter().filter_map(|key| key.strip_prefix(KEY_PREFIX)).map(String::from).collect())
+    }
+
+    async fn read(
         connection: &mut Connection,
         namespace: &Namespace,
     ) -> Result<Vec<String>, Failure> {
         let program = Script::new(PROGRAM);
+        let mut reply =
+            connection.run(invocation(&program, namespace).arg(("action", "list"))).await?;
+        // The script knows the lift as a tick.
+        if let [_, _, layout, lift, ..] = &mut reply[..]
+            && let (Ok(layout), Ok(tick)) = (layout.parse::<Layout>(), lift.parse())
+        {
+            let geometry = layout.geometry;
+            *lift = geometry.start_of(Tick(tick).min(geometry.last_tick())).0.to_string();
+        }
+        Ok(reply)
+    }
+
+    async fn change(
+        connection: &mut Connection,
+        namespace: &Namespace,
+        change: &Change,
+    ) -> Result<bool, Failure> {
+        let program = Script::new(PROGRAM);
         let mut script = invocation(&program, namespace);
-        connection.run(script.arg(("action", "list"))).await
+        match *change {
+            Change::Free { node, expiry } => {
+                script.arg(("action", "free", "node", node.0, "expiry", expiry.0))
+            }
+            Change::Reset { only, to, .. } => {
+                let only = only.map_or(String::new(), |node| node.0.to_string());
+                script.arg(("action", "reset", "node", only, "mark", to.0))
+            }
+            Change::Drop => script.arg(("action", "drop")),
+        };
+        Ok(connection.run(&script).await?.last().is_some_and(|last| last == "done"))
     }
 }
 
 fn invocation<'a>(script: &'a Script, namespace: &Namespace) -> ScriptInvocation<'a> {
-    let mut script = script.key(format!("snowmint:{}", namespace.as_str()));
-    script.arg(("format", Address::FORMAT));
+    let mut script = script.key(format!("{KEY_PREFIX}{}", namespace.as_str()));
+    script.arg(("format", Address::FORMAT, "reach", millis(REACH)));
+    script.arg(("impossible", millis(IMPOSSIBLE_EXPIRY)));
     script
 }
 

@@ -12,8 +12,10 @@ use crate::store::{
 impl From<RedisError> for Failure {
     fn from(error: RedisError) -> Self {
         // A script's errors end with its hash and a line number.
-        let detail = error.detail().and_then(|detail| detail.split(" script: ").next());
-        let detail = detail.unwrap_or_default().trim_end_matches('.');
+        let detail = error.detail().unwrap_or_default();
+        let place =
+            detail.rsplit_once(" script: ").filter(|(_, rest)| rest.contains("@user_script"));
+        let detail = place.map_or(detail, |(detail, _)| detail).trim_end_matches('.');
         // A refusal within a script, or of the client's `SELECT`, comes with no code of its own.
         let says = |words: &[&str]| words.iter().any(|words| detail.contains(words));
         let (kind, remedy) = match (error.kind(), error.code()) {
@@ -44,6 +46,10 @@ impl From<RedisError> for Failure {
             _ if says(&["DB index"]) => (Config, "; name another database"),
             _ => (Unavailable, ""),
         };
-        Self::new(kind, format!("{} {detail}{remedy}", error.code().unwrap_or_default()))
+        let code = error.code().unwrap_or_default();
+        let failure = Self::new(kind, format!("{code} {detail}{remedy}"));
+        let is_busy =
+            matches!(code, "BUSY" | "CLUSTERDOWN" | "LOADING" | "MASTERDOWN" | "TRYAGAIN");
+        if is_busy { failure.transient() } else { failure }
     }
 }

@@ -7,7 +7,7 @@
 local key, given = KEYS[1], {}
 for i = 1, #ARGV, 2 do given[ARGV[i]] = ARGV[i + 1] end
 
-local function number(name) return tonumber(given[name]) end
+local function number(name) return tonumber(given[name] or '') end
 
 -- Lua's own conversion keeps only 14 digits.
 local function digits(n) return string.format('%.0f', n) end
@@ -19,15 +19,17 @@ end
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
--- Changes whenever writes can have been lost. A restart changes run_id. A primary that was demoted
--- and promoted again keeps that, but not its master_replid.
+-- The server's identity, and whether it is a primary. The identity changes whenever writes can have
+-- been lost. A restart changes run_id. A primary that was demoted and promoted again keeps that,
+-- but not its master_replid.
 local function identity()
+  local replication = redis.call('INFO', 'replication')
   local run = redis.call('INFO', 'server'):match('run_id:(%w+)')
-  local history = redis.call('INFO', 'replication'):match('master_replid:(%w+)')
+  local history = replication:match('master_replid:(%w+)')
   if not (run and history) then
     error({ err = 'ERR INFO shows no run_id or no master_replid, so a loss of data would go unseen' })
   end
-  return run .. ' ' .. history
+  return run .. ' ' .. history, replication:match('role:(%w+)') == 'master'
 end
 
 -- No ceiling is ever granted above this.
@@ -78,7 +80,7 @@ end
 local format, layout, server, lift = unpack(redis.call('HMGET', key, 'format', 'layout', 'server', 'lift'))
 if not format then
   if redis.call('HLEN', key) > 0 then damaged('format') end
-  if given.action == 'list' then return {} end
+  if not given.layout then return {} end
   format, layout, lift = given.format, given.layout, '0'
 end
 
@@ -89,37 +91,88 @@ end
 if format ~= given.format then return reply end
 lift = tonumber((lift or ''):match('^%d+$') or '') or damaged('lift')
 
-local this_server = identity()
+local this_server, is_primary = identity()
+
+-- An expiry that no term reaches was written under a wrong clock, and counts as passed.
+local function is_held(record)
+  return server == this_server and record.token
+    and record.expiry > now and record.expiry <= now + number('impossible')
+end
+
 if given.action == 'list' then
+  answer(digits(lift), given.reach)
   for node, record in pairs(all_records()) do
-    local owned = record.token and server == this_server
-    answer(digits(node), digits(record.mark), owned and digits(record.expiry) or '', record.holder or '')
+    answer(digits(node), digits(record.mark), is_held(record) and digits(record.expiry) or '', record.holder or '')
   end
   return reply
 end
 
-if layout ~= given.layout then return reply end
+-- A replica may take writes, but its primary would never hear of them.
+if not is_primary then error({ err = 'READONLY this server is a replica' }) end
+
+local repairs = {}
+
+function repairs.free(records)
+  local record = records[number('node')]
+  if not (record and record.token) then return true end
+  if record.expiry ~= number('expiry') then return false end
+  record.token = nil
+  save(record)
+  return true
+end
+
+function repairs.reset(records)
+  local mark, only, chosen = number('mark'), number('node'), {}
+  for node, record in pairs(records) do
+    if record.mark > mark and node == (only or node) then
+      if is_held(record) then return false end
+      chosen[#chosen + 1] = node
+    end
+  end
+  for _, node in ipairs(chosen) do save({ node = node, floor = mark, mark = mark }) end
+  redis.call('HSET', key, 'lift', digits(math.min(lift, mark)))
+  return true
+end
+
+function repairs.drop(records)
+  for _, record in pairs(records) do
+    if is_held(record) then return false end
+  end
+  redis.call('DEL', key)
+  return true
+end
+
+if repairs[given.action] then
+  if repairs[given.action](all_records()) then answer('done') end
+  return reply
+end
+
+if layout ~= given.layout or given.action == 'open' then return reply end
 if given.earliest and (now < number('earliest') or now > number('latest')) then return reply end
 
--- Any grant may have been forgotten, on any node. A script that fails is not rolled back, so the
--- identity is written last.
-if server ~= this_server then
+-- Any grant may have been forgotten, on any node. Only a call whose clock was checked may lift the
+-- nodes, which a release's is not. A script that fails is not rolled back, so the identity is
+-- written last.
+if server ~= this_server or (number('forgotten') or 0) > lift then
+  if given.action == 'release' then return reply end
   lift = math.max(lift, highest_ceiling())
   for node, record in pairs(all_records()) do
     local mark = math.max(record.mark, lift)
     save({ node = node, floor = mark, mark = mark })
   end
   redis.call('HSET', key, 'format', format, 'layout', layout, 'lift', digits(lift), 'server', this_server)
+  server = this_server
 end
 
 local function grant(record)
   record.mark = math.max(record.mark, math.min(number('ceiling'), highest_ceiling()))
   record.expiry = now + number('term')
   save(record)
-  answer(digits(record.node), digits(record.floor), digits(record.mark))
+  answer(digits(record.node), digits(record.floor), digits(record.mark), digits(highest_ceiling()))
 end
 
--- The lowest free node whose mark has passed, or else the one with the lowest mark.
+-- The node that this token took in a claim whose answer was lost. Failing that, the lowest free node
+-- whose mark has passed, or else the one with the lowest mark.
 local function best_free_record()
   local start, stop, host_tick = number('start'), number('stop'), number('host_tick')
   local records, unused = all_records(), start
@@ -129,7 +182,8 @@ local function best_free_record()
 
   local best, best_rank
   for node, record in pairs(records) do
-    if node >= start and node < stop and not (record.token and record.expiry > now) then
+    if record.token == given.token then return record end
+    if node >= start and node < stop and not is_held(record) then
       local rank = math.max(record.mark + 1, host_tick)
       if not best or rank < best_rank or (rank == best_rank and node < best.node) then
         best, best_rank = record, rank
@@ -142,7 +196,8 @@ end
 if given.action == 'claim' then
   local record = best_free_record()
   if record then
-    record.floor, record.token, record.holder = record.mark, given.token, given.holder
+    if record.token ~= given.token then record.floor = record.mark end
+    record.token, record.holder = given.token, given.holder
     grant(record)
   end
 elseif given.action == 'extend' then

@@ -12,11 +12,17 @@ use crate::store::{StoreError, StoreErrorKind};
 pub(in crate::store) struct Failure {
     kind: StoreErrorKind,
     cause: String,
+    transient: bool,
 }
 
 impl Failure {
     pub(in crate::store) fn new(kind: StoreErrorKind, cause: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into() }
+        Self { kind, cause: cause.into(), transient: false }
+    }
+
+    /// As [`StoreError::transient`].
+    pub(in crate::store) fn transient(self) -> Self {
+        Self { transient: true, ..self }
     }
 
     /// An error of the network, of TLS or of the client, with all of its causes.
@@ -38,7 +44,8 @@ impl Failure {
     }
 
     pub(super) fn at(self, server: &impl fmt::Display) -> StoreError {
-        StoreError::new(self.kind, format!("{server}: {}", self.cause))
+        let error = StoreError::new(self.kind, format!("{server}: {}", self.cause));
+        if self.transient { error.transient() } else { error }
     }
 }
 

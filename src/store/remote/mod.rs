@@ -22,18 +22,15 @@ pub(super) use self::{
     url::{Url, bad_url},
 };
 use self::{link::Link, reply::Reply};
+pub(super) use super::protocol::CALL_LIMIT as DEADLINE;
 use super::{
-    NodeRecord, StoreError, StoreErrorKind,
-    protocol::{Grant, GrantRequest, Namespace, Scope, Session, Token},
+    StoreError,
+    protocol::{Change, Contents, Grant, GrantRequest, Namespace, Scope, Session, Token},
 };
 use crate::layout::{Node, Tick, millis};
 
 /// Long enough to ride out an outage of 20 s.
 pub(super) const DEFAULT_TERM: Duration = Duration::from_secs(30);
-
-/// For each call. A 30 s grant that has ridden out 20 s has 5 s left: enough for one call that was
-/// sent just too early, and for the next.
-pub(super) const DEADLINE: Duration = Duration::from_secs(3);
 
 /// A kind of server, at an address. It prints as both, and with no password.
 ///
@@ -51,22 +48,33 @@ pub(super) trait Server: Clone + fmt::Display + Send + Sync + 'static {
     fn is_closed(connection: &Self::Connection) -> bool;
 
     /// Carries out `call` atomically, unless the format or the layout is not the scope's, or the
-    /// time is outside [`store_times`]. A grant is its node, floor and ceiling.
+    /// time is outside [`store_times`]. A grant is its node, floor, ceiling and limit.
     async fn send(
         connection: &mut Self::Connection,
         scope: &Scope,
         call: &Call,
     ) -> Result<Vec<String>, Failure>;
 
-    /// Each node's number, mark, expiry and holder. The last two are empty if it has no owner.
-    async fn list(
+    /// As [`Backend::read_names`](super::protocol::Backend::read_names).
+    async fn names(connection: &mut Self::Connection) -> Result<Vec<String>, Failure>;
+
+    /// The lift in Unix ms and the reach in ms. Then each node's number, mark, expiry and holder, of
+    /// which the last two are empty if it has no owner.
+    async fn read(
         connection: &mut Self::Connection,
         namespace: &Namespace,
     ) -> Result<Vec<String>, Failure>;
+
+    /// As [`Backend::change_namespace`](super::protocol::Backend::change_namespace).
+    async fn change(
+        connection: &mut Self::Connection,
+        namespace: &Namespace,
+        change: &Change,
+    ) -> Result<bool, Failure>;
 }
 
 pub(super) enum Call {
-    /// Makes the namespace if it is missing.
+    /// Shows that the server answers, and changes nothing.
     Open,
     Claim(Range<Node>, GrantRequest),
     Extend(Node, GrantRequest),
@@ -85,21 +93,42 @@ pub(super) fn token_text(token: Token) -> String {
 }
 
 pub(super) fn open<S: Server>(server: &S, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
-    let mut session = RemoteSession { link: Link::new(server.clone()), scope: scope.clone() };
+    let link = Link::new(server.clone(), scope.term);
+    let mut session = RemoteSession { link, scope: scope.clone() };
     session.send(&Call::Open)?;
     Ok(Box::new(session))
 }
 
+pub(super) fn names<S: Server>(server: &S) -> Result<Vec<String>, StoreError> {
+    call_once(server, async |to| S::names(to).await)
+}
+
+pub(super) fn read<S: Server>(
+    server: &S,
+    namespace: &Namespace,
+) -> Result<Option<Contents>, StoreError> {
+    let texts = call_once(server, async |to| S::read(to, namespace).await)?;
+    Reply::parse(&texts, namespace, S::FORMAT)?.map(|reply| reply.contents()).transpose()
+}
+
+pub(super) fn change<S: Server>(
+    server: &S,
+    namespace: &Namespace,
+    change: &Change,
+) -> Result<bool, StoreError> {
+    call_once(server, async |to| S::change(to, namespace, change).await)
+}
+
 /// Runs on a thread of its own, since the caller's may be inside a runtime.
-pub(super) fn list<S: Server>(server: &S, namespace: &str) -> Result<Vec<NodeRecord>, StoreError> {
-    let namespace = Namespace::new(namespace)?;
-    let read = || Link::new(server.clone()).call(async |to| S::list(to, &namespace).await);
-    let texts =
-        thread::scope(|threads| match thread::Builder::new().spawn_scoped(threads, read) {
-            Ok(reader) => reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => Err(Failure::from(error).at(server)),
-        })?;
-    Reply::parse(&texts, &namespace, S::FORMAT)?.map_or(Ok(Vec::new()), |reply| reply.records())
+fn call_once<S: Server, T: Send>(
+    server: &S,
+    call: impl AsyncFnOnce(&mut S::Connection) -> Result<T, Failure> + Send,
+) -> Result<T, StoreError> {
+    let run = || Link::new(server.clone(), DEFAULT_TERM).call(call);
+    thread::scope(|threads| match thread::Builder::new().spawn_scoped(threads, run) {
+        Ok(caller) => caller.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(error) => Err(Failure::from(error).at(server)),
+    })
 }
 
 struct RemoteSession<S: Server> {
@@ -111,12 +140,9 @@ impl<S: Server> RemoteSession<S> {
     fn send(&mut self, call: &Call) -> Result<Option<Grant>, StoreError> {
         let (scope, started) = (&self.scope, Instant::now());
         let texts = self.link.call(async |to| S::send(to, scope, call).await)?;
-        // Making it again would forget the marks of holders who are still minting.
-        let reply = Reply::parse(&texts, &scope.namespace, S::FORMAT)?.ok_or_else(|| {
-            let name = scope.namespace.as_str();
-            let cause = format!("the namespace {name:?} was deleted while in use; restore it");
-            Failure::new(StoreErrorKind::Damaged, cause).at(self.link.server())
-        })?;
+        let Some(reply) = Reply::parse(&texts, &scope.namespace, S::FORMAT)? else {
+            return Ok(None);
+        };
         reply.check_layout(scope)?;
         if let Call::Claim(_, request) | Call::Extend(_, request) = call {
             let on_time = reply.check_clock(scope, request, started.elapsed());

@@ -12,7 +12,7 @@ use crate::{
     layout::{Node, Tick, UnixMs, millis},
     store::{
         NodeRecord, StoreError, StoreErrorKind,
-        protocol::{Grant, GrantRequest, Namespace, Scope},
+        protocol::{Contents, Grant, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Scope},
     },
 };
 
@@ -62,7 +62,7 @@ impl<'a> Reply<'a> {
             let cause = format!(
                 "the request took {took:.0?} and came over half a term ({leeway:?}) late; check the network and the clocks, or raise the term"
             );
-            return Err(Failure::new(StoreErrorKind::Unavailable, cause));
+            return Err(Failure::new(StoreErrorKind::Unavailable, cause).transient());
         }
         let cause = format!(
             "its clock reads {} and this host's {}, over half a term ({leeway:?}) apart; correct the one that is wrong",
@@ -72,29 +72,35 @@ impl<'a> Reply<'a> {
     }
 
     pub(super) fn grant(&self) -> Result<Option<Grant>, StoreError> {
-        let [node, floor, ceiling] = self.body else {
+        let [node, floor, ceiling, limit] = self.body else {
             return Ok(None);
         };
         Ok(Some(Grant {
             node: Node(number(node, self.namespace)?),
             floor: Tick(number(floor, self.namespace)?),
             ceiling: Tick(number(ceiling, self.namespace)?),
+            limit: Some(Tick(number(limit, self.namespace)?)),
         }))
     }
 
-    pub(super) fn records(&self) -> Result<Vec<NodeRecord>, StoreError> {
+    pub(super) fn contents(&self) -> Result<Contents, StoreError> {
         let layout = self.namespace.stored_layout(self.layout)?;
         let number = |text| number(text, self.namespace);
+        let [lift, reach_ms, nodes @ ..] = self.body else {
+            return Err(damaged(self.namespace, "", "a lift"));
+        };
+        let possible = self.now.plus(1)..=self.now.plus(millis(IMPOSSIBLE_EXPIRY));
         let mut records = Vec::new();
-        for [node, mark, expiry, holder] in self.body.as_chunks().0 {
+        for [node, mark, expiry, holder] in nodes.as_chunks().0 {
             let expiry = (!expiry.is_empty()).then(|| number(expiry)).transpose()?;
-            let expiry = expiry.map(UnixMs).filter(|expiry| *expiry > self.now);
+            let expiry = expiry.map(UnixMs).filter(|expiry| possible.contains(expiry));
             let (node, mark) = (Node(number(node)?), Tick(number(mark)?));
             let holder = expiry.map(|_| holder.clone());
             records.push(NodeRecord::new(&layout, node, mark, holder, expiry));
         }
         records.sort_by_key(NodeRecord::node);
-        Ok(records)
+        let lift = layout.geometry.tick_at(UnixMs(number(lift)?)).min(layout.geometry.last_tick());
+        Ok(Contents { layout, now: self.now, reach_ms: number(reach_ms)?, lift, nodes: records })
     }
 }
 

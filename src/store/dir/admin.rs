@@ -1,0 +1,103 @@
+//! Reading and repairing a whole namespace in a directory.
+
+use std::{fs, path::Path, vec::Vec};
+
+use super::{
+    DEFAULT_TERM,
+    file::{RecordFile, failed},
+    paths::{header_path, node_path, nodes_in},
+    record::Record,
+};
+use crate::{
+    clock::{Clock, SystemClock},
+    layout::{Node, Tick, UnixMs, millis},
+    store::{
+        NodeRecord, StoreError,
+        protocol::{Change, Contents, Namespace},
+    },
+};
+
+pub(super) fn read(
+    directory: &Path,
+    namespace: &Namespace,
+) -> Result<Option<Contents>, StoreError> {
+    let (mut nodes, mut layout) = (Vec::new(), None);
+    for node in nodes_in(directory)? {
+        let Some((mut file, record)) = open(directory, namespace, Some(node), false)? else {
+            continue;
+        };
+        let layout = layout.insert(namespace.stored_layout(&record.layout)?);
+        let holder = file.is_held()?.then_some(record.holder);
+        nodes.push(NodeRecord::new(layout, node, record.mark, holder, None));
+    }
+    // The nodes' files have the layout too, so they can be listed when this one is damaged.
+    let header = open(directory, namespace, None, false);
+    let (layout, lift) = match (header, layout) {
+        (Ok(Some((_, header))), _) => (namespace.stored_layout(&header.layout)?, header.mark),
+        (_, Some(layout)) => (layout, Tick(0)),
+        (header, None) => return header.map(|_| None),
+    };
+    let (now, lift) = (UnixMs(SystemClock::new().unix_ms()), lift.min(layout.geometry.last_tick()));
+    Ok(Some(Contents { layout, now, reach_ms: millis(DEFAULT_TERM), lift, nodes }))
+}
+
+pub(super) fn change(
+    directory: &Path,
+    namespace: &Namespace,
+    change: &Change,
+) -> Result<bool, StoreError> {
+    match *change {
+        // Only the end of its process frees a node here.
+        Change::Free { .. } => Ok(false),
+        Change::Reset { only, to, .. } => {
+            let too_far = |node, mark| mark > to && only.is_none_or(|only| only == node);
+            let Some(nodes) = lock_nodes(directory, namespace, too_far)? else { return Ok(false) };
+            let header = open(directory, namespace, None, true)?.filter(|(_, it)| it.mark > to);
+            for (mut file, record) in header.into_iter().chain(nodes) {
+                file.write(&Record { mark: to, ..record })?;
+            }
+            Ok(true)
+        }
+        Change::Drop => {
+            let Some(_locked) = lock_nodes(directory, namespace, |_, _| true)? else {
+                return Ok(false);
+            };
+            fs::remove_dir_all(directory).map_err(|error| failed("delete", directory, &error))?;
+            Ok(true)
+        }
+    }
+}
+
+/// Locks the files of the nodes whose marks are `wanted`. `None` if one of them is held.
+fn lock_nodes(
+    directory: &Path,
+    namespace: &Namespace,
+    wanted: impl Fn(Node, Tick) -> bool,
+) -> Result<Option<Vec<(RecordFile, Record)>>, StoreError> {
+    let mut locked = Vec::new();
+    for node in nodes_in(directory)? {
+        match open(directory, namespace, Some(node), true)? {
+            Some((mut file, record)) if wanted(node, record.mark) => {
+                if !file.try_lock()? {
+                    return Ok(None);
+                }
+                locked.push((file, record));
+            }
+            _ => {}
+        }
+    }
+    Ok(Some(locked))
+}
+
+/// A node's file and record, or with `None` the namespace's own.
+fn open(
+    directory: &Path,
+    namespace: &Namespace,
+    node: Option<Node>,
+    write: bool,
+) -> Result<Option<(RecordFile, Record)>, StoreError> {
+    let path = node.map_or_else(|| header_path(directory), |node| node_path(directory, node));
+    let Some(mut file) = RecordFile::open(path, write)? else { return Ok(None) };
+    let record = file.read(namespace, node)?;
+    Ok(Some((file, record)))
+}

@@ -1,0 +1,134 @@
+//! What a store that can lose commits remembers about each namespace, and the rule for a loss.
+//!
+//! No grant reaches further past the store's clock than the greatest term in use. So after a loss,
+//! a floor that far past the clock, the *lift*, is above every grant that was forgotten.
+
+use std::{fmt, string::String};
+
+use super::protocol::{GrantRequest, Scope};
+use crate::layout::{Geometry, Tick, UnixMs, millis};
+
+const DAY_MS: u64 = 24 * 60 * 60 * 1000;
+/// A term stays "in use" for this long after its last holder, so a weekly job's still counts.
+const TERM_MEMORY_MS: u64 = 10 * DAY_MS;
+
+/// Its text is part of the stored formats: the four numbers and the identity, with spaces between.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct History {
+    /// When the last loss was noticed, or 0.
+    pub(crate) lost_at: UnixMs,
+    /// Every claim's floor is at least this time's tick.
+    pub(crate) lift: UnixMs,
+    pub(crate) greatest_term_ms: u64,
+    /// When a holder last had that term, to within a day.
+    term_used_at: UnixMs,
+    /// The store's identity when this was written.
+    pub(crate) identity: String,
+}
+
+impl History {
+    /// For a namespace that has lost nothing.
+    pub(crate) fn new(identity: String) -> Self {
+        let never = UnixMs(0);
+        Self { lost_at: never, lift: never, greatest_term_ms: 0, term_used_at: never, identity }
+    }
+
+    /// What must be stored before `request` is granted at the store's time `now`.
+    ///
+    /// `lost` is whether the store's identity has changed. The request must have passed the clock
+    /// check, or a wrong clock would leave a wrong lift behind.
+    pub(crate) fn before_granting(
+        &self,
+        scope: &Scope,
+        request: &GrantRequest,
+        now: UnixMs,
+        lost: bool,
+    ) -> Self {
+        let (mut next, term_ms) = (self.clone(), millis(scope.term));
+        let unused_ms = now.0.abs_diff(self.term_used_at.0);
+        if term_ms > self.greatest_term_ms || term_ms == self.greatest_term_ms && unused_ms > DAY_MS
+        {
+            (next.greatest_term_ms, next.term_used_at) = (term_ms, now);
+        }
+        if lost || request.forgotten > Some(self.least_floor(&scope.layout.geometry)) {
+            // A promoted server's clock may be behind the old one's, and the host's then helps.
+            next.note_loss(now.max(request.now));
+        } else if unused_ms > TERM_MEMORY_MS && self.lift <= now {
+            (next.greatest_term_ms, next.term_used_at) = (term_ms, now);
+        }
+        next
+    }
+
+    /// Any grant that was made before `time` may have been forgotten.
+    pub(crate) fn note_loss(&mut self, time: UnixMs) {
+        self.lost_at = self.lost_at.max(time);
+        self.lift = self.lift.max(time.plus(self.greatest_term_ms));
+    }
+
+    /// The lift, as a tick.
+    pub(crate) fn least_floor(&self, geometry: &Geometry) -> Tick {
+        geometry.tick_at(self.lift).min(geometry.last_tick())
+    }
+
+    /// Takes back a lift that a wrong clock put later than `latest`.
+    pub(crate) fn reset(&mut self, now: UnixMs, latest: UnixMs) {
+        (self.lost_at, self.lift) = (self.lost_at.min(now), self.lift.min(latest));
+    }
+
+    /// `None` if the text is damaged.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let mut words = text.splitn(5, ' ');
+        let mut number = || words.next()?.parse().ok();
+        Some(Self {
+            lost_at: UnixMs(number()?),
+            lift: UnixMs(number()?),
+            greatest_term_ms: number()?,
+            term_used_at: UnixMs(number()?),
+            identity: words.next()?.into(),
+        })
+    }
+}
+
+/// The first number has a fixed width, so the greatest text is that of the latest loss.
+impl fmt::Display for History {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { lost_at, lift, greatest_term_ms, term_used_at, identity } = self;
+        write!(f, "{:019} {} {greatest_term_ms} {} {identity}", lost_at.0, lift.0, term_used_at.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{string::ToString, time::Duration};
+
+    use super::*;
+    use crate::{
+        layout::Layout,
+        store::protocol::{Namespace, Token},
+    };
+
+    const NOW: u64 = 1_800_000_000_000;
+
+    /// The history after a request with a term of so many seconds, so many days from now.
+    fn after(history: &History, term: u64, days: u64, lost: bool) -> History {
+        let (namespace, term) = (Namespace::new("a").unwrap(), Duration::from_secs(term));
+        let scope = Scope { namespace, layout: Layout::CLASSIC, term, holder: String::new() };
+        let now = UnixMs(NOW + days * DAY_MS);
+        let request = GrantRequest { token: Token(1), until: Tick(0), now, forgotten: None };
+        history.before_granting(&scope, &request, now, lost)
+    }
+
+    #[test]
+    fn a_loss_lifts_by_the_greatest_term_that_is_still_in_use() {
+        let long = after(&History::new("a b".into()), 90, 0, false);
+        assert_eq!(long.to_string(), "0000000000000000000 0 90000 1800000000000 a b");
+        assert_eq!(History::parse(&long.to_string()).as_ref(), Some(&long));
+        assert_eq!(after(&long, 90, 1, false), long, "a renewal should rarely need a write");
+        assert_eq!(after(&long, 5, 10, false), long);
+
+        let lift_ms = |history| after(history, 5, 12, true).lift.0 - NOW - 12 * DAY_MS;
+        let (used_again, given_up) = (after(&long, 90, 2, false), after(&long, 5, 11, false));
+        assert_eq!(after(&used_again, 5, 11, false), used_again);
+        assert_eq!([&long, &used_again, &given_up].map(lift_ms), [90_000, 90_000, 5000]);
+    }
+}

@@ -1,0 +1,68 @@
+//! Turns a directory's path or a server's URL into a store.
+
+use std::{
+    format,
+    path::{Component, Path},
+    sync::Arc,
+};
+
+use super::{DirStore, Store, StoreError, StoreErrorKind};
+
+/// Each feature that adds a store, and the schemes of its URLs.
+const SCHEMES: &[(&str, &[&str])] = &[
+    ("postgres", &["postgres", "postgresql"]),
+    ("redis", &["redis", "rediss", "valkey", "valkeys", "unix", "redis+unix"]),
+];
+
+/// The store at `place`: a directory, or the URL of any store whose feature is on. It does not
+/// connect yet. So one program can use a directory in development and a database in production.
+///
+/// ```
+/// use snowmint::{Generator, Layout, store};
+///
+/// # let directory = tempfile::tempdir()?;
+/// # let place = directory.path();
+/// let store = store::open(place)?; // "/var/lib/orders/ids", or "postgres://db.internal/shop"
+/// let ids = Generator::builder(Layout::CLASSIC).nodes(..).store(store).build()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If the URL cannot be used, or its store's feature is off. A mistyped URL is an error too, and
+/// never becomes a directory, which would cover only one host. So write `./` before a relative
+/// directory whose name has `:`, `=` or `@`.
+pub fn open(place: impl AsRef<Path>) -> Result<Arc<dyn Store>, StoreError> {
+    let place = place.as_ref();
+    let looks_like_an_address = match place.components().next() {
+        Some(Component::Normal(first)) => first.to_string_lossy().contains([':', '=', '@']),
+        _ => return Ok(Arc::new(DirStore::new(place))),
+    };
+    let text = place.to_string_lossy();
+    let url = crate::id::unwrapped(&text);
+    let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+    if scheme.is_none() && !looks_like_an_address {
+        return Ok(Arc::new(DirStore::new(place)));
+    }
+    let known = SCHEMES
+        .iter()
+        .find(|(_, schemes)| scheme.as_deref().is_some_and(|it| schemes.contains(&it)));
+    // No message quotes `place`, which may hold a password.
+    let message = match known.map(|(feature, _)| *feature) {
+        #[cfg(feature = "postgres")]
+        Some("postgres") => return Ok(Arc::new(super::PostgresStore::new(url)?)),
+        #[cfg(feature = "redis")]
+        Some("redis") => return Ok(Arc::new(super::RedisStore::new(url)?)),
+        Some(feature) => {
+            format!("this store needs snowmint's feature `{feature}`; turn it on in Cargo.toml")
+        }
+        None => {
+            let starts = SCHEMES.iter().map(|(_, schemes)| format!("{}://", schemes[0]));
+            format!(
+                "the store looks like a server's address, but not one that starts with {}; if it is a directory, start it with ./",
+                starts.collect::<std::vec::Vec<_>>().join(" or ")
+            )
+        }
+    };
+    Err(StoreError::new(StoreErrorKind::Config, message))
+}
