@@ -60,17 +60,18 @@ mod simulation;
 #[cfg(feature = "std")]
 pub mod store;
 mod sync;
+mod typed;
 
 pub use build_error::BuildError;
 pub use engine::{MintError, Rollback};
 pub use generator::{Block, Builder, Generator, Health, Local};
 pub use id::{Id, IdError, IdText};
+#[doc(hidden)]
+pub use integrations::expansion as __private;
 #[cfg(feature = "serde")]
 pub use integrations::serde;
-#[doc(hidden)]
-pub use integrations::typed::expansion as __private;
-pub use integrations::typed::{LayoutMismatch, TypedGenerator, TypedId, TypedLocal};
 pub use layout::{FieldError, Layout, LayoutBuilder, LayoutError, ParseLayoutError, Parts};
+pub use typed::{LayoutMismatch, TypedGenerator, TypedId, TypedLocal};
 
 /// Every Rust example in the README and the manual is a test.
 #[cfg(all(doctest, feature = "std"))]

@@ -1,5 +1,6 @@
-//! What is built on the public API: typed IDs, and one file for each outside crate.
+//! Support for other crates, with one file for each.
 
+pub mod expansion;
 #[cfg(feature = "schemars")]
 mod schemars;
 #[cfg(feature = "serde")]
@@ -8,4 +9,3 @@ pub mod serde;
 mod sqlx;
 #[cfg(feature = "tokio")]
 mod tokio;
-pub(crate) mod typed;
