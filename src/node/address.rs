@@ -1,0 +1,162 @@
+//! A node from the host part of an IP address.
+
+use alloc::format;
+use core::net::IpAddr;
+
+use super::{NodeError, input};
+use crate::layout::Layout;
+
+/// The host bits of `address` within `network`, an IPv4 or IPv6 network such as `"10.0.4.0/22"`.
+///
+/// State the one network that holds every host, and mint in one process for each address.
+///
+/// ```
+/// use snowmint::{Layout, node};
+///
+/// let address = "10.0.5.5".parse()?;
+/// assert_eq!(node::from_address(&Layout::CLASSIC, address, "10.0.4.0/22"), Ok(256 + 5));
+/// // Ten bits cannot tell the hosts of a /16 apart.
+/// assert!(node::from_address(&Layout::CLASSIC, address, "10.0.0.0/16").is_err());
+/// # Ok::<(), std::net::AddrParseError>(())
+/// ```
+///
+/// # Errors
+///
+/// If the network has more host bits than the layout has node bits, or the address is outside it,
+/// loopback or unspecified.
+pub fn from_address(layout: &Layout, address: IpAddr, network: &str) -> Result<u64, NodeError> {
+    Network::new(layout, network)?.node_of(address)
+}
+
+/// [`from_address`] for the one address that this host's running interfaces have in `network`.
+///
+/// ```
+/// use snowmint::{Layout, node};
+///
+/// // Every host has a loopback address, so it tells none apart.
+/// assert!(node::from_local_address(&Layout::CLASSIC, "127.0.0.0/24").is_err());
+/// ```
+///
+/// # Errors
+///
+/// If the host has no address in the network or several, and as [`from_address`].
+#[cfg(feature = "local-ip")]
+pub fn from_local_address(layout: &Layout, network: &str) -> Result<u64, NodeError> {
+    let network = Network::new(layout, network)?;
+    let interfaces = if_addrs::get_if_addrs().map_err(|error| {
+        NodeError(format!("cannot list the network interfaces: {error}; give the address instead"))
+    })?;
+    let running = interfaces.iter().filter(|interface| interface.is_oper_up());
+    network.node_among(running.map(if_addrs::Interface::ip))
+}
+
+/// A network whose hosts a layout can tell apart.
+struct Network<'a> {
+    text: &'a str,
+    base: IpAddr,
+    host_bits: u32,
+}
+
+impl<'a> Network<'a> {
+    fn new(layout: &Layout, text: &'a str) -> Result<Self, NodeError> {
+        let text = input::trimmed(text)?;
+        let parsed = text.split_once('/').and_then(|(base, prefix)| {
+            let base: IpAddr = base.parse().ok()?;
+            let prefix: u32 = prefix.parse().ok()?;
+            Some((base, prefix, if base.is_ipv4() { 32_u32 } else { 128 }.checked_sub(prefix)?))
+        });
+        let (base, prefix, host_bits) = parsed.ok_or_else(|| {
+            NodeError(format!("{text:?} is no network; write one like 10.0.4.0/22 or fd00::/118"))
+        })?;
+        let node_bits = layout.node_count().ilog2();
+        if host_bits > node_bits {
+            let widest = prefix + host_bits - node_bits;
+            return Err(NodeError(format!(
+                "the network {text} has {host_bits} host bits and the node only {node_bits}, so hosts would share nodes; \
+                 put them in a /{widest} or narrower, or use a store"
+            )));
+        }
+        Ok(Self { text, base, host_bits })
+    }
+
+    /// `None` for an address outside the network.
+    fn host(&self, address: IpAddr) -> Option<u64> {
+        let (base, address): (u128, u128) = match (self.base, address.to_canonical()) {
+            (IpAddr::V4(base), IpAddr::V4(host)) => (base.to_bits().into(), host.to_bits().into()),
+            (IpAddr::V6(base), IpAddr::V6(host)) => (base.to_bits(), host.to_bits()),
+            _ => return None,
+        };
+        let hosts = 1 << self.host_bits;
+        (address / hosts == base / hosts).then_some((address % hosts) as u64)
+    }
+
+    fn node_of(&self, address: IpAddr) -> Result<u64, NodeError> {
+        if is_on_every_host(address) {
+            return Err(NodeError(format!(
+                "{address} is a loopback or unspecified address, which every host has; give the host's own"
+            )));
+        }
+        self.host(address).ok_or_else(|| {
+            NodeError(format!(
+                "the address {address} is outside {}; state the network that holds every host",
+                self.text
+            ))
+        })
+    }
+
+    #[cfg(any(feature = "local-ip", test))]
+    fn node_among(&self, addresses: impl Iterator<Item = IpAddr>) -> Result<u64, NodeError> {
+        let own: alloc::collections::BTreeSet<_> =
+            addresses.filter(|address| !is_on_every_host(*address)).collect();
+        let inside: alloc::vec::Vec<_> =
+            own.iter().filter(|address| self.host(**address).is_some()).collect();
+        let network = self.text;
+        Err(NodeError(match inside[..] {
+            [address] => return self.node_of(*address),
+            [] if own.is_empty() => format!(
+                "this host has only loopback addresses, which every host has; give it one in {network}, or use a store"
+            ),
+            [] => format!(
+                "apart from loopback this host has {own:?}, and none is in {network}; state the network that holds every host"
+            ),
+            _ => format!(
+                "this host has several addresses in {network}, {inside:?}; give the one to use"
+            ),
+        }))
+    }
+}
+
+fn is_on_every_host(address: IpAddr) -> bool {
+    let address = address.to_canonical();
+    address.is_loopback() || address.is_unspecified()
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::string::String;
+
+    use super::*;
+
+    fn among(addresses: &[&str]) -> Result<u64, String> {
+        let network = Network::new(&Layout::CLASSIC, "10.0.4.0/22").unwrap();
+        let addresses = addresses.iter().map(|address| address.parse().unwrap());
+        network.node_among(addresses).map_err(|error| error.0)
+    }
+
+    #[test]
+    fn the_one_address_in_the_network_is_chosen_even_if_two_interfaces_have_it() {
+        assert_eq!(among(&["127.0.0.1", "172.17.0.1", "10.0.5.5", "fd00::1", "10.0.5.5"]), Ok(261));
+    }
+
+    #[test]
+    fn no_address_in_the_network_or_several_is_an_error() {
+        for (addresses, cause) in [
+            (&["127.0.0.1", "::1"][..], "only loopback"),
+            (&["127.0.0.1", "172.17.0.1"], "{172.17.0.1}, and none is in 10.0.4.0/22"),
+            (&["10.0.5.5", "10.0.4.1"], "several addresses in 10.0.4.0/22, [10.0.4.1, 10.0.5.5]"),
+        ] {
+            let message = among(addresses).unwrap_err();
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}
