@@ -3,6 +3,8 @@
 use alloc::format;
 use core::net::IpAddr;
 
+use ipnet::IpNet;
+
 use super::{NodeError, input};
 use crate::layout::Layout;
 
@@ -53,41 +55,36 @@ pub fn from_local_address(layout: &Layout, network: &str) -> Result<u64, NodeErr
 /// A network whose hosts a layout can tell apart.
 struct Network<'a> {
     text: &'a str,
-    base: IpAddr,
-    host_bits: u32,
+    range: IpNet,
 }
 
 impl<'a> Network<'a> {
     fn new(layout: &Layout, text: &'a str) -> Result<Self, NodeError> {
         let text = input::trimmed(text)?;
-        let parsed = text.split_once('/').and_then(|(base, prefix)| {
-            let base: IpAddr = base.parse().ok()?;
-            let prefix: u32 = prefix.parse().ok()?;
-            Some((base, prefix, if base.is_ipv4() { 32_u32 } else { 128 }.checked_sub(prefix)?))
-        });
-        let (base, prefix, host_bits) = parsed.ok_or_else(|| {
+        // `IpNet`'s own parser refuses a padded prefix such as /022, which must keep working.
+        let range = text
+            .split_once('/')
+            .and_then(|(base, prefix)| IpNet::new(base.parse().ok()?, prefix.parse().ok()?).ok());
+        let range = range.ok_or_else(|| {
             NodeError(format!("{text:?} is no network; write one like 10.0.4.0/22 or fd00::/118"))
         })?;
+        let host_bits = u32::from(range.max_prefix_len() - range.prefix_len());
         let node_bits = layout.node_count().ilog2();
         if host_bits > node_bits {
-            let widest = prefix + host_bits - node_bits;
+            let widest = u32::from(range.max_prefix_len()) - node_bits;
             return Err(NodeError(format!(
                 "the network {text} has {host_bits} host bits and the node only {node_bits}, so hosts would share nodes; \
                  put them in a /{widest} or narrower, or use a store"
             )));
         }
-        Ok(Self { text, base, host_bits })
+        Ok(Self { text, range })
     }
 
-    /// `None` for an address outside the network.
+    /// The host part of `address`, or `None` if the address is outside the network.
     fn host(&self, address: IpAddr) -> Option<u64> {
-        let (base, address): (u128, u128) = match (self.base, address.to_canonical()) {
-            (IpAddr::V4(base), IpAddr::V4(host)) => (base.to_bits().into(), host.to_bits().into()),
-            (IpAddr::V6(base), IpAddr::V6(host)) => (base.to_bits(), host.to_bits()),
-            _ => return None,
-        };
-        let hosts = 1 << self.host_bits;
-        (address / hosts == base / hosts).then_some((address % hosts) as u64)
+        let address = address.to_canonical();
+        let host = low_bits(address) & low_bits(self.range.hostmask());
+        self.range.contains(&address).then_some(host)
     }
 
     fn node_of(&self, address: IpAddr) -> Result<u64, NodeError> {
@@ -123,6 +120,14 @@ impl<'a> Network<'a> {
                 "this host has several addresses in {network}, {inside:?}; give the one to use"
             ),
         }))
+    }
+}
+
+/// The last 64 bits of an address, which is more than any node has.
+fn low_bits(address: IpAddr) -> u64 {
+    match address {
+        IpAddr::V4(address) => address.to_bits().into(),
+        IpAddr::V6(address) => address.to_bits() as u64,
     }
 }
 
