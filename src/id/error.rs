@@ -2,7 +2,7 @@ use core::fmt;
 
 use super::parse::MAX_TEXT_BYTES;
 
-/// A number or a text that is no ID.
+/// Why a number or a text is not an ID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum IdError {
@@ -13,7 +13,7 @@ pub enum IdError {
     /// The number has more bits than the layout of a typed ID.
     #[non_exhaustive]
     TooWide {
-        /// How many the layout has.
+        /// How many bits the layout has.
         bits: u8,
     },
     /// The number has a fraction or an exponent, such as a spreadsheet's `1.59357E+18`.
@@ -25,9 +25,9 @@ pub enum IdError {
     /// A fixed-width form has too few characters, or too many.
     #[non_exhaustive]
     Length {
-        /// How many it has.
+        /// How many characters the text has.
         found: u16,
-        /// How many it must have.
+        /// How many characters the form has.
         expected: u8,
     },
     /// A character is not in the form's alphabet.

@@ -89,7 +89,7 @@ impl Id {
         HEX.read(text)
     }
 
-    /// The ID's bytes, greatest first, so that they sort as IDs do in a key-value store.
+    /// The ID's bytes, the most significant first, so that they sort as IDs do in a key-value store.
     ///
     /// ```
     /// use snowmint::Id;
@@ -117,12 +117,14 @@ impl Id {
 
 /// Digits are read this many at a time, with one check for them all.
 const GROUP: usize = 5;
-/// In place of a digit's value. It is above the value of any group of real digits.
+/// Stored as the value of a byte that is not a digit. It is greater than any group of real digits,
+/// so one such byte makes its whole group fail the check.
 const NO_DIGIT: u32 = u32::MAX;
 
-/// `WIDTH` digits of base `RADIX`, greatest first: the fewest that hold every ID.
+/// A text form: `WIDTH` digits of base `RADIX`, the most significant first. `WIDTH` is the fewest
+/// digits that can hold every ID.
 struct Form<const RADIX: usize, const WIDTH: usize> {
-    /// Every number of two digits, in order. Writing by pairs halves the steps.
+    /// Every number of two digits, in order. Writing two digits at a time halves the divisions.
     pairs: [[[u8; 2]; RADIX]; RADIX],
     /// Each byte's value as a digit.
     values: [u32; 256],
@@ -175,7 +177,7 @@ impl<const RADIX: usize, const WIDTH: usize> Form<RADIX, WIDTH> {
         self.read_exact(text).map_or_else(|| self.read_pasted(text), Ok)
     }
 
-    /// `None` unless `text` is an ID and nothing else.
+    /// The fast path. It gives `None` unless `text` is an ID with nothing around it.
     #[inline]
     fn read_exact(&self, text: &str) -> Option<Id> {
         let text: &[u8; WIDTH] = text.as_bytes().try_into().ok()?;
@@ -188,7 +190,7 @@ impl<const RADIX: usize, const WIDTH: usize> Form<RADIX, WIDTH> {
         number.try_into().ok()
     }
 
-    /// Of at most a group of digits.
+    /// The value of at most `GROUP` digits, or `None` if one of the bytes is not a digit.
     #[inline]
     fn value(&self, digits: &[u8]) -> Option<u64> {
         let values = digits.iter().map(|&byte| u64::from(self.values[usize::from(byte)]));

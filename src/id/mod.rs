@@ -37,7 +37,7 @@ impl Id {
         self.0
     }
 
-    /// For bits whose sign bit is known to be clear.
+    /// Wraps a number with no check. The caller knows that its top bit is clear.
     #[inline]
     pub(crate) const fn from_bits(bits: u64) -> Self {
         debug_assert!(bits <= Self::MAX.0);

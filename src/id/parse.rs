@@ -4,7 +4,7 @@ use core::str::FromStr;
 
 use super::{Id, IdError};
 
-/// Room for the longest ID in any sensible wrapping. Longer text is refused unread.
+/// Longer text is refused unread. This leaves room for the longest ID with spaces and quotes.
 pub(super) const MAX_TEXT_BYTES: usize = 256;
 
 /// Reads a decimal ID. Spaces, line ends, a byte-order mark and a pair of quotes around it are
@@ -56,7 +56,8 @@ fn is_float(text: &str) -> bool {
     is_whole(whole) && is_whole(fraction) && exponent.parse::<i16>().is_ok()
 }
 
-/// A text of bounded length, and the value inside its wrapping, which is not empty.
+/// A text that is within the length limit, and the value left after [`unwrapped`] has trimmed it.
+/// The value is not empty.
 pub(super) struct Pasted<'a> {
     text: &'a str,
     pub(super) value: &'a str,
@@ -73,7 +74,8 @@ impl<'a> Pasted<'a> {
         }
     }
 
-    /// Names the value's first character that is no digit, by its place in the whole text.
+    /// Fails at the value's first character that is not a digit. The error counts its position from
+    /// the start of the whole text, as the user sees it.
     pub(super) fn check_digits(
         &self,
         radix: u8,

@@ -5,8 +5,8 @@ use schemars::{Schema, json_schema};
 use super::serde::{AsBase32, AsNumber, AsString};
 use crate::Id;
 
-/// With no schema given, that of a decimal string. An ID is also read from an integer, but a
-/// schema that said so would lead generated clients to round it.
+/// Implements `JsonSchema`, by default as a decimal string. An ID can also be read from an integer,
+/// but the schema leaves that out, because a client generated from it would round the number.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __snowmint_schemars {

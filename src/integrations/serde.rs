@@ -12,7 +12,7 @@
 //! [typed ID](crate::typed_id), or an `Option` of either.
 //!
 //! Use [`AsString`] in a public API. JavaScript rounds integers above 2<sup>53</sup>, and a client
-//! that sends one back as a number names another ID, often one that exists.
+//! that sends one back as a number sends a different ID, often one that exists.
 //!
 //! ```
 //! use snowmint::Id;
@@ -161,7 +161,7 @@ mod sealed {
         fn read<'de, D: Deserializer<'de>>(from: D) -> Result<Id, D::Error>;
     }
 
-    /// What an adapter can be put on.
+    /// The types of field that an adapter works on.
     #[diagnostic::on_unimplemented(
         message = "a snowmint adapter takes an `Id`, a typed ID or an `Option` of either, not `{Self}`"
     )]
@@ -218,7 +218,8 @@ impl<'de, A: Adapter, T: Field> Deserialize<'de> for With<A, T> {
 
 type Parse = fn(&str) -> Result<Id, IdError>;
 
-/// Takes strings, numbers or both. A format may hand over either, whichever it was asked for.
+/// A visitor that accepts strings, numbers or both. It has to check which one it got, because a
+/// format may hand over a number when it was asked for a string, or the reverse.
 struct Reader {
     form: &'static str,
     text: Option<Parse>,

@@ -40,7 +40,7 @@ macro_rules! __snowmint_sqlx {
                 i64: sqlx::Decode<'r, DB>,
             {
                 fn decode(value: DB::ValueRef<'r>) -> Result<Self, BoxDynError> {
-                    // SQLite's driver would read it as 0.
+                    // SQLite's driver would read NULL as 0.
                     if sqlx::ValueRef::is_null(&value) {
                         return Result::Err(sqlx::error::UnexpectedNullError.into());
                     }

@@ -10,7 +10,8 @@ use crate::layout::Layout;
 
 /// The host bits of `address` within `network`, an IPv4 or IPv6 network such as `"10.0.4.0/22"`.
 ///
-/// State the one network that holds every host, and mint in one process for each address.
+/// Give every host the same network, which must contain them all. Only one process at each address
+/// may mint IDs.
 ///
 /// ```
 /// use snowmint::{Layout, node};
@@ -35,13 +36,13 @@ pub fn from_address(layout: &Layout, address: IpAddr, network: &str) -> Result<u
 /// ```
 /// use snowmint::{Layout, node};
 ///
-/// // Every host has a loopback address, so it tells none apart.
+/// // Every host has a loopback address, so it cannot tell hosts apart.
 /// assert!(node::from_local_address(&Layout::CLASSIC, "127.0.0.0/24").is_err());
 /// ```
 ///
 /// # Errors
 ///
-/// If the host has no address in the network or several, and as [`from_address`].
+/// If the host has no address in the network or more than one, or [`from_address`] refuses it.
 #[cfg(feature = "local-ip")]
 pub fn from_local_address(layout: &Layout, network: &str) -> Result<u64, NodeError> {
     let network = Network::new(layout, network)?;
@@ -52,7 +53,7 @@ pub fn from_local_address(layout: &Layout, network: &str) -> Result<u64, NodeErr
     network.node_among(running.map(if_addrs::Interface::ip))
 }
 
-/// A network whose hosts a layout can tell apart.
+/// A network that is small enough for each of its hosts to have a node of its own.
 struct Network<'a> {
     text: &'a str,
     range: IpNet,
@@ -101,6 +102,7 @@ impl<'a> Network<'a> {
         })
     }
 
+    /// The node of the only one of a host's `addresses` that is in the network.
     #[cfg(any(feature = "local-ip", test))]
     fn node_among(&self, addresses: impl Iterator<Item = IpAddr>) -> Result<u64, NodeError> {
         let own: alloc::collections::BTreeSet<_> =

@@ -5,7 +5,7 @@ use core::fmt;
 
 use crate::layout::FieldError;
 
-/// A source gave no node. The message names the value, the limit and the way out.
+/// A node could not be worked out. The message says which value was wrong, and what to do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NodeError(pub(super) String);
 

@@ -6,9 +6,10 @@ use core::net::Ipv4Addr;
 use super::{NodeError, input};
 use crate::layout::Layout;
 
-/// `offset` plus the ordinal that ends a StatefulSet pod's host name, with or without its domain.
+/// Adds `offset` to the ordinal of a StatefulSet's pod, which is the number that ends its host name.
+/// The name may include a domain.
 ///
-/// Ordinals repeat from one set to the next, so give each set an offset of its own.
+/// Every set counts its pods from 0, so give each set an offset of its own.
 ///
 /// ```
 /// use snowmint::{Layout, node};
@@ -28,7 +29,7 @@ pub fn from_host_name(layout: &Layout, host_name: &str, offset: u64) -> Result<u
     }
     let host = name.split_once('.').map_or(name, |(host, _domain)| host);
     let words: Vec<_> = host.split('-').collect();
-    // Cloud hosts have names like ip-10-0-1-5, and every subnet has one that ends in 5.
+    // Cloud hosts have names like ip-10-0-1-5. That 5 is not unique: every subnet has one.
     if words.last_chunk::<4>().is_some_and(|tail| tail.join(".").parse::<Ipv4Addr>().is_ok()) {
         return Err(refuse("ends in an address, not an ordinal; take the node from the address"));
     }
@@ -49,6 +50,9 @@ pub fn from_host_name(layout: &Layout, host_name: &str, offset: u64) -> Result<u
 
 /// [`from_host_name`] for the variable `HOSTNAME`, which holds the pod's name in Kubernetes.
 ///
+/// Do not use it in a pod with `hostNetwork: true`. There the variable holds the machine's name,
+/// and the machines `pool-a-1` and `pool-b-1` would give the same node.
+///
 /// ```
 /// use snowmint::{Layout, node};
 ///
@@ -60,7 +64,7 @@ pub fn from_host_name(layout: &Layout, host_name: &str, offset: u64) -> Result<u
 ///
 /// # Errors
 ///
-/// If the variable is not set, and as [`from_host_name`].
+/// If the variable is not set, or [`from_host_name`] refuses its value.
 #[cfg(feature = "std")]
 pub fn from_host_name_env(layout: &Layout, offset: u64) -> Result<u64, NodeError> {
     input::from_variable("HOSTNAME", "the pod's name", |name| from_host_name(layout, name, offset))

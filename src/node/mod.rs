@@ -1,11 +1,11 @@
-//! Node IDs from a process's surroundings, for [`Builder::node`](crate::Builder::node) and
-//! [`Builder::nodes`](crate::Builder::nodes).
+//! Ways to work out a process's node from its surroundings, for
+//! [`Builder::node`](crate::Builder::node) and [`Builder::nodes`](crate::Builder::nodes).
 //!
-//! Two holders of one node mint the same IDs. So a source here gives a node that is exactly as
-//! unique as what it was read from, or an error: nothing is hashed, masked or defaulted. Where
-//! nothing in the surroundings is unique, lease the node from a store.
+//! Two processes with the same node mint the same IDs. So these functions never hash a value, cut
+//! it down to fit, or fall back to a default. They return an error instead. If nothing in a
+//! process's surroundings is unique to it, lease the node from a store.
 //!
-//! Spaces, line ends, a byte-order mark and a pair of quotes around a text are ignored.
+//! They ignore spaces, line ends, a byte-order mark and a pair of quotes around a text.
 //!
 //! ```
 //! use snowmint::{Generator, Layout, node};

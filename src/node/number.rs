@@ -5,7 +5,7 @@ use alloc::format;
 use super::{NodeError, input};
 use crate::layout::Layout;
 
-/// The node written in `text` as a decimal number: a flag, a setting or a file's contents.
+/// Reads a node that is written as a decimal number, as in a flag, a setting or a file.
 ///
 /// ```
 /// use snowmint::{Layout, node};
@@ -16,7 +16,7 @@ use crate::layout::Layout;
 ///
 /// # Errors
 ///
-/// If the text is empty, is no whole number, or does not fit the layout.
+/// If the text is empty, is not a whole number, or does not fit the layout.
 pub fn from_text(layout: &Layout, text: &str) -> Result<u64, NodeError> {
     let (text, last) = (input::trimmed(text)?, layout.node_count() - 1);
     let node = text.parse().map_err(|_| {
@@ -36,7 +36,7 @@ pub fn from_text(layout: &Layout, text: &str) -> Result<u64, NodeError> {
 ///
 /// # Errors
 ///
-/// If the variable is not set, and as [`from_text`].
+/// If the variable is not set, or [`from_text`] refuses its value.
 #[cfg(feature = "std")]
 pub fn from_env(layout: &Layout, name: &str) -> Result<u64, NodeError> {
     input::from_variable(name, "a node that no other process has", |text| from_text(layout, text))

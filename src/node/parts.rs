@@ -6,7 +6,7 @@ use core::ops::Range;
 use super::{NodeError, input};
 use crate::layout::{FieldError, Layout};
 
-/// The node made of these parts, in any order.
+/// Joins the named parts of a node into one number. The parts may be in any order.
 ///
 /// ```
 /// use snowmint::{Layout, node};
@@ -16,12 +16,13 @@ use crate::layout::{FieldError, Layout};
 ///
 /// # Errors
 ///
-/// Unless each of the layout's node parts is given once, with a value that fits.
+/// If a part is missing, unknown, given twice or too large.
 pub fn from_parts(layout: &Layout, parts: &[(&str, u64)]) -> Result<u64, NodeError> {
     first_node(layout, parts, layout.node_parts().count())
 }
 
-/// All nodes whose top parts have these values, such as those of one datacenter, to lease from.
+/// The range of all nodes whose highest parts have these values, such as the nodes of one
+/// datacenter. Pass it to [`Builder::nodes`](crate::Builder::nodes).
 ///
 /// ```
 /// use snowmint::{Layout, node};
@@ -31,15 +32,15 @@ pub fn from_parts(layout: &Layout, parts: &[(&str, u64)]) -> Result<u64, NodeErr
 ///
 /// # Errors
 ///
-/// If a part is unknown, given twice or too large, or one above it is left out: those nodes are
-/// not consecutive.
+/// If a part is unknown, given twice or too large, or if a higher part is left out. Without the
+/// higher part, the nodes would not form one range.
 pub fn range_of(layout: &Layout, parts: &[(&str, u64)]) -> Result<Range<u64>, NodeError> {
     let first = first_node(layout, parts, parts.len())?;
     let open_bits: u64 = layout.node_parts().skip(parts.len()).map(|(_, span)| span.mask).sum();
     Ok(first..first + open_bits + 1)
 }
 
-/// The lowest node with the `given` parts, which must be the layout's top `count`.
+/// The lowest node with the `given` parts, which must be the layout's `count` highest parts.
 fn first_node(layout: &Layout, given: &[(&str, u64)], count: usize) -> Result<u64, NodeError> {
     let known: Vec<_> = layout.node_parts().map(|(name, _)| name).collect();
     let refuse = |why| NodeError(format!("{why}; the node's parts are {known:?}, from the top"));

@@ -20,17 +20,17 @@
 /// ```
 ///
 /// Each type has the methods and traits of [`Id`](crate::Id), with those of the `serde`,
-/// `schemars` and `sqlx` features. It is your crate's own, so you can add more. It also has:
+/// `schemars` and `sqlx` features. The type belongs to your crate, so you can add more. It also has:
 ///
 /// | Item | Gives |
 /// |---|---|
 /// | `LAYOUT` | the layout |
 /// | `parts()`, `time()` | the ID's [`Parts`](crate::Parts), and its `SystemTime` |
 /// | `bounds(range)`, `bounds_unix_ms(range)` | [the IDs of a time range](crate::Layout::bounds_unix_ms), in this type |
-/// | `Id::from`, `try_from(Id)` | the way to an untyped ID, and back |
+/// | `Id::from`, `try_from(Id)` | conversions to and from an untyped ID |
 ///
-/// Every way in refuses a number with more bits than the layout. One type does not pass for
-/// another:
+/// Every conversion and parser refuses a number with more bits than the layout has. The compiler
+/// refuses one type where another is expected:
 ///
 /// ```compile_fail,E0308
 /// # use snowmint::Layout;
@@ -60,7 +60,7 @@ macro_rules! typed_id {
         }
 
         const _: () = {
-            // The prelude of edition 2018 lacks them.
+            // A crate of edition 2018 does not have these traits in its prelude.
             use ::core::convert::{TryFrom as _, TryInto as _};
 
             $crate::__snowmint_methods!($name);

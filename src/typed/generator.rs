@@ -10,13 +10,14 @@ use crate::{
     clock::{Clock, DefaultClock},
 };
 
-/// Safe code cannot view typed IDs as untyped ones, so a fill passes through a buffer this long.
+/// Safe code cannot treat a slice of typed IDs as a slice of `Id`. So `fill` mints into a buffer of
+/// this length, and copies from there.
 #[cfg(feature = "std")]
 const RELAY_LEN: usize = 256;
 
 impl<C: Clock> Generator<C> {
     /// A clone of this generator that mints a type declared by [`typed_id!`](crate::typed_id).
-    /// One generator can serve several types, and their IDs never meet.
+    /// One generator can serve several types, and never gives two of them the same number.
     ///
     /// ```
     /// use snowmint::{Generator, Layout};
@@ -38,8 +39,8 @@ impl<C: Clock> Generator<C> {
     }
 }
 
-/// A [`Generator`] whose IDs are of type `T`, from [`Generator::typed`]. Each call behaves, and
-/// fails, as the untyped one does.
+/// A [`Generator`] whose IDs are of type `T`, from [`Generator::typed`]. Each method behaves like
+/// the untyped method of the same name, and has the same errors.
 #[derive(Debug)]
 pub struct TypedGenerator<T, C = DefaultClock> {
     untyped: Generator<C>,
@@ -67,7 +68,7 @@ impl<T: TypedId, C: Clock> TypedGenerator<T, C> {
         TypedLocal { untyped: self.untyped.local(), mints: PhantomData }
     }
 
-    /// The generator underneath, for its `health` and `close`.
+    /// The untyped generator, which has `health` and `close`.
     pub fn untyped(&self) -> &Generator<C> {
         &self.untyped
     }

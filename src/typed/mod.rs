@@ -17,22 +17,22 @@ pub trait TypedId: Copy + Into<Id> + TryFrom<Id, Error = IdError> {
     /// The layout of every ID of this type.
     const LAYOUT: Layout;
 
-    /// For an ID that is known to be of the layout.
+    /// Wraps an ID with no check. The caller knows that it fits the layout.
     #[doc(hidden)]
     fn __of_layout(id: Id) -> Self;
 }
 
-/// A generator was asked for typed IDs of another layout, by
-/// [`Generator::typed`](crate::Generator::typed).
+/// The error of [`Generator::typed`](crate::Generator::typed): the type and the generator have
+/// different layouts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LayoutMismatch {
     type_name: &'static str,
-    /// The type's and the generator's.
+    /// The type's layout, and then the generator's.
     layouts: Box<(Layout, Layout)>,
 }
 
 impl LayoutMismatch {
-    /// The names of the fields do not change the IDs, so they may differ.
+    /// Compares the layouts. The names of their fields may differ, because names do not change IDs.
     fn check<T: TypedId>(layout: &Layout) -> Result<(), Self> {
         if layout.geometry == T::LAYOUT.geometry {
             return Ok(());
