@@ -29,6 +29,8 @@
 //! | `std` (default) | The real clocks, the calls that wait, the fork guard and [`store::DirStore`] |
 //! | `postgres`, `redis` | `store::PostgresStore` and `store::RedisStore` |
 //! | `serde`, `schemars`, `sqlx` | Their traits, for [`Id`] and the types of [`typed_id!`] |
+//! | `diesel`, `postgres-types`, `sea-orm`, `utoipa` | Their traits, for [`Id`] and the typed IDs that ask for them |
+//! | `mask` | `Mask`, which hides an ID's time behind a key |
 //! | `tokio` | `next_id_async` and `fill_async` |
 //! | `tracing` | A warning for each lost node and failed renewal |
 //! | `local-ip` | `node::from_local_address` |
@@ -52,6 +54,8 @@ mod generator;
 mod id;
 mod integrations;
 mod layout;
+#[cfg(feature = "mask")]
+mod mask;
 pub mod node;
 #[cfg(feature = "std")]
 mod ownership;
@@ -71,6 +75,8 @@ pub use integrations::expansion as __private;
 #[cfg(feature = "serde")]
 pub use integrations::serde;
 pub use layout::{FieldError, Layout, LayoutBuilder, LayoutError, ParseLayoutError, Parts};
+#[cfg(feature = "mask")]
+pub use mask::{Mask, Masked};
 pub use typed::{LayoutMismatch, TypedGenerator, TypedId, TypedLocal};
 
 /// Every Rust example in the README and the manual is a test.
@@ -84,7 +90,10 @@ mod manual {
     mod minting {}
     #[doc = include_str!("../docs/nodes.md")]
     mod nodes {}
-    #[cfg(all(feature = "serde", feature = "sqlx", feature = "tokio"))]
+    #[cfg(all(feature = "mask", feature = "serde"))]
+    #[doc = include_str!("../docs/public-ids.md")]
+    mod public_ids {}
+    #[cfg(all(feature = "serde", feature = "tokio"))]
     #[doc = include_str!("../docs/recipes.md")]
     mod recipes {}
     #[cfg(all(feature = "postgres", feature = "redis"))]

@@ -10,7 +10,10 @@ use snowmint::{
     serde::{AsBase32, AsNumber, AsString},
 };
 
-snowmint::typed_id! { struct OrderId: Layout::CLASSIC; }
+snowmint::typed_id! {
+    struct OrderId: Layout::CLASSIC;
+    struct InvoiceId: Layout::CLASSIC, prefix = "inv";
+}
 
 fn schema<T: JsonSchema>() -> Value {
     SchemaGenerator::default().subschema_for::<T>().to_value()
@@ -45,4 +48,42 @@ fn what_a_pattern_allows_is_read() {
         Ok(())
     });
     outcome.unwrap();
+}
+
+#[test]
+fn a_prefixed_pattern_allows_only_what_is_read_and_written() {
+    assert_eq!(schema::<InvoiceId>()["pattern"], "^inv_[0-7][0-9A-HJKMNP-TV-Z]{12}$");
+    let outcome = TestRunner::default().run(&allowed_by::<InvoiceId>(), |text| {
+        let id: InvoiceId = serde_json::from_value(json!(text)).unwrap();
+        prop_assert_eq!(json!(id), text);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[cfg(feature = "mask")]
+#[test]
+fn a_masked_id_has_the_pattern_of_its_prefix() {
+    use snowmint::Masked;
+
+    assert_eq!(schema::<Masked<InvoiceId>>(), schema::<InvoiceId>());
+    assert_eq!(schema::<Masked<OrderId>>()["pattern"], "^[0-7][0-9A-HJKMNP-TV-Z]{12}$");
+}
+
+#[test]
+fn a_type_that_opts_out_can_have_its_own_schema() {
+    snowmint::typed_id! { struct LegacyId: Layout::JS_SAFE, without = [serde, schemars]; }
+
+    impl JsonSchema for LegacyId {
+        fn schema_name() -> std::borrow::Cow<'static, str> {
+            "LegacyId".into()
+        }
+
+        fn json_schema(generator: &mut SchemaGenerator) -> schemars::Schema {
+            AsNumber::json_schema(generator)
+        }
+    }
+
+    let root = SchemaGenerator::default().into_root_schema_for::<LegacyId>();
+    assert_eq!(root.as_value()["type"], "integer");
 }

@@ -1,4 +1,4 @@
-//! IDs in JSON, CSV and postcard.
+//! IDs in JSON, CSV, XML and postcard.
 
 #![cfg(feature = "serde")]
 
@@ -9,6 +9,7 @@ use snowmint::{Id, IdError, Layout};
 snowmint::typed_id! {
     struct OrderId: Layout::CLASSIC;
     struct BrowserId: Layout::JS_SAFE;
+    struct InvoiceId: Layout::CLASSIC, prefix = "inv";
 }
 
 /// The first integer that JavaScript cannot hold.
@@ -141,4 +142,100 @@ fn ids_can_key_a_json_object() {
     let text = r#"{"9007199254740993":true}"#;
     let map: std::collections::BTreeMap<OrderId, bool> = serde_json::from_str(text).unwrap();
     assert_eq!(serde_json::to_string(&map).unwrap(), text);
+}
+
+#[test]
+fn a_prefixed_id_is_its_text_when_readable_and_an_integer_when_binary() {
+    let invoice = InvoiceId::try_from(UNSAFE).unwrap();
+    let json = r#""inv_0080000000001""#;
+    assert_eq!(serde_json::to_string(&invoice).unwrap(), json);
+    assert_eq!(serde_json::from_str::<InvoiceId>(json).unwrap(), invoice);
+
+    let bytes = postcard::to_allocvec(&UNSAFE).unwrap();
+    assert_eq!(postcard::to_allocvec(&invoice).unwrap(), bytes);
+    assert_eq!(postcard::from_bytes(&bytes), Ok(invoice));
+
+    let decimal = snowmint::serde::AsString::serialize(&invoice, serde_json::value::Serializer);
+    assert_eq!(decimal.unwrap(), UNSAFE.to_string());
+}
+
+#[test]
+fn a_prefixed_id_is_read_from_nothing_else() {
+    for (json, cause) in [
+        ("7", "expected an ID as a string with a prefix"),
+        (r#""7""#, r#"must start with "inv_""#),
+        (r#""usr_0080000000001""#, r#""inv_", but it starts with "usr_""#),
+        (r#"" inv_0080000000001""#, "no quotes or spaces"),
+    ] {
+        let message = refusal::<InvoiceId>(json);
+        assert!(message.contains(cause), "{json}: {message}");
+    }
+}
+
+#[test]
+fn a_type_that_opts_out_can_have_its_own_impls() {
+    snowmint::typed_id! {
+        #[derive(Serialize)]
+        #[serde(into = "u64")]
+        struct LegacyId: Layout::JS_SAFE, without = [serde];
+    }
+
+    impl<'de> Deserialize<'de> for LegacyId {
+        fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            snowmint::serde::AsNumber::deserialize(from)
+        }
+    }
+
+    let id: LegacyId = serde_json::from_str("7").unwrap();
+    assert_eq!(serde_json::to_string(&id).unwrap(), "7");
+    assert!(refusal::<LegacyId>(r#""7""#).contains("expected an ID as an integer"));
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Document {
+    #[serde(rename = "@id")]
+    attribute: Id,
+    plain: Id,
+    typed: OrderId,
+    prefixed: InvoiceId,
+    #[serde(with = "snowmint::serde::AsString")]
+    string: Id,
+    #[serde(with = "snowmint::serde::AsNumber")]
+    number: Id,
+    some: Option<Id>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    none: Option<Id>,
+    list: Vec<OrderId>,
+}
+
+#[test]
+fn xml_reads_what_it_wrote() {
+    let Row { plain: id, typed, .. } = row();
+    let document = Document {
+        attribute: id,
+        plain: id,
+        typed,
+        prefixed: id.try_into().unwrap(),
+        string: id,
+        number: id,
+        some: Some(id),
+        none: None,
+        list: vec![typed, OrderId::MAX],
+    };
+    let xml = quick_xml::se::to_string(&document).unwrap();
+    assert!(xml.contains("<plain>9007199254740993</plain>"), "{xml}");
+    assert_eq!(quick_xml::de::from_str::<Document>(&xml).unwrap(), document);
+}
+
+#[test]
+fn an_xml_element_is_an_id_only_if_it_holds_one_and_nothing_else() {
+    let read = |xml| quick_xml::de::from_str::<Id>(xml).map(Id::get).map_err(|e| e.to_string());
+    assert_eq!(read("<id kind='order'>\n  7\n</id>"), Ok(7));
+    assert_eq!(read("<id>1.5</id>"), Err(IdError::Float.to_string()));
+    for xml in ["<id/>", "<id><part>7</part></id>", "<id>7<part/>8</id>"] {
+        assert!(read(xml).unwrap_err().contains("expected an ID"), "{xml}");
+    }
+    for json in ["{}", r#"{"id":"7"}"#] {
+        assert!(refusal::<Id>(json).starts_with("invalid type: map, expected an ID"), "{json}");
+    }
 }

@@ -108,3 +108,61 @@ fn a_typed_id_knows_its_time() {
     assert_eq!((tick.start().get(), tick.end().get()), (1000 << 22, (1001 << 22) - 1));
     assert_eq!(OrderId::bounds_unix_ms(NOW..NOW + 1), Some(tick));
 }
+
+/// What a program may have written beside a type that has no options. None of it may collide with
+/// what the macro or `TypedId` provides.
+mod users_own {
+    use snowmint::{Id, IdError, Layout, TypedId};
+
+    snowmint::typed_id! { struct OrderId: Layout::CLASSIC; }
+
+    impl OrderId {
+        const PREFIX: &str = "order";
+    }
+
+    trait Named {
+        const PREFIX: &str;
+    }
+
+    impl Named for OrderId {
+        const PREFIX: &str = "named";
+    }
+
+    fn label<T: TypedId + Named>(id: T) -> String {
+        format!("{}-{}-{}", T::PREFIX, T::LAYOUT.node_count(), id.into())
+    }
+
+    /// It has only what the first release's trait asked for: not even `Debug` or `Display`.
+    #[derive(Clone, Copy)]
+    struct ByHand(Id);
+
+    impl TypedId for ByHand {
+        const LAYOUT: Layout = Layout::CLASSIC;
+
+        fn __of_layout(id: Id) -> Self {
+            Self(id)
+        }
+    }
+
+    impl From<ByHand> for Id {
+        fn from(id: ByHand) -> Self {
+            id.0
+        }
+    }
+
+    impl TryFrom<Id> for ByHand {
+        type Error = IdError;
+
+        fn try_from(id: Id) -> Result<Self, IdError> {
+            Ok(Self(id))
+        }
+    }
+
+    #[test]
+    fn names_bounds_and_impls_keep_their_meaning() {
+        let order: OrderId = "7".parse().unwrap();
+        assert_eq!(format!("{} {order} {}", OrderId::PREFIX, label(order)), "order 7 named-1024-7");
+        let by_hand = super::generator(Layout::CLASSIC).typed::<ByHand>().unwrap();
+        assert_eq!(by_hand.next_id().unwrap().0.get(), (1000 << 22) + (7 << 12));
+    }
+}

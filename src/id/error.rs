@@ -1,6 +1,6 @@
 use core::fmt;
 
-use super::parse::MAX_TEXT_BYTES;
+use super::{IdText, parse::MAX_TEXT_BYTES};
 
 /// Why a number or a text is not an ID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,16 @@ pub enum IdError {
         /// The form's base: 10, 16, 32 or 62.
         radix: u8,
     },
+    /// A prefixed or masked ID has the prefix of another type, or lacks its own.
+    #[non_exhaustive]
+    Prefix {
+        /// The type's prefix, if it has one.
+        expected: Option<IdText>,
+        /// The text's prefix, if it has one of at most 16 printable ASCII characters.
+        found: Option<IdText>,
+    },
+    /// A prefixed or masked ID has quotes or spaces, or a digit that is not in its usual spelling.
+    Spelling,
 }
 
 impl fmt::Display for IdError {
@@ -68,6 +78,16 @@ impl fmt::Display for IdError {
                     _ => write!(f, "base{radix} digit"),
                 }
             }
+            Self::Prefix { expected, found } => {
+                match expected {
+                    Some(expected) => write!(f, "the ID must start with \"{expected}_\"")?,
+                    None => f.write_str("the ID must have no prefix")?,
+                }
+                found.map_or(Ok(()), |found| write!(f, ", but it starts with \"{found}_\""))
+            }
+            Self::Spelling => f.write_str(
+                "give the ID exactly as it was written: no quotes or spaces, and its last 13 characters in upper case, with no I, L or O",
+            ),
         }
     }
 }

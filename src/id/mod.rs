@@ -3,12 +3,14 @@
 mod error;
 mod forms;
 mod parse;
+pub(crate) mod strict;
 mod text;
 
 use core::fmt;
 
 pub use error::IdError;
 pub(crate) use parse::unwrapped;
+pub use strict::Prefix;
 pub use text::IdText;
 
 /// A Snowflake ID: a number from 0 to `i64::MAX`, so it fits a signed or an unsigned column.
@@ -35,6 +37,12 @@ impl Id {
     #[inline]
     pub const fn get(self) -> u64 {
         self.0
+    }
+
+    /// The number in place, for a database driver that borrows what it sends.
+    #[cfg(feature = "diesel")]
+    pub(crate) const fn as_u64(&self) -> &u64 {
+        &self.0
     }
 
     /// Wraps a number with no check. The caller knows that its top bit is clear.

@@ -8,11 +8,12 @@ use core::{
     ops::Deref,
 };
 
-/// The widest form is hex.
-const CAPACITY: usize = 16;
+/// The widest form is hex. A prefix may be as long.
+pub(super) const CAPACITY: usize = 16;
 
 /// An ID in a fixed-width form, such as [`Id::to_base32`](crate::Id::to_base32) gives: a short
 /// string held inline, which derefs to `str`. Texts of one form sort as their IDs do.
+/// [`IdError::Prefix`](crate::IdError::Prefix) also uses it, to hold prefixes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct IdText {
     /// ASCII, and zero from `len` on.
@@ -29,11 +30,19 @@ impl IdText {
         Self { bytes, len: WIDTH as u8 }
     }
 
+    /// A prefix to show in an error, or `None` if `text` is too long or is not printable ASCII.
+    pub(super) fn copy_of(text: &str) -> Option<Self> {
+        let mut bytes = [0; CAPACITY];
+        bytes.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
+        let is_printable = text.bytes().all(|byte| byte.is_ascii_graphic());
+        is_printable.then_some(Self { bytes, len: text.len() as u8 })
+    }
+
     /// The text.
     #[inline]
     #[allow(unsafe_code, reason = "checking the text takes longer than writing it")]
     pub fn as_str(&self) -> &str {
-        // SAFETY: every byte is zero or from an alphabet, which `Form::new` checks to be ASCII.
+        // SAFETY: every byte is ASCII. `Form::new` checks the alphabets, and `copy_of` its text.
         unsafe { str::from_utf8_unchecked(&self.bytes[..self.len.into()]) }
     }
 }

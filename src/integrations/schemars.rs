@@ -1,19 +1,25 @@
 //! JSON Schemas of IDs, and of the serde adapters.
 
-use schemars::{Schema, json_schema};
+use schemars::Schema;
 
-use super::serde::{AsBase32, AsNumber, AsString};
+use super::{
+    schema::Form,
+    serde::{AsBase32, AsNumber, AsString},
+};
 use crate::Id;
+#[cfg(feature = "mask")]
+use crate::{Masked, mask::Maskable};
 
-/// Implements `JsonSchema`, by default as a decimal string. An ID can also be read from an integer,
-/// but the schema leaves that out, because a client generated from it would round the number.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __snowmint_schemars {
     ($name:ident) => {
-        $crate::__snowmint_schemars!($name, $crate::__private::decimal_schema());
+        $crate::__snowmint_schemars!(
+            $name,
+            $crate::__private::Form::default_for(<$name as $crate::TypedId>::__PREFIX)
+        );
     };
-    ($name:ident, $schema:expr) => {
+    ($name:ident, $form:expr) => {
         const _: () = {
             use $crate::__private::{Cow, schemars};
 
@@ -31,39 +37,47 @@ macro_rules! __snowmint_schemars {
                 }
 
                 fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-                    $schema
+                    $crate::__private::json_schema($form)
                 }
             }
         };
     };
 }
 
-/// The schema of an ID as it is written by default.
-pub fn decimal_schema() -> Schema {
-    json_schema!({
-        "description": "A 64-bit ID in decimal. Keep it a string: a JavaScript number would round it.",
-        "type": "string",
-        "pattern": "^[0-9]{1,19}$",
-    })
+/// A form of ID as a JSON Schema.
+pub fn json_schema(form: Form) -> Schema {
+    match form {
+        Form::Number { description } => schemars::json_schema!({
+            "description": description,
+            "type": "integer",
+            "format": "int64",
+            "minimum": 0,
+            "maximum": i64::MAX,
+        }),
+        Form::Text { description, pattern } => schemars::json_schema!({
+            "description": description,
+            "type": "string",
+            "pattern": pattern,
+        }),
+    }
 }
 
-__snowmint_schemars!(Id);
-__snowmint_schemars!(AsString);
-__snowmint_schemars!(
-    AsNumber,
-    json_schema!({
-        "description": "A 64-bit ID.",
-        "type": "integer",
-        "format": "int64",
-        "minimum": 0,
-        "maximum": i64::MAX,
-    })
-);
-__snowmint_schemars!(
-    AsBase32,
-    json_schema!({
-        "description": "A 64-bit ID in Crockford's base32.",
-        "type": "string",
-        "pattern": "^[0-7][0-9A-TV-Za-tv-z]{12}$",
-    })
-);
+__snowmint_schemars!(Id, Form::decimal());
+__snowmint_schemars!(AsString, Form::decimal());
+__snowmint_schemars!(AsNumber, Form::number());
+__snowmint_schemars!(AsBase32, Form::base32());
+
+#[cfg(feature = "mask")]
+impl<T: Maskable> schemars::JsonSchema for Masked<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> alloc::borrow::Cow<'static, str> {
+        super::schema::masked_name(T::PREFIX).into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> Schema {
+        json_schema(Form::strict(T::PREFIX))
+    }
+}

@@ -37,9 +37,43 @@
 /// # snowmint::typed_id! { struct OrderId: Layout::CLASSIC; struct UserId: Layout::CLASSIC; }
 /// let order: OrderId = UserId::default();
 /// ```
+///
+/// # Options
+///
+/// Options follow the layout, in any order.
+///
+/// | Option | Effect |
+/// |---|---|
+/// | `prefix = "ord"` | `Display`, `FromStr`, readable serde formats and schemas use the form `ord_0AWE5HZP3SKTK`. The type gains the constant `PREFIX`. |
+/// | `with = [diesel, postgres_types, sea_orm, utoipa]` | Adds the traits of the crates that you list. Each needs snowmint's feature for that crate. |
+/// | `without = [schemars, serde, sqlx]` | Leaves out the traits of the crates that you list, so that you can write your own. |
+///
+/// ```
+/// use snowmint::Layout;
+///
+/// snowmint::typed_id! {
+///     pub struct OrderId: Layout::CLASSIC, prefix = "ord";
+///     pub struct UserId: Layout::CLASSIC, prefix = "usr", without = [serde];
+/// }
+///
+/// let order = OrderId::try_from(392311864492347219_u64)?;
+/// assert_eq!(order.to_string(), "ord_0AWE5HZP3SKTK");
+/// assert!(order.to_string().parse::<UserId>().is_err());
+/// # Ok::<(), snowmint::IdError>(())
+/// ```
+///
+/// A prefix has 1 to 16 characters from `a-z`, `0-9` and `_`. It starts with a letter, and does not
+/// end in `_`. Any other is a compile error:
+///
+/// ```compile_fail,E0080
+/// snowmint::typed_id! { struct OrderId: snowmint::Layout::CLASSIC, prefix = "ord_"; }
+/// ```
 #[macro_export]
 macro_rules! typed_id {
-    ($($(#[$attribute:meta])* $visibility:vis struct $name:ident: $layout:expr;)+) => {$(
+    ($(
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident: $layout:expr $(, $option:ident = $value:tt)*;
+    )+) => {$(
         $(#[$attribute])*
         #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[repr(transparent)]
@@ -50,15 +84,6 @@ macro_rules! typed_id {
             pub const LAYOUT: $crate::Layout = $layout;
         }
 
-        impl $crate::TypedId for $name {
-            const LAYOUT: $crate::Layout = $name::LAYOUT;
-
-            #[inline]
-            fn __of_layout(id: $crate::Id) -> Self {
-                Self(id)
-            }
-        }
-
         const _: () = {
             // A crate of edition 2018 does not have these traits in its prelude.
             use ::core::convert::{TryFrom as _, TryInto as _};
@@ -66,9 +91,9 @@ macro_rules! typed_id {
             $crate::__snowmint_methods!($name);
             $crate::__snowmint_traits!($name);
             $crate::__private::impl_time!($name);
-            $crate::__private::impl_serde!($name);
-            $crate::__private::impl_schemars!($name);
-            $crate::__private::impl_sqlx!($name);
+            $crate::__snowmint_options!(
+                $name [] [impl_serde impl_schemars impl_sqlx] $($option = $value)*
+            );
         };
     )+};
 }
@@ -173,13 +198,13 @@ macro_rules! __snowmint_traits {
 
             #[inline]
             fn from_str(text: &str) -> ::core::result::Result<Self, $crate::IdError> {
-                text.parse::<$crate::Id>()?.try_into()
+                $crate::__private::parse(text)
             }
         }
 
         impl ::core::fmt::Display for $name {
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                ::core::fmt::Display::fmt(&self.0, f)
+                $crate::__private::display(*self, f)
             }
         }
 

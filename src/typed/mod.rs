@@ -3,19 +3,24 @@
 mod declare;
 pub mod expansion;
 mod generator;
+mod options;
 
 use alloc::boxed::Box;
 use core::{any, fmt};
 
 pub use generator::{TypedGenerator, TypedLocal};
 
-use crate::{Id, IdError, Layout};
+use crate::{Id, IdError, Layout, id::Prefix};
 
 /// A type declared by [`typed_id!`](crate::typed_id). Use it as a bound; only the macro
 /// implements it.
 pub trait TypedId: Copy + Into<Id> + TryFrom<Id, Error = IdError> {
     /// The layout of every ID of this type.
     const LAYOUT: Layout;
+
+    /// The type's prefix. A plain name would be ambiguous beside a `PREFIX` in a user's own trait.
+    #[doc(hidden)]
+    const __PREFIX: Option<Prefix> = None;
 
     /// Wraps an ID with no check. The caller knows that it fits the layout.
     #[doc(hidden)]
