@@ -20,7 +20,8 @@
 /// ```
 ///
 /// Each type has the methods and traits of [`Id`](crate::Id), with those of the `serde`,
-/// `schemars` and `sqlx` features. The type belongs to your crate, so you can add more. It also has:
+/// `schemars` and `sqlx` features. The type belongs to your crate, so you can add more.
+/// It also has:
 ///
 /// | Item | Gives |
 /// |---|---|

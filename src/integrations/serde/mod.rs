@@ -15,8 +15,8 @@
 //! Use [`AsNumber`] with BSON. The `bson` crate counts as a binary format when it writes bytes, and
 //! as a readable one when it builds a filter, so without the adapter the two would not match.
 //!
-//! Use a prefix or [`AsString`] in a public API. JavaScript rounds integers above 2<sup>53</sup>, and a client
-//! that sends one back as a number sends a different ID, often one that exists.
+//! Use a prefix or [`AsString`] in a public API. JavaScript rounds integers above 2<sup>53</sup>,
+//! and a client that sends one back as a number sends a different ID, often one that exists.
 //!
 //! ```
 //! use snowmint::Id;
