@@ -86,8 +86,59 @@ fn a_stuck_disk_stops_no_call_within_the_grant_and_extends_nothing() {
         assert_eq!(ids.health().grant_left(), Some(Duration::ZERO));
         clock.set_unix_ms(T + 5001);
         assert!(matches!(ids.try_next_id(), Err(MintError::GrantEnded { .. })));
-        // Closing would wait for the disk.
-        std::mem::forget(ids);
+        wait_until(|| ids.health().reason().unwrap().contains("has not answered"));
+    });
+}
+
+/// The child is killed if any of these waits for the disk.
+#[test]
+fn build_close_and_drop_return_while_the_disk_is_stuck() {
+    in_a_child(|directory, clock| {
+        let [closed, dropped] =
+            ["a", "b"].map(|name| build(&directory.join(name), &clock).unwrap());
+        disk::DELAY_MS.store(3_600_000, SeqCst);
+        let flushes = disk::FLUSHES.load(SeqCst);
+        thread::scope(|threads| {
+            threads.spawn(|| drop(dropped));
+            let closing = threads.spawn(|| closed.close());
+            let builder =
+                Generator::builder(Layout::CLASSIC).node(0).claim_timeout(Duration::from_secs(1));
+            let building =
+                threads.spawn(|| builder.store(DirStore::new(directory.join("c"))).build());
+
+            wait_until(|| disk::FLUSHES.load(SeqCst) == flushes + 3);
+            assert_eq!(closed.try_next_id(), Err(MintError::Closed));
+            assert!(
+                building
+                    .join()
+                    .unwrap()
+                    .unwrap_err()
+                    .to_string()
+                    .contains("has not answered in 4s")
+            );
+            assert!(
+                closing.join().unwrap().unwrap_err().to_string().contains("has not answered in 5s")
+            );
+        });
+    });
+}
+
+#[cfg(feature = "tokio")]
+#[test]
+fn async_build_and_close_let_other_tasks_run_while_the_disk_is_slow() {
+    in_a_child(|directory, clock| {
+        disk::DELAY_MS.store(50, SeqCst);
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        runtime.block_on(async {
+            let builder = Generator::builder(Layout::CLASSIC).node(0).clock(clock);
+            let other = tokio::spawn(async {});
+            let ids = builder.store(DirStore::new(directory)).build_async().await.unwrap();
+            assert!(other.is_finished());
+            let other = tokio::spawn(async {});
+            ids.close_async().await.unwrap();
+            assert!(other.is_finished());
+        });
+        assert_eq!(DirStore::new(directory).list("default").unwrap()[0].holder(), None);
     });
 }
 

@@ -38,6 +38,7 @@ fn a_child_can_use_nothing_that_it_inherits() {
         assert_eq!(ids.try_reserve_up_to(5).err(), Some(MintError::Forked));
         assert_eq!(ids.fill(&mut [Default::default()]), Err(MintError::Forked));
         assert_eq!((block.len(), block.next()), (0, None));
+        assert!(ids.health().reason().unwrap().contains("forked"));
         assert!(MintError::Forked.to_string().contains("another node"));
     })
     .assert_passed();
@@ -144,4 +145,26 @@ fn a_living_child_does_not_keep_a_node_that_its_parent_closed() {
     writer.write_all(&[0]).unwrap();
     child.assert_passed();
     again.unwrap();
+}
+
+/// A raw `clone` runs no fork handlers.
+#[cfg(target_os = "linux")]
+#[test]
+#[allow(unsafe_code, reason = "clone has no safe wrapper")]
+fn a_child_of_a_raw_clone_is_refused_too() {
+    let ids = Generator::new(Layout::CLASSIC, 8).unwrap();
+    let mut local = ids.local();
+    (0..100).for_each(|_| _ = local.next_id().unwrap());
+    let mut status = -1;
+    // SAFETY: the child takes no lock and allocates nothing, and `status` is valid to write.
+    unsafe {
+        let pid = libc::syscall(libc::SYS_clone, libc::SIGCHLD, 0, 0, 0, 0) as libc::pid_t;
+        if pid == 0 {
+            libc::_exit(
+                ([ids.try_next_id(), local.try_next_id()] != [Err(MintError::Forked); 2]).into(),
+            );
+        }
+        libc::waitpid(pid, &raw mut status, 0);
+    }
+    assert_eq!(status, 0);
 }

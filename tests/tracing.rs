@@ -1,4 +1,4 @@
-//! Lost nodes and failed renewals are reported as warnings.
+//! The log has each change of state, with the node and the namespace, and not each retry.
 
 #![cfg(all(unix, feature = "tracing"))]
 
@@ -12,12 +12,12 @@ use std::{
 use snowmint::{Generator, Layout, store::DirStore};
 use tracing::{Event, Level, Metadata, Subscriber, field::Field, span};
 
-/// Sends each warning's fields as one line.
+/// Sends each event's fields as one line.
 struct Warnings(Sender<String>);
 
 impl Subscriber for Warnings {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        *metadata.level() == Level::WARN
+        *metadata.level() <= Level::INFO
     }
 
     fn event(&self, event: &Event<'_>) {
@@ -38,7 +38,7 @@ impl Subscriber for Warnings {
 }
 
 #[test]
-fn a_lost_node_and_a_failed_renewal_are_warned_of() {
+fn a_lost_node_and_an_outage_are_logged_once_each() {
     let (sender, warnings) = mpsc::channel();
     tracing::subscriber::set_global_default(Warnings(sender)).unwrap();
     let directory = tempfile::tempdir().unwrap();
@@ -49,6 +49,13 @@ fn a_lost_node_and_a_failed_renewal_are_warned_of() {
     fs::write(namespace.join("namespace"), "").unwrap();
     fs::remove_file(namespace.join("node-7")).unwrap();
     let next = || warnings.recv_timeout(Duration::from_secs(30)).unwrap();
+    assert_eq!(next(), "message=claimed a node node=7 namespace=\"default\" ");
     assert_eq!(next(), "message=lost the node; claiming another node=7 namespace=\"default\" ");
-    assert!(next().contains("is damaged"));
+    let start = next();
+    assert!(start.contains("is damaged") && start.contains("node=7 namespace="), "{start}");
+
+    // By then some forty retries have failed.
+    assert!(next().starts_with("message=still cannot renew the grant node=7"));
+    fs::remove_file(namespace.join("namespace")).unwrap();
+    assert!(next().starts_with("message=renewing the grant again node=7"));
 }

@@ -3,6 +3,7 @@
 mod blocks;
 mod building;
 mod clocks;
+mod health;
 mod layouts;
 mod minting;
 mod properties;

@@ -5,6 +5,7 @@
 mod grants;
 mod processes;
 mod records;
+mod recovery;
 
 use std::{path::Path, time::Duration};
 

@@ -14,14 +14,18 @@ mod servers;
 mod shared;
 
 mod claims;
+mod clocks;
 mod errors;
 mod formats;
 mod outages;
+mod postgres_loss;
 mod redis_loss;
 #[cfg(feature = "cli")]
 mod release;
+mod repair;
 mod setup;
 mod tls;
+mod waiting;
 mod worker;
 
 use std::{

@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use snowmint::clock::{Clock, SystemClock};
+use snowmint::{
+    clock::{Clock, SystemClock},
+    store::StoreErrorKind::{Denied, Unavailable},
+};
 
 use crate::{
-    connect,
+    assert_refused, assert_works, connect,
     proxy::Proxy,
     servers::Redis,
     shared::{self, Shared},
@@ -141,4 +144,22 @@ fn a_first_start_leads_by_thirty_seconds_in_one_key_that_never_expires() {
     assert!((before + 30_000..=clock.unix_ms() + 30_000).contains(&time));
     assert_eq!(redis.cli(&["KEYS", "*"]), "snowmint:default");
     assert_eq!(redis.cli(&["TTL", "snowmint:default"]), "-1");
+}
+
+#[test]
+fn a_replica_that_takes_writes_grants_nothing() {
+    let primary = Redis::start_with(&["--repl-diskless-sync-delay", "0"]);
+    let replica = Redis::start_with(&["--replica-read-only", "no"]);
+    replicate(&replica, primary.server.port());
+    assert_refused(connect(&replica.url()), Unavailable, "needs the primary");
+    assert_eq!(replica.cli(&["KEYS", "*"]), "");
+}
+
+/// Its message has the words " script: " twice.
+#[test]
+fn valkey_works_and_its_refusal_of_info_is_quoted_whole() {
+    let valkey = Redis::start_valkey();
+    assert_works(&valkey.url().replace("redis:", "valkey:"));
+    valkey.cli(&["ACL", "SETUSER", "default", "-info"]);
+    assert_refused(connect(&valkey.url()), Denied, "no permissions to run the 'info' command");
 }

@@ -38,12 +38,14 @@ pub struct Job {
     pub term: Option<Duration>,
     pub claim_timeout: Duration,
     pub clock_ahead_ms: u64,
+    /// Whether it calls `next_id` instead of `try_next_id`.
+    pub waits: bool,
 }
 
 impl Job {
     pub fn new(url: String, pool: u64) -> Self {
         let (namespace, claim_timeout) = ("default".into(), Duration::from_secs(60));
-        Self { url, namespace, pool, term: None, claim_timeout, clock_ahead_ms: 0 }
+        Self { url, namespace, pool, term: None, claim_timeout, clock_ahead_ms: 0, waits: false }
     }
 
     /// The worker waits for [`Worker::go`].
@@ -87,12 +89,22 @@ impl Job {
             Err(error) => return write(format!("failed {error:?}")),
         };
         let input = thread::spawn(|| io::read_to_string(io::stdin()));
+        let (mut lost_nodes, mut has_led) = (0, false);
         while !input.is_finished() {
-            match ids.try_next_id() {
+            match if self.waits { ids.next_id() } else { ids.try_next_id() } {
                 Ok(id) => write(format!("id {}", id.get())),
                 Err(error) => {
-                    if !matches!(error, MintError::TickFull { .. }) {
-                        let cause = ids.health().store_error().map(|error| error.kind());
+                    let health = ids.health();
+                    if health.lost_nodes() > lost_nodes {
+                        lost_nodes = health.lost_nodes();
+                        write(format!("lost {lost_nodes}"));
+                    }
+                    if health.lead() > Duration::from_millis(layout().tick_ms()) && !has_led {
+                        has_led = true;
+                        write("led ".into());
+                    }
+                    if self.waits || !matches!(error, MintError::TickFull { .. }) {
+                        let cause = health.store_error().map(|error| error.kind());
                         write(format!("refused {error:?} {cause:?}"));
                     }
                     thread::sleep(error.retry_after().expect("an error that cannot be retried"));
@@ -153,6 +165,15 @@ impl Worker {
     /// Every error but a full tick, each with the kind of the store's error at the time.
     pub fn refusals(&self) -> Vec<String> {
         self.lines("refused ")
+    }
+
+    pub fn lost_nodes(&self) -> u64 {
+        self.lines("lost ").pop().map_or(0, |count| count.parse().unwrap())
+    }
+
+    /// Whether its IDs were ever ahead of the clock.
+    pub fn has_led(&self) -> bool {
+        !self.lines("led ").is_empty()
     }
 
     fn ids(&self) -> Vec<u64> {

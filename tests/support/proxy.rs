@@ -1,5 +1,7 @@
 //! A network between a client and a server on loopback, which can go silent.
 
+#![allow(dead_code, reason = "each target uses a part")]
+
 use std::{
     io::{Read, Write},
     net::{Shutdown, TcpListener, TcpStream},
@@ -20,6 +22,8 @@ struct State {
     server_port: AtomicU16,
     silent: AtomicBool,
     dropped: AtomicBool,
+    /// A connection carries bytes only while this is what it was at the connection's start.
+    generation: AtomicU16,
 }
 
 impl Proxy {
@@ -38,7 +42,7 @@ impl Proxy {
                 let back = (server.try_clone().unwrap(), client.try_clone().unwrap());
                 for (from, to) in [(client, server), back] {
                     let state = state.clone();
-                    thread::spawn(move || carry(from, to, &state.silent));
+                    thread::spawn(move || carry(from, to, &state));
                 }
             }
         });
@@ -58,6 +62,11 @@ impl Proxy {
     pub fn set_silent(&self, silent: bool) {
         self.state.silent.store(silent, SeqCst);
     }
+
+    /// The open connections go silent for good, as when a firewall forgets them. New ones work.
+    pub fn cut_open_connections(&self) {
+        self.state.generation.fetch_add(1, SeqCst);
+    }
 }
 
 impl Drop for Proxy {
@@ -67,11 +76,12 @@ impl Drop for Proxy {
     }
 }
 
-fn carry(mut from: TcpStream, mut to: TcpStream, silent: &AtomicBool) {
+fn carry(mut from: TcpStream, mut to: TcpStream, state: &State) {
+    let (silent, generation) = (&state.silent, state.generation.load(SeqCst));
     let (mut buffer, mut cut) = ([0; 8192], false);
     let _ = to.set_nodelay(true);
     while let Ok(count @ 1..) = from.read(&mut buffer) {
-        cut |= silent.load(SeqCst);
+        cut |= silent.load(SeqCst) || state.generation.load(SeqCst) != generation;
         if !cut && to.write_all(&buffer[..count]).is_err() {
             break;
         }
