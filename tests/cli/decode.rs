@@ -47,6 +47,16 @@ fn json_has_every_value_from_every_format() {
 }
 
 #[test]
+fn json_keeps_its_keys_in_order_and_has_no_spaces() {
+    let expected = concat!(
+        r#"{"id":"4194305","unix_ms":1420070400001,"time":"2015-01-01T00:00:00.001Z","node":0,"#,
+        r#""worker":0,"process":0,"sequence":1,"base32":"0000000040001","base62":"0000000Hb85"}"#,
+        "\n",
+    );
+    assert_eq!(User::new().run("decode --layout discord --json 4194305").out, expected);
+}
+
+#[test]
 fn a_part_never_takes_a_fixed_key() {
     let layout = "time=8,id=4,node=4,unix_ms=4,base32=4,base62=4,sequence=4,spare=4,epoch=0s";
     let text =

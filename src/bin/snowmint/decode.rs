@@ -7,6 +7,7 @@ use std::{
     process::ExitCode,
 };
 
+use serde::ser::{SerializeMap, Serializer};
 use snowmint::{Id, Layout, Parts};
 
 use crate::{
@@ -114,15 +115,19 @@ impl<W: Write> Decoder<'_, W> {
         Ok(())
     }
 
-    /// No name or value has a character that JSON escapes.
     fn print_object(&mut self, id: Id, parts: &Parts) -> io::Result<()> {
-        let unix_ms = parts.unix_ms();
-        let time = time::rfc3339(unix_ms).map_or("null".into(), |time| format!("\"{time}\""));
-        write!(self.out, r#"{{"id":"{id}","unix_ms":{unix_ms},"time":{time}"#)?;
+        let mut json = serde_json::Serializer::new(&mut self.out);
+        let mut object = json.serialize_map(None)?;
+        object.serialize_entry("id", &format_args!("{id}"))?;
+        object.serialize_entry("unix_ms", &parts.unix_ms())?;
+        object.serialize_entry("time", &time::rfc3339(parts.unix_ms()))?;
         for column in &self.columns {
-            write!(self.out, r#","{}":{}"#, column.name, (column.value)(parts))?;
+            object.serialize_entry(&column.name, &(column.value)(parts))?;
         }
-        writeln!(self.out, r#","base32":"{}","base62":"{}"}}"#, id.to_base32(), id.to_base62())
+        object.serialize_entry("base32", id.to_base32().as_str())?;
+        object.serialize_entry("base62", id.to_base62().as_str())?;
+        object.end()?;
+        writeln!(self.out)
     }
 
     fn print_row(&mut self, id: Id, parts: &Parts) -> io::Result<()> {
