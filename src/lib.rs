@@ -46,6 +46,8 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[cfg(feature = "std")]
+mod backfill;
 mod build_error;
 pub mod clock;
 mod engine;
@@ -66,6 +68,8 @@ pub mod store;
 mod sync;
 mod typed;
 
+#[cfg(feature = "std")]
+pub use backfill::{Backfill, BackfillError};
 pub use build_error::BuildError;
 pub use engine::{MintError, Rollback};
 pub use generator::{Block, Builder, Generator, Health, Local};
@@ -86,6 +90,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../docs/layouts.md")]
     mod layouts {}
+    #[doc = include_str!("../docs/migrating.md")]
+    mod migrating {}
     #[doc = include_str!("../docs/minting.md")]
     mod minting {}
     #[doc = include_str!("../docs/nodes.md")]
