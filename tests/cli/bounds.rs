@@ -1,4 +1,6 @@
-use snowmint::Id;
+use std::time::SystemTime;
+
+use snowmint::{Id, Layout};
 
 use crate::{Ran, Run, User};
 
@@ -19,6 +21,13 @@ fn every_form_of_a_time_reads_the_same_in_every_zone() {
             ("2026-01-02T05:30+05:30", "2026-01-02T15:59:59.999999-08:00"),
             ("2026-01-02 00:00:00+00", " \"2026-01-02t23:59:59.999z\"\r"),
             ("2026-01-02", "2026-01-02"),
+            ("2026-01-02 00:00:00 UTC", "2026-01-02 23:59:59.999 gmt"),
+            ("2026-01-02 08:00:00 +0800", "2026-01-02 18:59:59.999 -05:00"),
+            ("Fri, 02 Jan 2026 00:00:00 GMT", "2026-01-02 UTC"),
+            ("2 Jan 2026 01:00 +0100 (CET)", "2026-01-02[Europe/London]"),
+            ("Thu, 1 Jan 2026 19:00:00 EST", "2026-01-02 23:59:59.999 +0000 UTC"),
+            ("Fri Jan 02 00:00:00 +0000 2026", "2026-01-03 07:59:59.999 Asia/Shanghai"),
+            ("2026-01-02T08:00[Asia/Shanghai]", "2026-01-03 07:59:59.999 [asia/shanghai]"),
             ("1767312000s", "1767398399999ms"),
         ] {
             assert_eq!(bounds(zone, from, to).ok(), expected(86_400_000, 172_799_999), "{from}");
@@ -45,4 +54,47 @@ fn a_range_is_clamped_to_the_layout_and_refused_outside_it() {
         bounds("UTC", from, to).assert_refused("runs from 2026-01-01T00:00:00.000Z until 2095");
     }
     bounds("UTC", "2026-03-02", "2026-03-01").assert_refused("--from is after --to");
+}
+
+#[test]
+fn a_day_in_a_zone_is_that_whole_day_however_long() {
+    for (day, first, last) in [
+        ("2026-03-01[Asia/Shanghai]", "2026-02-28T16:00Z", "2026-03-01T15:59:59.999Z"),
+        // Summer time makes these days 23 and 25 hours long.
+        ("2026-03-29[Europe/Berlin]", "2026-03-28T23:00Z", "2026-03-29T21:59:59.999Z"),
+        ("2026-10-25[Europe/Berlin]", "2026-10-24T22:00Z", "2026-10-25T22:59:59.999Z"),
+    ] {
+        assert_eq!(bounds("UTC", day, day).ok(), bounds("UTC", first, last).ok(), "{day}");
+    }
+}
+
+#[test]
+fn a_zone_that_leaves_a_doubt_is_refused() {
+    for (time, cause) in [
+        ("2026-03-29T02:30[Europe/Berlin]", "ambiguous"),
+        ("2026-10-25T02:30[Europe/Berlin]", "ambiguous"),
+        ("2026-03-01[Asia/Shangai]", "Asia/Shangai"),
+        ("Wed, 1 Jul 2026 12:00:00 CEST", "write a time with its offset"),
+        ("1 Jul 2026 12:00:00", "write a time with its offset"),
+        ("2026-07-01 12:00:00 CST", "write a time with its offset"),
+    ] {
+        bounds("UTC", time, "2030-01-01").assert_refused(cause);
+    }
+}
+
+#[test]
+fn now_is_the_time_of_the_run() {
+    let before = SystemTime::now();
+    let ids = User::new().run("bounds --layout twitter --to now --from NOW").ids();
+    let during = Layout::TWITTER.bounds(before..=SystemTime::now()).unwrap();
+    assert!(during.contains(&ids[0]) && during.contains(&ids[1]));
+    assert_eq!(ids[1].get() - ids[0].get(), (1 << 22) - 1);
+}
+
+#[test]
+fn a_missing_end_is_the_layouts() {
+    let user = User::new();
+    assert_eq!(user.run("bounds --from 2026-01-02").ok(), expected(86_400_000, (1 << 41) - 1));
+    assert_eq!(user.run("bounds --to 2026-01-01").ok(), expected(0, 86_399_999));
+    user.run("bounds").assert_refused("--from");
 }

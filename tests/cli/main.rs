@@ -2,14 +2,20 @@
 
 #![cfg(feature = "cli")]
 
+mod backfill;
 mod bounds;
+mod column;
 mod decode;
+mod decode_cases;
+mod find;
+mod help;
 mod layout;
 mod mint;
 #[path = "../support/servers.rs"]
 mod servers;
 mod sql;
 mod stores;
+mod warnings;
 
 use std::{
     fs::{self, File},
@@ -20,6 +26,9 @@ use std::{
 
 use snowmint::{Id, Layout, Parts};
 use tempfile::TempDir;
+
+/// Three IDs of the Twitter layout, from 2018, 2020 and 2021.
+const TWEETS: [&str; 3] = ["1000000000000004097", "1300000000000123457", "1400000000987654321"];
 
 /// A user with a home, state and working folder of their own, and no variables.
 struct User(TempDir);
@@ -89,6 +98,19 @@ impl Ran {
         self.out
     }
 
+    /// The output of a run that succeeded with one warning, which has these words.
+    #[track_caller]
+    fn warned(self, words: &str) -> String {
+        let is_warning = self.err.starts_with("snowmint: warning: ") && self.err.contains(words);
+        assert!(self.status == Some(0) && is_warning && self.err.lines().count() == 1, "{self:?}");
+        self.out
+    }
+
+    /// The first column of the table that `decode` printed.
+    fn table_ids(&self) -> Vec<&str> {
+        self.out.lines().skip(1).filter_map(|row| row.split_whitespace().next()).collect()
+    }
+
     #[track_caller]
     fn ids(self) -> Vec<Id> {
         self.ok().lines().map(|line| line.parse().unwrap()).collect()
@@ -117,6 +139,10 @@ fn a_closed_pipe_ends_every_command_quietly() {
         "layout",
         "sql",
         "nodes",
+        "completions bash",
+        "decode --csv 1",
+        "decode --json 1",
+        "decode --find --layout twitter 1000000000000004097",
         "--help",
     ] {
         let (_, closed) = io::pipe().unwrap();

@@ -1,26 +1,45 @@
 //! `snowmint bounds`.
 
-use std::io::Write;
+use std::{io::Write, sync::LazyLock};
 
 use snowmint::Layout;
 
-use crate::{Result, time};
+use crate::{
+    Result,
+    settings::bare,
+    time::{self, Edge},
+};
 
 /// Print the first and the last ID of a time range, a line each
 #[derive(clap::Args)]
+#[group(required = true, multiple = true)]
 #[command(after_help = "\
-A time has an offset (2026-03-01T12:00:00Z) or a unit (1772366400s, 1772366400000ms).
-A date (2026-03-01) is that whole day in UTC.")]
+A time has an offset (2026-03-01T12:00:00Z), a zone (2026-03-01T12:00[Asia/Shanghai]) or a unit
+(1772366400s, 1772366400000ms), or is `now`. A date is that whole day, in UTC unless it has a zone.
+
+Examples:
+  snowmint bounds --from 2026-03-01 --to 2026-03-31
+  snowmint bounds --layout twitter --from '2019-08-04 09:00:00 UTC' --to now")]
 pub struct Args {
-    /// The start of the range
-    #[arg(long, value_name = "T", value_parser = time::start)]
-    from: i64,
-    /// The end of the range, which is included
-    #[arg(long, value_name = "T", value_parser = time::end)]
-    to: i64,
+    /// The start of the range [default: the layout's epoch]
+    #[arg(long, value_name = "T", value_parser = |text: &str| read(text, Edge::Start))]
+    from: Option<i64>,
+    /// The end of the range, which is included [default: the layout's last tick]
+    #[arg(long, value_name = "T", value_parser = |text: &str| read(text, Edge::End))]
+    to: Option<i64>,
 }
 
-pub fn run(Args { from, to }: Args, layout: &Layout, out: &mut impl Write) -> Result {
+fn read(text: &str, edge: Edge) -> std::result::Result<i64, String> {
+    /// Read once, so that a range from `now` to `now` is in order.
+    static NOW: LazyLock<i64> = LazyLock::new(time::now);
+    if bare(text).eq_ignore_ascii_case("now") {
+        return Ok(*NOW);
+    }
+    time::read(text, edge, None).map_err(|error| error.to_string())
+}
+
+pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
+    let (from, to) = (args.from.unwrap_or(i64::MIN), args.to.unwrap_or(i64::MAX));
     if from > to {
         return Err("--from is after --to; swap them".into());
     }

@@ -8,6 +8,10 @@ use crate::{Result, fields, time};
 
 /// Draw a layout's bits, with its expiry, nodes and rate
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  snowmint layout twitter
+  snowmint layout time=41,region=3,worker=7,sequence=12,epoch=2020-01-01")]
 pub struct Args {
     /// A preset's name or a layout's text [default: every preset]
     #[arg(value_name = "L")]
@@ -29,6 +33,11 @@ pub fn run(args: Args, flag: Option<Layout>, out: &mut impl Write) -> Result {
 
 pub fn preset_name(layout: &Layout) -> Option<&'static str> {
     Layout::presets().find(|(_, preset)| preset == layout).map(|(name, _)| name)
+}
+
+/// The text that `--layout` takes for it: a preset's name, if it has one.
+pub fn name(layout: &Layout) -> String {
+    preset_name(layout).map_or_else(|| layout.to_string(), String::from)
 }
 
 fn draw(layout: &Layout, out: &mut impl Write) -> Result {

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytes;
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 /// The most bytes in a line, without its end.
 pub const MAX_LEN: usize = 4096;
@@ -23,7 +23,7 @@ pub struct Lines<R> {
 
 impl<R: Read> Lines<R> {
     pub fn new(source: R) -> Self {
-        let reader = BufReader::new(DecodeReaderBytes::new(source));
+        let reader = BufReader::new(as_utf8(source));
         Self { reader, after_cr: false, skipping: false }
     }
 
@@ -63,6 +63,12 @@ impl<R: Read> Lines<R> {
     }
 }
 
-fn is_line_end(byte: &u8) -> bool {
+/// Drops a byte-order mark, and converts the text after it if it marks UTF-16. All other bytes pass
+/// unchanged.
+pub fn as_utf8<R: Read>(source: R) -> DecodeReaderBytes<R, Vec<u8>> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+pub fn is_line_end(byte: &u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }

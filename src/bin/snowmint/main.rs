@@ -1,6 +1,9 @@
 //! The `snowmint` command. It uses only the library's public API.
 
+mod backfill;
 mod bounds;
+mod completions;
+mod csv_file;
 mod decode;
 mod fields;
 mod format;
@@ -9,6 +12,7 @@ mod lines;
 mod mint;
 mod namespaces;
 mod nodes;
+mod refusals;
 mod repair;
 mod settings;
 mod sql;
@@ -49,12 +53,13 @@ enum Command {
     Mint(mint::Args),
     Decode(decode::Args),
     Bounds(bounds::Args),
+    Backfill(backfill::Args),
     Layout(layout::Args),
-    /// Print PostgreSQL functions for an ID's time and node, and for a time's first ID
-    Sql,
+    Sql(sql::Args),
     Nodes(nodes::Args),
     Namespaces(namespaces::Args),
     Repair(repair::Args),
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -77,11 +82,13 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Mint(args) => mint::run(args, &layout()?, out)?,
         Command::Decode(args) => status = decode::run(args, &layout()?, out)?,
         Command::Bounds(args) => bounds::run(args, &layout()?, out)?,
+        Command::Backfill(args) => status = backfill::run(args, &layout()?, out)?,
         Command::Layout(args) => layout::run(args, cli.layout, out)?,
-        Command::Sql => sql::run(&layout()?, out)?,
+        Command::Sql(_) => sql::run(&layout()?, out)?,
         Command::Nodes(args) => nodes::run(args, &layout()?, out)?,
         Command::Namespaces(args) => namespaces::run(args, &layout()?, out)?,
         Command::Repair(args) => repair::run(args, &layout()?, out)?,
+        Command::Completions(args) => completions::run(args, out)?,
     }
     out.flush()?;
     Ok(status)

@@ -6,6 +6,13 @@ use snowmint::{Id, Layout};
 
 use crate::{Result, fields};
 
+/// Print PostgreSQL functions for an ID's time and node, and for a time's first ID
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  snowmint sql --layout classic | psql \"$DATABASE_URL\"")]
+pub struct Args {}
+
 /// 294276-12-31T23:59:59.999Z, where PostgreSQL's timestamps end.
 const LAST_POSTGRES_MS: u64 = 9_224_318_015_999_999;
 

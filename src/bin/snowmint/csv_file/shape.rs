@@ -1,0 +1,157 @@
+//! Finds a file's separator and header from its first rows.
+//!
+//! Each separator is tried, with each row that could be the header. The reading that finds the most
+//! values in the column wins.
+
+use super::{Column, is_blank, parser};
+use crate::{format, refusals::quoted, settings::bare};
+
+/// Of two that do equally well the later wins, as commas are the most common within cells.
+const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
+/// How many rows are looked at.
+const SAMPLE_ROWS: usize = 200;
+/// How many columns an error lists.
+const MAX_LISTED: usize = 50;
+
+type Cells = Vec<String>;
+type IsValue<'a> = &'a dyn Fn(&str) -> bool;
+
+pub struct Shape {
+    pub separator: u8,
+    /// The column's place in a row, from 0.
+    pub index: usize,
+    /// How many rows that are not empty stand above the data, with the header.
+    pub top_rows: usize,
+    pub header: Option<Cells>,
+}
+
+impl Shape {
+    pub fn find(start: &[u8], column: &Column, is_value: IsValue) -> Result<Self, String> {
+        if start.contains(&0) {
+            return Err("it is not CSV text; save it as CSV in UTF-8".into());
+        }
+        let samples = SEPARATORS.map(|separator| Sample::new(start, separator));
+        let readings = samples.iter().flat_map(|sample| {
+            let shapes = match column {
+                Column::Name(name) => sample.shapes_with_name(name),
+                Column::Index(index) => Vec::from_iter(sample.shape_with_index(*index, is_value)),
+            };
+            shapes.into_iter().map(move |shape| (sample.score(&shape, is_value), shape))
+        });
+        let Some((_, shape)) = readings.max_by_key(|(score, _)| *score) else {
+            return Err(missing(column, &samples));
+        };
+        if let (Column::Name(name), Some(header)) = (column, &shape.header)
+            && header.iter().filter(|cell| is_same_name(cell, name)).count() > 1
+        {
+            let columns = list(header);
+            return Err(format!("several columns are named {column}; give a number: {columns}"));
+        }
+        Ok(shape)
+    }
+}
+
+/// The first rows that are not empty, split at one separator.
+struct Sample {
+    separator: u8,
+    rows: Vec<Cells>,
+}
+
+impl Sample {
+    fn new(start: &[u8], separator: u8) -> Self {
+        let records = parser(separator, start).into_byte_records().map_while(Result::ok);
+        let rows = records
+            .filter(|record| !record.iter().all(is_blank))
+            .map(|record| record.iter().map(|cell| String::from_utf8_lossy(cell).into()).collect());
+        Self { separator, rows: rows.take(SAMPLE_ROWS).collect() }
+    }
+
+    fn shape_below(&self, header_row: usize, index: usize) -> Shape {
+        let header = Some(self.rows[header_row].clone());
+        Shape { separator: self.separator, index, top_rows: header_row + 1, header }
+    }
+
+    /// One for each row that has the name.
+    fn shapes_with_name(&self, name: &str) -> Vec<Shape> {
+        let shape = |(number, row): (usize, &Cells)| {
+            Some(self.shape_below(number, row.iter().position(|cell| is_same_name(cell, name))?))
+        };
+        self.rows.iter().enumerate().filter_map(shape).collect()
+    }
+
+    /// With no name to look for, the header is the fullest row above the first value that has a
+    /// word in the column. `None` if no row has the column.
+    fn shape_with_index(&self, index: usize, is_value: IsValue) -> Option<Shape> {
+        let has = |row: &Cells, test: IsValue| row.get(index).is_some_and(|cell| test(cell));
+        let first_value = self.rows.iter().position(|row| has(row, is_value));
+        // With no value in sight, the first row that has the column stands in for one.
+        let first = first_value.or_else(|| self.rows.iter().position(|row| row.len() > index))?;
+        let above = &self.rows[..first + usize::from(first_value.is_none())];
+        let data = &self.rows[first];
+
+        let could_be_header = |row: &Cells| has(row, &is_word) && fits(data, row.len());
+        let candidates = (0..above.len()).filter(|&number| could_be_header(&above[number]));
+        // Of equally full rows, one with a single cell is a title if another follows it. With more
+        // cells, the later row is data that has a word such as NULL in the column.
+        let header = candidates.reduce(|best, next| {
+            let [best_cells, next_cells] = [best, next].map(|number| filled(&above[number]));
+            if next_cells > best_cells || best_cells == 1 { next } else { best }
+        });
+        if let Some(header) = header {
+            return Some(self.shape_below(header, index));
+        }
+        let is_title = |row: &&Cells| row.len() < data.len() && is_word(&row[0]);
+        let top_rows = above.iter().take_while(is_title).count();
+        Some(Shape { separator: self.separator, index, top_rows, header: None })
+    }
+
+    /// How many values the column has, and then how many cells the first row of the table has.
+    fn score(&self, shape: &Shape, is_value: IsValue) -> (usize, usize) {
+        let data = &self.rows[shape.top_rows..];
+        let names = shape.header.as_ref().map_or(usize::MAX, Vec::len);
+        let cells =
+            data.iter().filter(|row| fits(row, names)).filter_map(|row| row.get(shape.index));
+        let first_row = shape.header.as_ref().or(data.first());
+        (cells.filter(|cell| is_value(cell)).count(), first_row.map_or(0, |row| filled(row)))
+    }
+}
+
+/// Ignores case, quotes around a name, and how its words are spaced.
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|name| bare(name).to_lowercase());
+    one.split_whitespace().eq(other.split_whitespace())
+}
+
+/// Whether a cell is text, and not a value, however damaged.
+fn is_word(cell: &str) -> bool {
+    cell.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_alphabetic)
+}
+
+fn filled(row: &[String]) -> usize {
+    row.iter().filter(|cell| !format::is_blank(cell)).count()
+}
+
+/// Whether a row has nothing beyond a header with this many names.
+fn fits(row: &[String], names: usize) -> bool {
+    filled(row.get(names..).unwrap_or_default()) == 0
+}
+
+/// Lists the likeliest header: the first of the fullest rows, under the separator that splits the
+/// most rows.
+fn missing(column: &Column, samples: &[Sample]) -> String {
+    let split_rows = |sample: &&Sample| {
+        let cells = sample.rows.iter().map(Vec::len);
+        (cells.clone().filter(|&len| len > 1).count(), cells.sum::<usize>())
+    };
+    let rows = samples.iter().max_by_key(split_rows).into_iter().flat_map(|sample| &sample.rows);
+    match rows.rev().max_by_key(|row| filled(row)) {
+        Some(header) => format!("there is no column {column}; the columns are {}", list(header)),
+        None => "it is empty".into(),
+    }
+}
+
+fn list(header: &[String]) -> String {
+    let names = (1..).zip(header).map(|(number, name)| format!("{number} {}", quoted(name)));
+    let more = (header.len() > MAX_LISTED).then(|| "…".into());
+    names.take(MAX_LISTED).chain(more).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,153 @@
+//! Decoded IDs as a table, as JSON or as CSV.
+
+use std::{
+    io::{self, Write},
+    mem,
+};
+
+use serde::ser::{SerializeMap, Serializer};
+use snowmint::{Id, Layout, Parts};
+
+use crate::{
+    fields::{self, Field},
+    time::TimeText,
+};
+
+const ID_WIDTH: usize = 19;
+const TIME_WIDTH: usize = 24;
+
+#[derive(Clone, Copy)]
+pub enum Style {
+    Table,
+    Json,
+    Csv,
+}
+
+pub struct Output<W> {
+    style: Style,
+    columns: Vec<Column>,
+    has_header: bool,
+    time: TimeText,
+    out: W,
+}
+
+impl<W: Write> Output<W> {
+    pub fn new(layout: &Layout, style: Style, out: W) -> Self {
+        Self { style, columns: columns(layout), has_header: false, time: TimeText::default(), out }
+    }
+
+    pub fn print(&mut self, id: Id, parts: &Parts) -> io::Result<()> {
+        let is_first = !mem::replace(&mut self.has_header, true);
+        match self.style {
+            Style::Table => self.print_table_row(id, parts, is_first),
+            Style::Json => self.print_object(id, parts),
+            Style::Csv => self.print_csv_row(id, parts, is_first),
+        }
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+
+    /// The rows avoid `write!`, which would take most of the time of `--find`.
+    fn print_table_row(&mut self, id: Id, parts: &Parts, is_first: bool) -> io::Result<()> {
+        let out = &mut self.out;
+        if is_first {
+            write!(out, "{:>ID_WIDTH$}  {:TIME_WIDTH$}", "id", "time")?;
+            for Column { name, width, .. } in &self.columns {
+                write!(out, "  {name:>width$}")?;
+            }
+            writeln!(out)?;
+        }
+        write_right_aligned(out, id.get(), ID_WIDTH)?;
+        out.write_all(b"  ")?;
+        let time = self.time.show(parts.unix_ms());
+        out.write_all(time.as_bytes())?;
+        write_spaces(out, TIME_WIDTH.saturating_sub(time.len()))?;
+        for column in &self.columns {
+            write_right_aligned(out, (column.value)(id, parts), 2 + column.width)?;
+        }
+        out.write_all(b"\n")
+    }
+
+    fn print_object(&mut self, id: Id, parts: &Parts) -> io::Result<()> {
+        let mut json = serde_json::Serializer::new(&mut self.out);
+        let mut object = json.serialize_map(None)?;
+        object.serialize_entry("id", itoa::Buffer::new().format(id.get()))?;
+        object.serialize_entry("unix_ms", &parts.unix_ms())?;
+        object.serialize_entry("time", &self.time.rfc3339(parts.unix_ms()))?;
+        for column in &self.columns {
+            object.serialize_entry(&column.name, &(column.value)(id, parts))?;
+        }
+        object.serialize_entry("base32", id.to_base32().as_str())?;
+        object.serialize_entry("base62", id.to_base62().as_str())?;
+        object.end()?;
+        writeln!(self.out)
+    }
+
+    /// A spreadsheet would round a bare ID, so it is written as `="…"`, which stays text. The only
+    /// other text of the user's is the names of fields, and none of those can start a formula.
+    fn print_csv_row(&mut self, id: Id, parts: &Parts, is_first: bool) -> io::Result<()> {
+        let mut csv = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+        if is_first {
+            let names = self.columns.iter().map(|column| column.name.as_str());
+            csv.write_record(["id", "unix_ms", "time"].into_iter().chain(names))?;
+        }
+        csv.write_field(format!("=\"{id}\""))?;
+        csv.write_field(parts.unix_ms().to_string())?;
+        csv.write_field(self.time.rfc3339(parts.unix_ms()).unwrap_or_default())?;
+        csv.write_record(self.columns.iter().map(|column| (column.value)(id, parts).to_string()))?;
+        self.out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
+    }
+}
+
+fn write_right_aligned(out: &mut impl Write, number: u64, width: usize) -> io::Result<()> {
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(number);
+    write_spaces(out, width.saturating_sub(digits.len()))?;
+    out.write_all(digits.as_bytes())
+}
+
+fn write_spaces(out: &mut impl Write, count: usize) -> io::Result<()> {
+    (0..count).try_for_each(|_| out.write_all(b" "))
+}
+
+type Getter = Box<dyn Fn(Id, &Parts) -> u64>;
+
+/// One of the numbers that follow an ID's time.
+struct Column {
+    name: String,
+    width: usize,
+    value: Getter,
+}
+
+impl Column {
+    fn new(name: String, max: u64, value: Getter) -> Self {
+        Self { width: name.len().max(max.to_string().len()), name, value }
+    }
+
+    fn of_field(name: String, field: &Field) -> Self {
+        let (shift, max) = (field.shift, field.max());
+        Self::new(name, max, Box::new(move |id, _| (id.get() >> shift) & max))
+    }
+}
+
+fn columns(layout: &Layout) -> Vec<Column> {
+    let last_node = layout.node_count() - 1;
+    let mut columns =
+        vec![Column::new("node".into(), last_node, Box::new(|_, parts| parts.node()))];
+    for part in fields::of(layout).filter(Field::is_node_part) {
+        let name = match part.name {
+            "node" if part.max() == last_node => continue,
+            // No field's name has a dot, so this one is free.
+            "id" | "unix_ms" | "node" | "base32" | "base62" => format!("node.{}", part.name),
+            name => name.into(),
+        };
+        columns.push(Column::of_field(name, &part));
+    }
+    for name in ["sequence", "spare"] {
+        let field = fields::of(layout).find(|field| field.name == name);
+        columns.extend(field.map(|field| Column::of_field(name.into(), &field)));
+    }
+    columns
+}
