@@ -37,7 +37,7 @@ fn a_zone_or_a_unit_must_be_named() {
         ("1500000000000", "--unit ms", "--unit ms"),
     ] {
         let run = |flags| User::new().run_on(&format!("{BACKFILL} --column 1 {flags}"), time);
-        assert_eq!(run(flags).ok(), format!("{}\t{time}\n", id(TIME, 0)));
+        assert_eq!(run(flags).ok(), format!("{},{time}\n", id(TIME, 0)));
         let ran = run("");
         assert!(ran.status == Some(1) && ran.err.contains(advice), "{ran:?}");
     }

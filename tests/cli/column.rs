@@ -55,6 +55,7 @@ fn a_header_is_optional_with_a_number() {
         ("1", "Tweets\n$A,1\n$B,2\n$C,3"),
         ("1", "Tweets\n\nid\n$A\n$B\n$C"),
         ("id", "Tweets\n\nid\n=\"$A\"\n'$B\n\"=\"\"$C\"\"\""),
+        ("id", "id,note\n$A,\0\n$B,\n$C,"),
         ("id", "n,id\n1,\n2,$A\n3,$B,,\n4,$C"),
     ] {
         assert_all_read(decode(column, text), text);
@@ -65,6 +66,7 @@ fn a_header_is_optional_with_a_number() {
 fn a_damaged_first_row_is_not_taken_for_a_header() {
     for (text, cause) in [
         ("1.3E+18,x\n$A,y\n", "line 1: \"1.3E+18\": a floating"),
+        ("id,\nNULL,0\n$A,1\n", "line 2: \"NULL\""),
         ("id,note\nNULL,x\n$A,y\n", "line 2: \"NULL\""),
     ] {
         let ran = decode("1", text);

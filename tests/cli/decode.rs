@@ -158,7 +158,9 @@ fn a_line_is_answered_before_the_input_ends_and_a_long_one_before_its_own_end() 
 fn a_spreadsheets_guards_are_taken_off() {
     let user = User::new();
     let clean = user.run(&format!("decode --layout discord {DISCORD_ID}")).ok();
-    for guarded in [r#"="ID""#, r#""=""ID""""#, "'ID", r#""'ID""#, " =\"ID\",,\r\n=\"\"\n"] {
+    for guarded in
+        [r#"="ID""#, r#""=""ID""""#, "'ID", "'ID'\u{200b}", r#""'ID""#, " =\"ID\",,\r\n=\"\"\n"]
+    {
         let line = guarded.replace("ID", DISCORD_ID);
         assert_eq!(user.run_on("decode --layout discord", &line).ok(), clean, "{line}");
     }

@@ -51,7 +51,8 @@ pub fn is_blank(text: &str) -> bool {
 fn unguarded(text: &str) -> &str {
     const GUARDS: [(&str, &str); 5] =
         [("=\"", "\""), ("\"=\"\"", "\"\"\""), ("\"'", "\""), ("'", "'"), ("'", "")];
-    let trimmed = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let trimmed =
+        text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
     let inside = |(open, close)| trimmed.strip_prefix(open)?.strip_suffix(close);
     GUARDS.into_iter().find_map(inside).unwrap_or(text)
 }

@@ -27,9 +27,6 @@ pub struct Shape {
 
 impl Shape {
     pub fn find(start: &[u8], column: &Column, is_value: IsValue) -> Result<Self, String> {
-        if start.contains(&0) {
-            return Err("it is not CSV text; save it as CSV in UTF-8".into());
-        }
         let samples = SEPARATORS.map(|separator| Sample::new(start, separator));
         let readings = samples.iter().flat_map(|sample| {
             let shapes = match column {
@@ -38,9 +35,11 @@ impl Shape {
             };
             shapes.into_iter().map(move |shape| (sample.score(&shape, is_value), shape))
         });
-        let Some((_, shape)) = readings.max_by_key(|(score, _)| *score) else {
-            return Err(missing(column, &samples));
-        };
+        let best = readings.max_by_key(|(score, _)| *score);
+        if start.contains(&0) && best.as_ref().is_none_or(|(score, _)| score.values == 0) {
+            return Err("it is not CSV text; save it as CSV in UTF-8".into());
+        }
+        let (_, shape) = best.ok_or_else(|| missing(column, &samples))?;
         if let (Column::Name(name), Some(header)) = (column, &shape.header)
             && header.iter().filter(|cell| is_same_name(cell, name)).count() > 1
         {
@@ -49,6 +48,15 @@ impl Shape {
         }
         Ok(shape)
     }
+}
+
+/// How well a shape fits the file. The fields are compared in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    values: usize,
+    columns: usize,
+    /// A file of one column shows no separator, and is taken to be CSV.
+    is_one_column_csv: bool,
 }
 
 /// The first rows that are not empty, split at one separator.
@@ -79,8 +87,8 @@ impl Sample {
         self.rows.iter().enumerate().filter_map(shape).collect()
     }
 
-    /// With no name to look for, the header is the fullest row above the first value that has a
-    /// word in the column. `None` if no row has the column.
+    /// With no name to look for, the header is a row above the first value that has a word
+    /// in the column. `None` if no row has the column.
     fn shape_with_index(&self, index: usize, is_value: IsValue) -> Option<Shape> {
         let has = |row: &Cells, test: IsValue| row.get(index).is_some_and(|cell| test(cell));
         let first_value = self.rows.iter().position(|row| has(row, is_value));
@@ -91,12 +99,8 @@ impl Sample {
 
         let could_be_header = |row: &Cells| has(row, &is_word) && fits(data, row.len());
         let candidates = (0..above.len()).filter(|&number| could_be_header(&above[number]));
-        // Of equally full rows, one with a single cell is a title if another follows it. With more
-        // cells, the later row is data that has a word such as NULL in the column.
-        let header = candidates.reduce(|best, next| {
-            let [best_cells, next_cells] = [best, next].map(|number| filled(&above[number]));
-            if next_cells > best_cells || best_cells == 1 { next } else { best }
-        });
+        let header = candidates
+            .reduce(|best, next| if is_title_of(&above[best], &above[next]) { next } else { best });
         if let Some(header) = header {
             return Some(self.shape_below(header, index));
         }
@@ -105,14 +109,17 @@ impl Sample {
         Some(Shape { separator: self.separator, index, top_rows, header: None })
     }
 
-    /// How many values the column has, and then how many cells the first row of the table has.
-    fn score(&self, shape: &Shape, is_value: IsValue) -> (usize, usize) {
+    fn score(&self, shape: &Shape, is_value: IsValue) -> Score {
         let data = &self.rows[shape.top_rows..];
         let names = shape.header.as_ref().map_or(usize::MAX, Vec::len);
         let cells =
             data.iter().filter(|row| fits(row, names)).filter_map(|row| row.get(shape.index));
-        let first_row = shape.header.as_ref().or(data.first());
-        (cells.filter(|cell| is_value(cell)).count(), first_row.map_or(0, |row| filled(row)))
+        let columns = shape.header.as_ref().or(data.first()).map_or(0, |row| filled(row));
+        Score {
+            values: cells.filter(|cell| is_value(cell)).count(),
+            columns,
+            is_one_column_csv: columns == 1 && self.separator == b',',
+        }
     }
 }
 
@@ -125,6 +132,13 @@ pub fn is_same_name(one: &str, other: &str) -> bool {
 /// Whether a cell is text, and not a value, however damaged.
 fn is_word(cell: &str) -> bool {
     cell.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_alphabetic)
+}
+
+/// Whether `upper` is a title and `lower` the header. If not, `upper` is the header and `lower` is
+/// data with a word such as NULL in the column.
+fn is_title_of(upper: &[String], lower: &[String]) -> bool {
+    let has_only_names = lower.iter().all(|cell| is_word(cell) || format::is_blank(cell));
+    has_only_names && (filled(upper) == 1 || filled(upper) < filled(lower))
 }
 
 fn filled(row: &[String]) -> usize {

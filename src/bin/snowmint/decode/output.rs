@@ -88,15 +88,20 @@ impl<W: Write> Output<W> {
     /// A spreadsheet would round a bare ID, so it is written as `="…"`, which stays text. The only
     /// other text of the user's is the names of fields, and none of those can start a formula.
     fn print_csv_row(&mut self, id: Id, parts: &Parts, is_first: bool) -> io::Result<()> {
-        let mut csv = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+        let row = Vec::with_capacity(256);
+        let mut csv = csv::WriterBuilder::new().buffer_capacity(256).from_writer(row);
         if is_first {
             let names = self.columns.iter().map(|column| column.name.as_str());
             csv.write_record(["id", "unix_ms", "time"].into_iter().chain(names))?;
         }
-        csv.write_field(format!("=\"{id}\""))?;
-        csv.write_field(parts.unix_ms().to_string())?;
+        let mut digits = itoa::Buffer::new();
+        csv.write_field(["=\"", digits.format(id.get()), "\""].concat())?;
+        csv.write_field(digits.format(parts.unix_ms()))?;
         csv.write_field(self.time.rfc3339(parts.unix_ms()).unwrap_or_default())?;
-        csv.write_record(self.columns.iter().map(|column| (column.value)(id, parts).to_string()))?;
+        for column in &self.columns {
+            csv.write_field(digits.format((column.value)(id, parts)))?;
+        }
+        csv.write_record(None::<&[u8]>)?;
         self.out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
     }
 }

@@ -53,6 +53,9 @@ impl fmt::Display for TimeError {
 /// is in UTC, and such a time is an error.
 pub fn read(text: &str, edge: Edge, zone: Option<&TimeZone>) -> Result<i64, TimeError> {
     let text = bare(text);
+    if let Ok(time) = text.parse::<Timestamp>() {
+        return Ok(time.as_millisecond());
+    }
     if let Ok(pieces) = Pieces::parse(text) {
         return from_pieces(&pieces, edge, zone);
     }
