@@ -25,6 +25,7 @@ mod release;
 mod repair;
 mod setup;
 mod tls;
+mod urls;
 mod waiting;
 mod worker;
 
