@@ -40,6 +40,7 @@ mod redis;
 mod remote;
 mod repair;
 mod shared;
+mod tls_meaning;
 
 use std::{string::String, vec::Vec};
 
@@ -51,6 +52,7 @@ pub use postgres::PostgresStore;
 use protocol::{Backend, Namespace, Sealed};
 pub use record::NodeRecord;
 pub use repair::{Repair, RepairPlan};
+pub use tls_meaning::TlsMeaning;
 
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;

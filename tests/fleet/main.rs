@@ -13,12 +13,15 @@ mod servers;
 #[path = "../support/shared.rs"]
 mod shared;
 
+mod certificates;
 mod claims;
 mod clocks;
 mod errors;
 mod formats;
 mod outages;
+mod passwords;
 mod postgres_loss;
+mod psql;
 mod redis_loss;
 #[cfg(feature = "cli")]
 mod release;

@@ -1,12 +1,13 @@
 //! The ways to deploy and address a store that the docs describe.
 
-use std::{sync::Barrier, thread};
+use std::{process::Command, sync::Barrier, thread};
 
-use snowmint::store::StoreErrorKind::Denied;
+use snowmint::store::StoreErrorKind::{Config, Denied};
 
 use crate::{
     SECRET, assert_refused, assert_works, connect, on_both,
-    servers::{PgBouncer, Port, Postgres, Redis},
+    proxy::Proxy,
+    servers::{PgBouncer, Port, Postgres, Redis, find, run},
     shared,
     worker::{Job, Worker, finish_with_no_duplicates},
 };
@@ -90,6 +91,43 @@ fn postgres_is_found_by_socket_in_a_schema_and_past_a_dead_host() {
 
     let dead = Port::reserve();
     assert_works(&postgres.url().replace('@', &format!("@127.0.0.1:{},", dead.number())));
+}
+
+#[test]
+fn a_host_that_hangs_is_passed_over_and_every_failure_is_named() {
+    let postgres = Postgres::start();
+    let hanging = Proxy::to(postgres.server.port());
+    hanging.set_silent(true);
+    let url = postgres.url().replace('@', &format!("@127.0.0.1:{},", hanging.port()));
+    assert_works(&url);
+
+    let refused = || connect(&url.replace("postgres@", &format!("nobody:{SECRET}@")));
+    assert_refused(refused(), Denied, "check the user and the password");
+    assert_refused(refused(), Denied, &format!("{} (no answer", hanging.port()));
+}
+
+/// Prisma sets `search_path` for the session, which PgBouncer then lends to other clients.
+#[test]
+fn a_schema_is_found_through_pgbouncer_whatever_its_sessions_hold() {
+    let postgres = Postgres::start();
+    let bouncer = PgBouncer::start(&postgres);
+    let url = bouncer.url() + "?schema=Shop%22;%20x&pgbouncer=true";
+    assert_refused(connect(&url), Denied, "create the schema");
+    postgres.psql(r#"CREATE SCHEMA "Shop""; x"; CREATE SCHEMA other"#);
+    let through_bouncer =
+        |sql| run(Command::new(find("psql", "postgresql")).args(["-XqAtc", sql, &bouncer.url()]));
+    through_bouncer("SET search_path = other");
+
+    let pooled = connect(&url).unwrap();
+    assert_eq!(through_bouncer("SHOW search_path"), "other", "the store changed the session");
+    let direct = connect(&url.replace(&bouncer.url(), &postgres.url())).unwrap();
+    assert_eq!([pooled.health().node(), direct.health().node()], [0, 1]);
+    assert_works(&url);
+    let schemas = "SELECT DISTINCT schemaname FROM pg_tables WHERE tablename LIKE 'snowmint%'";
+    assert_eq!(postgres.psql(schemas), r#"Shop"; x"#);
+
+    let with_options = bouncer.url() + "?options=-csearch_path%3Dother";
+    assert_refused(connect(&with_options), Config, "schema=NAME");
 }
 
 #[test]

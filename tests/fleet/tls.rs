@@ -1,73 +1,14 @@
-//! TLS verifies the server, and never gives way to plain text.
+//! A URL that asks for TLS verifies the server, unless the store is set to libpq's meanings.
 
-use std::{fs, process::Command};
-
-use snowmint::store::StoreErrorKind::{Config, Unavailable};
-use tempfile::TempDir;
-
-use crate::{
-    assert_refused, assert_works, connect, on_both,
-    servers::{find, run},
-    shared::Shared,
+use snowmint::store::{
+    PostgresStore, RedisStore, Store, StoreError,
+    StoreErrorKind::{Config, Unavailable},
+    TlsMeaning::Libpq,
 };
 
-/// `ca` signed `client`, `server` for 127.0.0.1, and `misnamed`. `stranger` signed nothing.
-struct Certificates(TempDir);
-
-impl Certificates {
-    fn new() -> Self {
-        let directory = tempfile::tempdir().unwrap();
-        let signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE";
-        for (name, more) in [
-            ("ca", String::new()),
-            ("stranger", String::new()),
-            ("server", format!("{signed} -addext subjectAltName=IP:127.0.0.1")),
-            ("misnamed", format!("{signed} -addext subjectAltName=DNS:db.example")),
-            ("client", signed.into()),
-        ] {
-            let arguments = format!(
-                "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256 \
-                 -subj /CN={name} -keyout {name}.key -out {name}.pem {more}"
-            );
-            let mut openssl = Command::new(find("openssl", "openssl"));
-            run(openssl.current_dir(&directory).args(arguments.split_whitespace()));
-        }
-        Self(directory)
-    }
-
-    fn path(&self, file: &str) -> String {
-        self.0.path().join(file).display().to_string()
-    }
-
-    /// Has the server speak only TLS, and returns a URL that asks for it and ends in `?` or `&`.
-    fn secure(&self, shared: &mut Shared, name: &str, wants_client_certificate: bool) -> String {
-        let (url, is_postgres) = (shared.url(), matches!(shared, Shared::Postgres(_)));
-        let server = shared.server();
-        for (from, to, kind) in
-            [("ca", "ca", "pem"), (name, "server", "pem"), (name, "server", "key")]
-        {
-            let text = fs::read_to_string(self.path(&format!("{from}.{kind}"))).unwrap();
-            server.write(&format!("{to}.{kind}"), &text);
-        }
-        let (arguments, url) = if is_postgres {
-            let check = if wants_client_certificate { "clientcert=verify-ca" } else { "" };
-            server
-                .write("data/pg_hba.conf", &format!("hostssl all all 127.0.0.1/32 trust {check}"));
-            let files = "--ssl_cert_file=../server.pem --ssl_key_file=../server.key";
-            (format!("--ssl=on --ssl_ca_file=../ca.pem {files}"), url + "?sslmode=verify-full&")
-        } else {
-            let check = if wants_client_certificate { "yes" } else { "no" };
-            let arguments = format!(
-                "--port 0 --tls-port {} --tls-auth-clients {check} --tls-ca-cert-file ca.pem \
-                 --tls-cert-file server.pem --tls-key-file server.key",
-                server.port()
-            );
-            (arguments, url.replace("redis:", "rediss:") + "?")
-        };
-        server.restart_with(&Vec::from_iter(arguments.split_whitespace()));
-        url
-    }
-}
+use crate::{
+    assert_refused, assert_works, certificates::Certificates, connect, on_both, shared::Shared,
+};
 
 #[test]
 fn tls_takes_only_a_trusted_certificate_for_the_right_name() {
@@ -85,7 +26,7 @@ fn tls_takes_only_a_trusted_certificate_for_the_right_name() {
         }
         assert_refused(connect(&trusting("missing.pem")), Config, "missing.pem");
         assert_refused(connect(&trusting("ca.key")), Config, "no certificate");
-        let plain = connect(&shared.url()).unwrap_err().to_string();
+        let plain = connect(&(shared.url() + "?sslmode=disable")).unwrap_err().to_string();
         assert!(plain.contains("TLS"), "{plain}");
 
         certificates.secure(&mut shared, "misnamed", false);
@@ -100,7 +41,11 @@ fn a_client_certificate_is_presented() {
         ["ca.pem", "client.pem", "client.key"].map(|file| certificates.path(file));
     on_both(|mut shared| {
         let url = format!("{}sslrootcert={ca}", certificates.secure(&mut shared, "server", true));
-        assert!(connect(&url).is_err());
+        let refusal = connect(&url).unwrap_err().to_string();
+        assert!(
+            matches!(shared, Shared::Redis(_)) || refusal.contains("sslcert=FILE"),
+            "{refusal}"
+        );
         assert_works(&format!("{url}&sslcert={certificate}&sslkey={key}"));
     });
 }
@@ -113,5 +58,73 @@ fn tls_never_falls_back_to_plain_text() {
         let kind = if matches!(shared, Shared::Postgres(_)) { Config } else { Unavailable };
         assert_refused(connect(&url), kind, "TLS");
         assert_eq!(shared.list(), []);
+    });
+}
+
+/// Reaches the store under libpq's meanings.
+fn reach_as_libpq(url: &str) -> Result<(), StoreError> {
+    if url.starts_with("postgres") {
+        PostgresStore::new(url)?.tls(Libpq).list("default").map(drop)
+    } else {
+        RedisStore::new(url)?.tls(Libpq).list("default").map(drop)
+    }
+}
+
+#[test]
+fn one_setting_gives_the_modes_libpqs_meanings() {
+    let certificates = Certificates::new();
+    on_both(|mut shared| {
+        certificates.secure(&mut shared, "misnamed", false);
+        let url = |mode| format!("{}?sslmode={mode}", shared.url());
+        let trusting =
+            |mode, file| format!("{}&sslrootcert={}", url(mode), certificates.path(file));
+        assert_refused(connect(&url("require")), Config, ".tls(TlsMeaning::Libpq)");
+        assert_refused(connect(&url("require")), Config, "SNOWMINT_TLS=libpq");
+        assert_eq!(reach_as_libpq(&url("require")), Ok(()));
+        assert_eq!(reach_as_libpq(&url("prefer").replace("redis:", "rediss:")), Ok(()));
+
+        for mode in ["require", "verify-ca"] {
+            assert_refused(connect(&trusting(mode, "ca.pem")), Config, "not valid for name");
+            assert_eq!(reach_as_libpq(&trusting(mode, "ca.pem")), Ok(()));
+            assert_refused(
+                reach_as_libpq(&trusting(mode, "stranger.pem")),
+                Config,
+                "UnknownIssuer",
+            );
+            assert_refused(reach_as_libpq(&trusting(mode, "missing.pem")), Config, "missing.pem");
+        }
+        let full = trusting("verify-full", "ca.pem");
+        assert_refused(reach_as_libpq(&full), Config, "not valid for name");
+        for mode in ["verify-ca", "verify-full", "require&sslrootcert=system"] {
+            assert_refused(reach_as_libpq(&url(mode)), Config, "sslrootcert=FILE");
+        }
+    });
+}
+
+#[test]
+fn a_self_signed_certificate_is_trusted_when_it_is_named() {
+    let certificates = Certificates::new();
+    on_both(|mut shared| {
+        let mut serving = |name, trusted| {
+            let url = certificates.secure(&mut shared, name, false);
+            format!("{url}sslrootcert={}", certificates.path(&format!("{trusted}.pem")))
+        };
+        assert_works(&serving("self-signed", "self-signed"));
+        assert_works(&serving("common-name", "common-name"));
+        assert_refused(connect(&serving("self-signed", "common-name")), Config, "certificate");
+        assert_refused(connect(&serving("stranger", "stranger")), Config, "not valid for name");
+        assert_refused(connect(&serving("two-names", "two-names")), Config, "not valid for name");
+        assert_refused(connect(&serving("expired", "expired")), Config, "Expired");
+    });
+}
+
+#[test]
+fn a_version_1_certificate_serves_where_nothing_is_verified() {
+    let certificates = Certificates::new();
+    on_both(|mut shared| {
+        certificates.secure(&mut shared, "version-1", false);
+        let url = shared.url() + "?sslmode=require";
+        assert_refused(connect(&url), Config, "SNOWMINT_TLS=libpq");
+        assert_eq!(reach_as_libpq(&url), Ok(()));
     });
 }

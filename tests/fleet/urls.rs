@@ -1,6 +1,8 @@
 //! What a store makes of a URL before it connects.
 
-use snowmint::store::{PostgresStore, RedisStore, StoreErrorKind::Config};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+use snowmint::store::{PostgresStore, RedisStore, StoreErrorKind::Config, TlsMeaning};
 
 use crate::assert_refused;
 
@@ -54,3 +56,52 @@ fn debug_shows_the_server_and_not_the_password() {
     assert_eq!(redis("rediss://:hunter2@[::1]"), "RedisStore(Redis at [::1]:6379)");
     assert_eq!(redis("unix:///redis.sock?pass=hunter2"), "RedisStore(Redis at /redis.sock)");
 }
+
+#[test]
+fn a_parameter_that_cannot_be_honoured_is_refused_with_its_remedy() {
+    for (query, remedy) in [
+        ("currentSchema=ids", "schema=NAME"),
+        ("gssencmode=require", "sslmode=verify-full"),
+        ("host=a,b&port=1,2,3", "one for each host"),
+        ("hostaddr=127.0.0.1,127.0.0.2", "one for each host"),
+        ("hostaddr=db", "host=NAME"),
+        ("passfile=hunter2", "PGPASSWORD"),
+        ("requiressl=1", "sslmode=require"),
+        ("schema=a%00b", "control character"),
+        ("service=shop", "in the URL"),
+        ("ssl_min_protocol_version=TLSv1.3", "cannot make that check"),
+        ("sslcrl=revoked.pem", "cannot make that check"),
+        ("sslmode=no-verify", "SNOWMINT_TLS=libpq"),
+        ("sslpassword=hunter2", "openssl pkey"),
+        ("target_session_attrs=standby", "target_session_attrs=primary"),
+    ] {
+        assert_refused(PostgresStore::new(&format!("postgres://db/shop?{query}")), Config, remedy);
+    }
+    assert_refused(PostgresStore::new("postgres:///shop"), Config, "host=/var/run/postgresql");
+}
+
+/// libpq would keep only the last, but release 0.1 uses the first that answers.
+#[test]
+fn a_repeated_host_stays_a_list() {
+    let store = PostgresStore::new("postgres:///shop?host=a&port=1&host=b&port=2").unwrap();
+    assert_eq!(format!("{store:?}"), "PostgresStore(PostgreSQL at a:1,b:2)");
+}
+
+#[test]
+fn the_tls_setting_is_read_as_people_type_it() {
+    for text in ["libpq", "LibPQ", " \"libpq\"\r\n"] {
+        assert_eq!(text.parse(), Ok(TlsMeaning::Libpq));
+    }
+    for meaning in [TlsMeaning::VerifyFull, TlsMeaning::Libpq] {
+        assert_eq!(meaning.to_string().parse(), Ok(meaning));
+    }
+    for text in ["", "require", "off"] {
+        assert_refused(text.parse::<TlsMeaning>(), Config, "verify-full or libpq");
+    }
+}
+
+const _: () = {
+    const fn keeps_its_traits<T: Clone + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() {}
+    keeps_its_traits::<PostgresStore>();
+    keeps_its_traits::<RedisStore>();
+};

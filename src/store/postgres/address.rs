@@ -1,6 +1,10 @@
-//! Where a PostgreSQL server is, and how to log in: its URL, read.
+//! Where a PostgreSQL server is, and how to log in: its URL and three variables, read.
+//!
+//! No variable that could lead to another server, database or schema is read. Release 0.1 reads
+//! none, so a fleet would be split between two stores in the middle of an upgrade.
 
 use std::{
+    env,
     error::Error,
     fmt, format,
     string::{String, ToString},
@@ -9,12 +13,13 @@ use std::{
 
 use tokio_postgres::{
     Config,
-    config::{Host, SslMode, SslNegotiation, TargetSessionAttrs},
+    config::{SslNegotiation, TargetSessionAttrs},
 };
 
+use super::{hosts::Host, parameters};
 use crate::store::{
-    StoreError,
-    remote::{DEADLINE, Tls, Url, bad_url},
+    StoreError, StoreErrorKind,
+    remote::{DEADLINE, PasswordSource, Tls, TlsMode, Url, bad_url},
 };
 
 /// The parameters that the client reads itself.
@@ -23,85 +28,149 @@ const CLIENT_PARAMETERS: &[&str] = &[
     "channel_binding",
     "connect_timeout",
     "dbname",
-    "host",
-    "hostaddr",
     "keepalives",
     "keepalives_idle",
     "keepalives_interval",
     "keepalives_retries",
     "load_balance_hosts",
-    "options",
     "password",
-    "port",
-    "target_session_attrs",
     "tcp_user_timeout",
-    "user",
 ];
-
-/// They tune the pools of Prisma and sqlx, with which a service may share its URL.
-const IGNORED_PARAMETERS: [&str; 4] =
-    ["connection_limit", "pgbouncer", "pool_timeout", "statement-cache-capacity"];
 
 #[derive(Clone)]
 pub(super) struct Address {
+    /// At least one.
+    pub(super) hosts: Vec<Host>,
+    /// What is the same for every host.
     pub(super) config: Config,
-    pub(super) tls: Option<Tls>,
+    pub(super) tls: Tls,
+    pub(super) password: Option<PasswordSource>,
+    schema: Option<String>,
 }
 
 impl Address {
     pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
         let (_, mut url) = Url::parse(url, &["postgres", "postgresql"])?;
+        parameters::dismiss_foreign(&mut url)?;
         let direct = url.take("sslnegotiation").is_some_and(|way| way == "direct");
-        let tls = Tls::take_from(&mut url, direct)?;
-        for name in IGNORED_PARAMETERS {
-            url.take(name);
+        let tls = take_tls(&mut url, direct)?;
+        let schema = url.take("schema").filter(|schema| !schema.is_empty());
+        if schema.as_ref().is_some_and(|schema| schema.contains(char::is_control)) {
+            return Err(bad_url("its schema has a control character; remove that"));
         }
-        url.allow_only(CLIENT_PARAMETERS)?;
-        // The client's complaints name a parameter, and never its value.
-        let mut config = url.with_scheme("postgres").parse::<Config>().map_err(|error| {
-            bad_url(error.source().map_or_else(|| error.to_string(), ToString::to_string))
-        })?;
-
-        config.ssl_mode(if tls.is_some() { SslMode::Require } else { SslMode::Disable });
+        let hosts = Host::take_all(&mut url)?;
+        let mut config = client_config(url)?;
         if direct {
             config.ssl_negotiation(SslNegotiation::Direct);
         }
-        if config.get_application_name().is_none() {
-            config.application_name("snowmint");
+        if hosts.len() > 1 {
+            // Neither a standby nor a dead address of one name may end the search.
+            config.target_session_attrs(TargetSessionAttrs::ReadWrite);
+            config.connect_timeout(DEADLINE / hosts.len() as u32);
         }
-        match hosts(&config).as_slice() {
-            hosts if hosts.is_empty() || hosts.contains(&String::new()) => {
-                return Err(bad_url("it names no host; give one, or host=DIRECTORY for a socket"));
-            }
-            [_] => {}
-            // The hosts are tried in turn, and neither a dead one nor a standby may end the search.
-            hosts => {
-                config.connect_timeout(DEADLINE / hosts.len() as u32);
-                config.target_session_attrs(TargetSessionAttrs::ReadWrite);
-            }
-        }
-        Ok(Self { config, tls })
+        Ok(Self { hosts, config, tls, password: None, schema })
+    }
+
+    /// The SQL that must begin every query. It chooses the schema for that one transaction, because
+    /// PgBouncer refuses `options` and lends each transaction a session that others have changed.
+    pub(super) fn preamble(&self) -> String {
+        // Quoted, as Prisma does, so that capitals count.
+        let quoted = self.schema.as_ref().map(|schema| schema.replace('"', "\"\""));
+        quoted.map(|name| format!("SET LOCAL search_path = \"{name}\";")).unwrap_or_default()
     }
 }
 
-fn hosts(config: &Config) -> Vec<String> {
-    if config.get_hosts().is_empty() {
-        return config.get_hostaddrs().iter().map(ToString::to_string).collect();
-    }
-    let name = |host: &Host| match host {
-        Host::Tcp(name) if name.contains(':') => format!("[{name}]"),
-        Host::Tcp(name) => name.clone(),
-        #[cfg(unix)]
-        Host::Unix(directory) => directory.display().to_string(),
+fn take_tls(url: &mut Url<'_>, implied: bool) -> Result<Tls, StoreError> {
+    let mut tls = Tls::take_from(url, implied)?;
+    let file = variable("PGSSLROOTCERT");
+    tls.default_authorities = file.map(|file| crate::id::unwrapped(&file).into());
+    tls.default_mode = match variable("PGSSLMODE").filter(|_| !tls.states_mode()) {
+        None => TlsMode::Prefer,
+        Some(name) => TlsMode::named(crate::id::unwrapped(&name)).ok_or_else(|| {
+            let message = format!(
+                "PGSSLMODE is {name:?}; set it to disable, allow, prefer, require, verify-ca or verify-full"
+            );
+            StoreError::new(StoreErrorKind::Config, message)
+        })?,
     };
-    config.get_hosts().iter().map(name).collect()
+    Ok(tls)
+}
+
+/// Reads all that is left of the URL. A parameter wins over what comes before the `?`.
+fn client_config(mut url: Url<'_>) -> Result<Config, StoreError> {
+    let user = url.take("user").or(url.user()).filter(|user| !user.is_empty());
+    let (options, session) = (take_options(&mut url), take_session(&mut url)?);
+    let application = url.take("fallback_application_name").unwrap_or_else(|| "snowmint".into());
+    let keepalives = url.take("keepalives_count").map(|count| count.parse()).transpose();
+    let keepalives = keepalives.map_err(|_| bad_url("keepalives_count is not a number"))?;
+    url.allow_only(CLIENT_PARAMETERS)?;
+    // The client's complaints name a parameter, and never its value.
+    let mut config = format!("postgres://?{}", url.query()).parse::<Config>().map_err(|error| {
+        bad_url(error.source().map_or_else(|| error.to_string(), ToString::to_string))
+    })?;
+
+    config.target_session_attrs(session);
+    if let Some(user) = user {
+        config.user(user);
+    }
+    if config.get_password().is_none_or(<[u8]>::is_empty)
+        && let Some(password) = url.password().or_else(|| variable("PGPASSWORD").map(Vec::from))
+    {
+        config.password(password);
+    }
+    if config.get_dbname().is_none() && !url.path().is_empty() {
+        config.dbname(url.path());
+    }
+    if config.get_application_name().is_none() {
+        config.application_name(application);
+    }
+    if !options.is_empty() {
+        config.options(options);
+    }
+    if let Some(count) = keepalives {
+        config.keepalives_retries(count);
+    }
+    Ok(config)
+}
+
+/// libpq's `options`, followed by each of sqlx's `options[name]=value`.
+fn take_options(url: &mut Url<'_>) -> String {
+    let mut options = url.take("options").unwrap_or_default();
+    // sqlx reads a + as a space. No setting's name begins with one, so here it can be nothing else.
+    if options.contains("-c+") {
+        options = options.replace('+', " ");
+    }
+    let is_option = |name: &str| name.starts_with("options[") && name.ends_with(']');
+    for (name, value) in url.take_where(is_option) {
+        let name = &name["options[".len()..name.len() - 1];
+        options.push_str(" -c ");
+        // The server splits the options at any space that has no backslash before it.
+        for character in format!("{name}={}", value.replace('+', " ")).chars() {
+            options.extend((character == '\\' || character.is_whitespace()).then_some('\\'));
+            options.push(character);
+        }
+    }
+    options
+}
+
+fn take_session(url: &mut Url<'_>) -> Result<TargetSessionAttrs, StoreError> {
+    match url.take("target_session_attrs").as_deref() {
+        None | Some("any") => Ok(TargetSessionAttrs::Any),
+        Some("read-write" | "primary") => Ok(TargetSessionAttrs::ReadWrite),
+        // Enough to list the nodes.
+        Some("read-only") => Ok(TargetSessionAttrs::ReadOnly),
+        Some(_) => Err(bad_url("the store needs the primary; give target_session_attrs=primary")),
+    }
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<String> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into())
 }
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ports = self.config.get_ports().iter().cycle().chain(std::iter::repeat(&5432));
-        let hosts = hosts(&self.config).into_iter().zip(ports);
-        let hosts: Vec<_> = hosts.map(|(host, port)| format!("{host}:{port}")).collect();
+        let hosts: Vec<_> = self.hosts.iter().map(Host::to_string).collect();
         write!(f, "PostgreSQL at {}", hosts.join(","))
     }
 }

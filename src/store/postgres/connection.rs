@@ -1,6 +1,7 @@
 //! A connection to PostgreSQL.
 
 use std::{
+    format,
     future::poll_fn,
     string::String,
     sync::{
@@ -10,17 +11,15 @@ use std::{
     vec::Vec,
 };
 
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio_postgres::{
-    AsyncMessage, Client, Error, NoTls, SimpleQueryMessage, Socket, config::SslNegotiation,
-};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_postgres::{AsyncMessage, Client, Error, SimpleQueryMessage};
 
-use super::address::Address;
+use super::{address::Address, login};
 use crate::store::{StoreErrorKind::Unavailable, remote::Failure};
 
 pub(super) struct Connection {
     client: Client,
+    /// As [`Address::preamble`].
+    preamble: String,
     /// Whether the server gave up waiting for a synchronous standby. It only warns of that, and
     /// then reports the commit as a success.
     skipped_standby: Arc<AtomicBool>,
@@ -28,21 +27,10 @@ pub(super) struct Connection {
 
 impl Connection {
     pub(super) async fn open(address: &Address) -> Result<Self, Failure> {
-        let Some(tls) = &address.tls else {
-            return Ok(Self::new(address.config.connect(NoTls).await?));
-        };
-        let mut tls = tls.config()?;
-        if address.config.get_ssl_negotiation() == SslNegotiation::Direct {
-            tls.alpn_protocols.push(b"postgresql".into());
-        }
-        Ok(Self::new(address.config.connect(MakeRustlsConnect::new(tls)).await?))
-    }
-
-    fn new<T: AsyncRead + AsyncWrite + Unpin + Send + 'static>(
-        (client, mut driver): (Client, tokio_postgres::Connection<Socket, T>),
-    ) -> Self {
+        let (client, mut driver) = login::log_in(address).await?;
         let skipped_standby = Arc::new(AtomicBool::new(false));
-        let connection = Self { client, skipped_standby: skipped_standby.clone() };
+        let connection =
+            Self { client, preamble: address.preamble(), skipped_standby: skipped_standby.clone() };
         // The driver hands over a notice before the answers that follow it.
         tokio::spawn(async move {
             while let Some(Ok(message)) = poll_fn(|context| driver.poll_message(context)).await {
@@ -53,7 +41,7 @@ impl Connection {
                 }
             }
         });
-        connection
+        Ok(connection)
     }
 
     pub(super) fn is_closed(&self) -> bool {
@@ -63,7 +51,7 @@ impl Connection {
     /// Every value that is not null, of every row. It returns only after the commit.
     pub(super) async fn query(&self, sql: &str) -> Result<Vec<String>, Error> {
         let mut values = Vec::new();
-        for message in self.client.simple_query(sql).await? {
+        for message in self.client.simple_query(&format!("{}{sql}", self.preamble)).await? {
             if let SimpleQueryMessage::Row(row) = message {
                 values
                     .extend((0..row.len()).filter_map(|column| row.get(column)).map(String::from));

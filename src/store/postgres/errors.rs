@@ -15,8 +15,12 @@ impl From<Error> for Failure {
             // The client has no kinds of error to match on.
             return match std::error::Error::source(&error).map(ToString::to_string).as_deref() {
                 Some("password missing") => {
-                    Self::new(Denied, "it wants a password; put one in the URL")
+                    Self::new(Denied, "it wants a password; put one in the URL or in PGPASSWORD")
                 }
+                Some("unsupported authentication method") => Self::new(
+                    Denied,
+                    "it wants GSSAPI or SSPI; let the user log in with a password or a certificate",
+                ),
                 Some("server does not support TLS") => Self::new(
                     Config,
                     "it does not offer TLS; turn that on, or give sslmode=disable for plain text",
@@ -31,10 +35,20 @@ impl From<Error> for Failure {
             "28000" if message.contains("no encryption") => {
                 (Denied, "; check the user, or ask for TLS with sslmode=verify-full")
             }
+            "28000" if message.contains("client certificate") => {
+                (Denied, "; name it in the URL, as sslcert=FILE&sslkey=FILE")
+            }
             "28000" | "28P01" => (Denied, "; check the user and the password"),
             // PgBouncer gives all of its errors one code.
             "08P01" if message.contains("authentication failed") => (Denied, ""),
-            "42501" | "3F000" => (
+            "08P01" if message.contains("startup parameter") && message.contains("options") => {
+                (Config, "; remove options from the URL, and choose a schema with schema=NAME")
+            }
+            "3F000" => (
+                Denied,
+                "; create the schema that the URL or search_path names, grant USAGE on it, and make the tables with the DDL in snowmint's docs",
+            ),
+            "42501" => (
                 Denied,
                 "; make the tables with the DDL in snowmint's docs, and grant SELECT, INSERT and UPDATE on them (and DELETE, to drop a namespace)",
             ),

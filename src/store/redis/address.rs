@@ -6,14 +6,15 @@ use redis::{ConnectionAddr, ConnectionInfo, IntoConnectionInfo};
 
 use crate::store::{
     StoreError,
-    remote::{Tls, Url, bad_url},
+    remote::{PasswordSource, Tls, TlsMode, Url, bad_url},
 };
 
 #[derive(Clone)]
 pub(super) struct Address {
     /// It never asks the client for TLS; the client is handed a stream that has it.
     pub(super) info: ConnectionInfo,
-    pub(super) tls: Option<Tls>,
+    pub(super) tls: Tls,
+    pub(super) password: Option<PasswordSource>,
 }
 
 impl Address {
@@ -25,7 +26,7 @@ impl Address {
         // Nothing here needs RESP3.
         url.take("protocol");
         let (scheme, parameters): (_, &[_]) = match scheme {
-            "unix" | "redis+unix" if tls.is_some() => {
+            "unix" | "redis+unix" if tls.mode() >= TlsMode::Prefer => {
                 return Err(bad_url("it asks for TLS on a Unix socket; remove that"));
             }
             "unix" | "redis+unix" => ("unix", &["db", "user", "pass"]),
@@ -34,7 +35,7 @@ impl Address {
         url.allow_only(parameters)?;
         // Neither parser's complaints quote the URL.
         let url = url::Url::parse(&url.with_scheme(scheme)).map_err(complaint)?;
-        Ok(Self { info: url.into_connection_info().map_err(complaint)?, tls })
+        Ok(Self { info: url.into_connection_info().map_err(complaint)?, tls, password: None })
     }
 }
 

@@ -17,7 +17,10 @@ use tokio::{
 use tokio_rustls::TlsConnector;
 
 use super::address::Address;
-use crate::store::{StoreErrorKind::Config, remote::Failure};
+use crate::store::{
+    StoreErrorKind::Config,
+    remote::{Failure, TlsMode},
+};
 
 pub(super) struct Connection {
     redis: MultiplexedConnection,
@@ -36,7 +39,8 @@ impl Connection {
             }
             _ => return Err(Failure::new(Config, "this system has no such sockets; use TCP")),
         };
-        let tls = address.tls.as_ref().map(|tls| tls.config()).transpose()?;
+        let tls =
+            (address.tls.mode() >= TlsMode::Prefer).then(|| address.tls.config()).transpose()?;
         let stream = TcpStream::connect((host, port)).await?;
         stream.set_nodelay(true)?;
         let Some(tls) = tls else {
@@ -50,7 +54,10 @@ impl Connection {
         address: &Address,
         stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     ) -> Result<Self, Failure> {
-        let settings = address.info.redis_settings().clone().set_skip_set_lib_name();
+        let mut settings = address.info.redis_settings().clone().set_skip_set_lib_name();
+        if let Some(source) = &address.password {
+            settings = settings.set_password(source.fetch().await?);
+        }
         // The call has a deadline already, and the client's default is half a second.
         let config = AsyncConnectionConfig::new().set_response_timeout(None);
         let (redis, driver) =

@@ -6,11 +6,11 @@ mod client;
 mod connection;
 mod errors;
 
-use std::{fmt, format_args};
+use std::{boxed::Box, error::Error, fmt, format_args, string::String};
 
 use address::Address;
 
-use super::StoreError;
+use super::{StoreError, TlsMeaning, remote::PasswordSource};
 
 /// Leases nodes to the processes of many hosts, from one key per namespace in Redis.
 ///
@@ -38,14 +38,54 @@ pub struct RedisStore {
 impl RedisStore {
     /// A store at `redis://user:password@host:port/database`. It does not connect yet.
     ///
-    /// `rediss://` asks for TLS, which always verifies the server, against the system's authorities
-    /// or `sslrootcert=FILE`.
+    /// `rediss://` asks for TLS, and verifies the server against the system's authorities or
+    /// `sslrootcert=FILE`; [`tls`](Self::tls) can relax that. `docs/addresses.md` has the forms of
+    /// the URL.
     ///
     /// # Errors
     ///
     /// If the URL is malformed, or has a parameter that is not known.
     pub fn new(url: &str) -> Result<Self, StoreError> {
         Ok(Self { address: Address::parse(url)? })
+    }
+
+    /// Sets what `rediss://`, `sslmode=require` and `verify-ca` in the URL mean. By default they
+    /// all verify the server in full.
+    ///
+    /// ```
+    /// use snowmint::store::{RedisStore, TlsMeaning};
+    ///
+    /// // Encrypted, but the server's certificate is not verified.
+    /// let store = RedisStore::new("rediss://cache.internal")?.tls(TlsMeaning::Libpq);
+    /// # Ok::<(), snowmint::store::StoreError>(())
+    /// ```
+    #[must_use]
+    pub fn tls(mut self, meaning: TlsMeaning) -> Self {
+        self.address.tls.meaning = meaning;
+        self
+    }
+
+    /// Gets the password from `callback` for each new connection, for credentials that rotate. It
+    /// replaces a password from the URL. A line break at its end is dropped.
+    ///
+    /// The callback runs on a background thread and may block, but its time counts towards the 3 s
+    /// that a call to the store has. If it fails or panics, that call fails, and the next one tries
+    /// again. The text of its error is shown, so it must not contain the password.
+    ///
+    /// ```
+    /// use snowmint::store::RedisStore;
+    ///
+    /// let store = RedisStore::new("rediss://ids@cache.internal")?
+    ///     .password_from(|| std::fs::read_to_string("/run/secrets/store-password"));
+    /// # Ok::<(), snowmint::store::StoreError>(())
+    /// ```
+    #[must_use]
+    pub fn password_from<E: Into<Box<dyn Error + Send + Sync>>>(
+        mut self,
+        callback: impl Fn() -> Result<String, E> + Send + Sync + 'static,
+    ) -> Self {
+        self.address.password = Some(PasswordSource::new(callback));
+        self
     }
 }
 

@@ -7,6 +7,7 @@ use std::{
     vec::Vec,
 };
 
+use super::tls::WITHOUT_VERIFYING;
 use crate::store::{StoreError, StoreErrorKind};
 
 pub(in crate::store) struct Failure {
@@ -36,10 +37,22 @@ impl Failure {
             Some(rustls::Error::InvalidCertificate(_)) => Self::new(
                 StoreErrorKind::Config,
                 format!(
-                    "{cause}; use the host name that is in the server's certificate, and name its authority with sslrootcert=FILE"
+                    "{cause}; use the host name that is in the server's certificate, and name its authority with sslrootcert=FILE; or, {WITHOUT_VERIFYING}"
                 ),
             ),
             _ => Self::new(StoreErrorKind::Unavailable, cause),
+        }
+    }
+
+    /// The failures of several hosts as one. A refusal says more than an outage, so its kind wins.
+    pub(in crate::store) fn of_hosts(failures: Vec<(String, Self)>) -> Self {
+        let mut kinds = failures.iter().map(|(_, failure)| failure.kind);
+        let kind = kinds.find(|kind| *kind != StoreErrorKind::Unavailable);
+        let causes = failures.iter().map(|(host, failure)| format!("{host} ({})", failure.cause));
+        Self {
+            kind: kind.unwrap_or(StoreErrorKind::Unavailable),
+            cause: Vec::from_iter(causes).join(", "),
+            transient: kind.is_none() && failures.iter().any(|(_, failure)| failure.transient),
         }
     }
 

@@ -1,10 +1,13 @@
 //! What the stores on a server share: everything but the client and the program that it sends.
 
 mod failure;
+mod hosts;
 mod link;
+mod password;
 mod reply;
 mod tls;
 mod url;
+mod verifier;
 
 use std::{
     boxed::Box,
@@ -18,8 +21,10 @@ use std::{
 
 pub(super) use self::{
     failure::Failure,
-    tls::Tls,
-    url::{Url, bad_url},
+    hosts::first_that_works,
+    password::PasswordSource,
+    tls::{Tls, TlsMode},
+    url::{Url, bad_url, host_and_port, parse_port},
 };
 use self::{link::Link, reply::Reply};
 pub(super) use super::protocol::CALL_LIMIT as DEADLINE;
