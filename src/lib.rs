@@ -88,6 +88,9 @@ pub use typed::{LayoutMismatch, TypedGenerator, TypedId, TypedLocal};
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
+    #[cfg(all(feature = "postgres", feature = "redis"))]
+    #[doc = include_str!("../docs/addresses.md")]
+    mod addresses {}
     #[doc = include_str!("../docs/layouts.md")]
     mod layouts {}
     #[doc = include_str!("../docs/migrating.md")]

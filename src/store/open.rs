@@ -11,7 +11,19 @@ use super::{DirStore, Store, StoreError, StoreErrorKind};
 /// Each feature that adds a store, and the schemes of its URLs.
 const SCHEMES: &[(&str, &[&str])] = &[
     ("postgres", &["postgres", "postgresql"]),
-    ("redis", &["redis", "rediss", "valkey", "valkeys", "unix", "redis+unix"]),
+    (
+        "redis",
+        &[
+            "redis",
+            "rediss",
+            "redis+sentinel",
+            "rediss+sentinel",
+            "valkey",
+            "valkeys",
+            "unix",
+            "redis+unix",
+        ],
+    ),
 ];
 
 /// The store at `place`: a directory, or the URL of any store whose feature is on. It does not

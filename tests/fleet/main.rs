@@ -3,11 +3,15 @@
 #![cfg(all(feature = "postgres", feature = "redis"))]
 #![cfg(unix)]
 
+#[path = "../support/cluster.rs"]
+mod cluster;
 #[path = "../support/proxy.rs"]
 mod proxy;
 #[cfg(feature = "cli")]
 #[path = "../support/released.rs"]
 mod released;
+#[path = "../support/sentinel.rs"]
+mod sentinel;
 #[path = "../support/servers.rs"]
 mod servers;
 #[path = "../support/shared.rs"]
@@ -22,7 +26,9 @@ mod outages;
 mod passwords;
 mod postgres_loss;
 mod psql;
+mod redis_cluster;
 mod redis_loss;
+mod redis_sentinel;
 #[cfg(feature = "cli")]
 mod release;
 mod repair;

@@ -41,6 +41,13 @@ fn a_wrong_url_is_refused() {
     assert_refused(PostgresStore::new("redis://:hunter2@127.0.0.1"), Config, "postgres://");
     assert_refused(RedisStore::new("redis://:hunter2@127.0.0.1/zero"), Config, "database");
     assert_refused(RedisStore::new("rediss://127.0.0.1?sslmode=disable"), Config, "both");
+    assert_refused(RedisStore::new("redis+sentinel://:hunter2@a,b"), Config, "no service");
+    assert_refused(RedisStore::new("redis+sentinel://a,/ids"), Config, "host is missing");
+    assert_refused(
+        RedisStore::new("redis+sentinel://a/ids?sentinel_password=a&hunter2=b"),
+        Config,
+        "%26",
+    );
     assert_refused(RedisStore::new("unix:///redis.sock?tls=true"), Config, "TLS");
 }
 
@@ -54,6 +61,11 @@ fn debug_shows_the_server_and_not_the_password() {
         "PostgresStore(PostgreSQL at [::1]:1,db:2)"
     );
     assert_eq!(redis("rediss://:hunter2@[::1]"), "RedisStore(Redis at [::1]:6379)");
+    assert_eq!(redis("redis://:hunter2@a, [::1]:7000"), "RedisStore(Redis at a:6379,[::1]:7000)");
+    assert_eq!(
+        redis("rediss+sentinel://:hunter2@a,b:1/ids/2?sentinel_password=hunter2"),
+        r#"RedisStore(Redis "ids" of the Sentinels at a:26379,b:1)"#
+    );
     assert_eq!(redis("unix:///redis.sock?pass=hunter2"), "RedisStore(Redis at /redis.sock)");
 }
 

@@ -42,7 +42,9 @@ impl From<RedisError> for Failure {
                 (Damaged, "; delete the namespace's key, which is safe")
             }
             (_, Some("READONLY")) => (Unavailable, "; the store needs the primary"),
-            (_, Some("MOVED")) => (Config, "; the store does not follow Redis Cluster's redirects"),
+            (_, Some("MOVED" | "ASK")) => {
+                (Config, "; have every node of the cluster announce its address")
+            }
             _ if says(&["DB index"]) => (Config, "; name another database"),
             _ => (Unavailable, ""),
         };

@@ -3,8 +3,12 @@
 mod address;
 mod backend;
 mod client;
+mod cluster;
 mod connection;
 mod errors;
+mod panel;
+mod sentinel;
+mod wire;
 
 use std::{boxed::Box, error::Error, fmt, format_args, string::String};
 
@@ -38,6 +42,9 @@ pub struct RedisStore {
 impl RedisStore {
     /// A store at `redis://user:password@host:port/database`. It does not connect yet.
     ///
+    /// The host may be any node of a Redis Cluster, or several with commas between them. For
+    /// Sentinel, write `redis+sentinel://user:password@host:port,host:port/service/database`.
+    ///
     /// `rediss://` asks for TLS, and verifies the server against the system's authorities or
     /// `sslrootcert=FILE`; [`tls`](Self::tls) can relax that. `docs/addresses.md` has the forms of
     /// the URL.
@@ -61,7 +68,7 @@ impl RedisStore {
     /// ```
     #[must_use]
     pub fn tls(mut self, meaning: TlsMeaning) -> Self {
-        self.address.tls.meaning = meaning;
+        self.address.dialer.tls.meaning = meaning;
         self
     }
 
@@ -84,7 +91,7 @@ impl RedisStore {
         mut self,
         callback: impl Fn() -> Result<String, E> + Send + Sync + 'static,
     ) -> Self {
-        self.address.password = Some(PasswordSource::new(callback));
+        self.address.dialer.password = Some(PasswordSource::new(callback));
         self
     }
 }

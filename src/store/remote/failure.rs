@@ -56,6 +56,12 @@ impl Failure {
         }
     }
 
+    /// Adds `note` after the cause.
+    #[cfg(feature = "redis")]
+    pub(in crate::store) fn noting(self, note: &str) -> Self {
+        Self { cause: format!("{}; {note}", self.cause), ..self }
+    }
+
     pub(super) fn at(self, server: &impl fmt::Display) -> StoreError {
         let error = StoreError::new(self.kind, format!("{server}: {}", self.cause));
         if self.transient { error.transient() } else { error }

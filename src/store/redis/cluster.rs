@@ -1,0 +1,134 @@
+//! What the nodes of a Redis Cluster know of each other.
+//!
+//! A replica is promoted only after a majority of the primaries has marked its primary as failed.
+//! So if a majority still counts a node as a working primary *after* it made a grant, no successor
+//! had lifted the nodes before that grant.
+
+use std::{fmt, format, string::String, vec::Vec};
+
+use redis::{Cmd, Pipeline, RedisResult, Value};
+
+use super::{
+    panel::{Question, Vote},
+    wire::{Endpoint, Wire},
+};
+use crate::store::{StoreErrorKind::Unavailable, remote::Failure};
+
+/// One line of `CLUSTER NODES`.
+pub(super) struct Member {
+    pub(super) id: String,
+    /// By its address, and by its host name if it announces one.
+    pub(super) endpoints: Vec<Endpoint>,
+    is_myself: bool,
+    is_primary: bool,
+    has_failed: bool,
+    has_slots: bool,
+}
+
+impl Member {
+    /// The line is `id ip:port@bus[,hostname] flags primary ping pong epoch link slot...`.
+    fn read(line: &str, from: &Endpoint) -> Option<Self> {
+        let words: Vec<_> = line.split_whitespace().collect();
+        let [id, place, flags, _, _, _, _, _, slots @ ..] = &words[..] else { return None };
+        let has = |flag| flags.split(',').any(|other| other == flag);
+        let address = place.split(['@', ',']).next()?;
+        let (_, port) = address.rsplit_once(':')?;
+        let name = place.split(',').nth(1).filter(|name| !name.is_empty());
+        let named = name.and_then(|name| from.neighbour(&format!("{name}:{port}")));
+        let endpoints = if has("myself") {
+            [from.clone()].into()
+        } else {
+            from.neighbour(address).into_iter().chain(named).collect()
+        };
+        Some(Self {
+            id: (*id).into(),
+            endpoints,
+            is_myself: has("myself"),
+            is_primary: has("master"),
+            has_failed: has("fail"),
+            // A slot in brackets is only on its way.
+            has_slots: slots.iter().any(|slot| !slot.starts_with('[')),
+        })
+    }
+
+    fn votes(&self) -> bool {
+        self.is_primary && self.has_slots
+    }
+
+    /// A primary with no slots has keys while its first slot is on its way to it.
+    pub(super) fn may_have_keys(&self) -> bool {
+        self.votes() || self.is_primary && !self.has_failed
+    }
+}
+
+fn nodes_command() -> Cmd {
+    redis::cmd("CLUSTER").arg("NODES").clone()
+}
+
+fn read_members(text: &str, from: &Endpoint) -> Vec<Member> {
+    text.lines().filter_map(|line| Member::read(line, from)).collect()
+}
+
+/// The cluster as the node at the end of `wire` sees it.
+pub(super) async fn members(wire: &mut Wire) -> RedisResult<Vec<Member>> {
+    let text: String = nodes_command().query_async(&mut wire.redis).await?;
+    Ok(read_members(&text, &wire.endpoint))
+}
+
+/// The ID of the node that gave `members`.
+pub(super) fn own_id(members: Vec<Member>) -> Result<String, Failure> {
+    let myself = members.into_iter().find(|member| member.is_myself);
+    myself.map(|member| member.id).ok_or_else(unreadable)
+}
+
+fn unreadable() -> Failure {
+    Failure::new(Unavailable, "its answer to CLUSTER NODES cannot be read")
+}
+
+/// Asks whether the node that ran the script is a working primary.
+pub(super) struct IsPrimary<'a> {
+    pub(super) id: &'a str,
+    /// Whether it ran the script for a slot that is on its way to it. It may have none of its own.
+    pub(super) is_importing: bool,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Standing {
+    Primary,
+    Replaced,
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Primary => "that the key's node is a primary",
+            Self::Replaced => "that the key's node has failed or been replaced",
+        })
+    }
+}
+
+impl Question for IsPrimary<'_> {
+    type Answer = Standing;
+    const VOTERS: &'static str = "primaries of the cluster";
+    const REMEDY: &'static str = "this host must be able to reach them all";
+
+    fn commands(&self) -> Pipeline {
+        redis::pipe().add_command(nodes_command()).clone()
+    }
+
+    fn read(&self, from: &Endpoint, reply: RedisResult<Value>) -> Result<Vote<Standing>, Failure> {
+        let (text,): (String,) = redis::from_redis_value(reply?).map_err(|_| unreadable())?;
+        let members = read_members(&text, from);
+        let works = members.iter().any(|node| {
+            let serves = node.has_slots || self.is_importing;
+            node.id == self.id && node.is_primary && !node.has_failed && serves
+        });
+        let voters = || members.iter().filter(|member| member.votes());
+        Ok(Vote {
+            voter: voters().find(|member| member.is_myself).map(|member| member.id.clone()),
+            answer: if works { Standing::Primary } else { Standing::Replaced },
+            voters: voters().count(),
+            others: voters().flat_map(|member| member.endpoints.clone()).collect(),
+        })
+    }
+}
