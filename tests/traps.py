@@ -20,6 +20,11 @@ LEASE, STORE = "src/ownership/lease/mod.rs", "src/simulation/store.rs"
 LOAD_GRANT = "let grant = PackedGrant(self.state.grant.load(Acquire));"
 LOAD_FLOOR = "let floor = Tick(self.state.floor.load(Relaxed));"
 SIMULATION = "--lib simulation::no_fault"
+REDIS_CONNECTION = "src/store/redis/connection.rs"
+
+
+def fleet(name):
+    return f"--features postgres,redis --test fleet {name}"
 
 
 def loom(name):
@@ -97,6 +102,17 @@ TRAPS = [
      "held.grant.ceiling = mark; let grant = held.grant;", "--test dir_store two_hundred_kills"),
     ("a node's file is not locked", "src/store/dir/session.rs",
      "if !file.try_lock()? {", "if false {", "--test dir_store twelve_processes"),
+    ("Sentinel is asked only on connecting", REDIS_CONNECTION,
+     "let before = sentinels.follow(&mut self.wire, &self.dialer).await?;",
+     "if true { return Ok(script.invoke_async(&mut self.wire.redis).await?); }"
+     " let before = sentinels.primary().await?;", fleet("a_planned_fail_over")),
+    ("Sentinel is not asked after the call", REDIS_CONNECTION,
+     "if after == before {", "if true {", fleet("a_grant_is_not_used_if")),
+    ("a Sentinel with two addresses votes twice", "src/store/redis/panel.rs",
+     "old != new", "old != new || true", fleet("a_majority_of_sentinels")),
+    ("a cluster's primary is believed about itself", REDIS_CONNECTION,
+     "self.confirm_primary(is_importing).await.map(|()| reply)", "Ok(reply)",
+     fleet("a_primary_that_was_replaced")),
     ("sharers may differ in policy", "src/ownership/registry.rs",
      "entry.engine.rules.rollback != rules.rollback", "false", "--test core a_live_sharers"),
     ("a fork is not noticed", "src/fork/process.rs",

@@ -39,9 +39,10 @@ impl Certificates {
                 "req -x509 -days 2 {key} -subj /CN={subject} -keyout {name}.key -out {name}.pem {more}"
             ));
         }
+        // `expired` is valid only in the second that it is made in.
         for (name, signing) in [
             ("version-1", "-days 2 -CA ca.pem -CAkey ca.key"),
-            ("expired", "-days -1 -key expired.key"),
+            ("expired", "-days 0 -key expired.key"),
         ] {
             openssl(&format!("req -new {key} -subj /CN=127.0.0.1 -keyout {name}.key -out request"));
             openssl(&format!("x509 -req -in request {signing} -out {name}.pem"));

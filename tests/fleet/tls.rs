@@ -114,6 +114,7 @@ fn a_self_signed_certificate_is_trusted_when_it_is_named() {
         assert_refused(connect(&serving("self-signed", "common-name")), Config, "certificate");
         assert_refused(connect(&serving("stranger", "stranger")), Config, "not valid for name");
         assert_refused(connect(&serving("two-names", "two-names")), Config, "not valid for name");
+        std::thread::sleep(std::time::Duration::from_secs(1));
         assert_refused(connect(&serving("expired", "expired")), Config, "Expired");
     });
 }
