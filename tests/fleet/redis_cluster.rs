@@ -68,10 +68,10 @@ fn any_node_leads_to_the_key_and_the_documented_acl_is_enough() {
 #[test]
 fn namespaces_are_listed_from_every_primary() {
     let cluster = Cluster::start(NEVER_MS);
-    // This one goes to the node that has no slot yet.
+    // The default namespace goes to the node that has no slot yet.
     cluster.set_slot(3, "IMPORTING", 0);
     cluster.set_slot(0, "MIGRATING", 3);
-    let names = ["a", "b", "c", "d", "default", "e", "f", "g", "h"];
+    let names = ["carts", "default", "orders", "payments"];
     for name in names {
         let builder = shared::builder(&cluster.url(&[0]), Layout::CLASSIC).unwrap();
         builder.namespace(name).node(0).build().unwrap().close().unwrap();

@@ -105,10 +105,10 @@ fn network(
     url.allow_only(&[])?;
     let mut hosts = Vec::new();
     for (host, port) in url.hosts()? {
-        if host.trim().is_empty() {
+        if host.is_empty() {
             return Err(bad_url(format!("a host is missing; {form}")));
         }
-        let host = Endpoint::Tcp(host.trim().into(), port.unwrap_or(default_port));
+        let host = Endpoint::Tcp(host, port.unwrap_or(default_port));
         if !hosts.contains(&host) {
             hosts.push(host);
         }

@@ -112,21 +112,6 @@ impl Connection {
         Ok(Self { dialer, wire, topology })
     }
 
-    /// The keys that match a pattern.
-    pub(super) async fn keys(&mut self, pattern: &str) -> Result<Vec<String>, Failure> {
-        let (mut keys, mut cursor) = (Vec::new(), 0_u64);
-        loop {
-            let mut scan = redis::cmd("SCAN");
-            scan.arg((cursor, "MATCH", pattern, "COUNT", 10_000));
-            let (next, found): (u64, Vec<String>) = scan.query_async(&mut self.redis).await?;
-            keys.extend(found);
-            if next == 0 {
-                return Ok(keys);
-            }
-            cursor = next;
-        }
-    }
-
     pub(super) fn is_closed(&self) -> bool {
         self.wire.is_closed()
     }

@@ -23,8 +23,9 @@ use super::{StoreError, TlsMeaning, remote::PasswordSource};
 /// anything that it can have granted. A first start looks the same, so its timestamps lead by up to
 /// 30 seconds. The term is at most 30 seconds, which is the default.
 ///
-/// That does not cover two primaries at once, or a loss together with a step back of the server's
-/// clock: prefer `PostgresStore` if you can. It works inside and outside an async runtime.
+/// That does not cover a loss together with a step back of the server's clock. Nor does it cover
+/// two primaries at once, unless the URL leads to Sentinel or to a cluster, which the store then
+/// asks. Prefer `PostgresStore` if you can. It works inside and outside an async runtime.
 /// `docs/shared-stores.md` has the details.
 ///
 /// ```no_run

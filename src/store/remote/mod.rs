@@ -19,12 +19,14 @@ use std::{
     vec::Vec,
 };
 
+#[cfg(feature = "postgres")]
+pub(super) use self::url::parse_port;
 pub(super) use self::{
     failure::Failure,
     hosts::first_that_works,
     password::PasswordSource,
     tls::{Tls, TlsMode},
-    url::{Url, bad_url, host_and_port, parse_port},
+    url::{Url, bad_url, host_and_port},
 };
 use self::{link::Link, reply::Reply};
 pub(super) use super::protocol::CALL_LIMIT as DEADLINE;

@@ -107,6 +107,7 @@ impl Tls {
     }
 
     /// Whether the URL has an `sslmode`, or one of its other spellings.
+    #[cfg(feature = "postgres")]
     pub(in crate::store) fn states_mode(&self) -> bool {
         self.stated.is_some()
     }
@@ -135,6 +136,7 @@ impl Tls {
 
     /// A configuration that trusts nobody and reads no file, for a client that wants one even when
     /// it speaks plain text.
+    #[cfg(feature = "postgres")]
     pub(in crate::store) fn unused() -> Result<ClientConfig, Failure> {
         Ok(builder(Some(Trust::of_only(Vec::new(), true)))?.with_no_client_auth())
     }

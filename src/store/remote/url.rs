@@ -90,7 +90,7 @@ impl<'a> Url<'a> {
                 None => Err(bad_url("a host is malformed; write an IPv6 address as [::1]:port")),
             }
         };
-        self.hosts.split(',').map(read).collect()
+        self.hosts.split(',').map(str::trim).map(read).collect()
     }
 
     /// What follows the `/` after the hosts.
@@ -137,6 +137,7 @@ impl<'a> Url<'a> {
     }
 
     /// All that is left, for a client's parser.
+    #[cfg(feature = "redis")]
     pub(in crate::store) fn with_scheme(&self, scheme: &str) -> String {
         let credentials = match (self.user, self.password) {
             ("", "") => String::new(),
