@@ -11,7 +11,7 @@
 //!
 //! A [`Layout`] says what the bits mean, and a [`Generator`] mints for one node. Two live
 //! processes must never have the same node: lease nodes from a [`store`], or derive them with
-//! [`node`]. [`Builder`] has every setting.
+//! [`node`]. [`Builder`] has every setting, and [`Config`] reads them from variables or a file.
 //!
 //! # Which call
 //!
@@ -31,6 +31,7 @@
 //! | `serde`, `schemars`, `sqlx` | Their traits, for [`Id`] and the types of [`typed_id!`] |
 //! | `diesel`, `postgres-types`, `sea-orm`, `utoipa` | Their traits, for [`Id`] and the typed IDs that ask for them |
 //! | `mask` | `Mask`, which hides an ID's time behind a key |
+//! | `metrics` | `Health::record_metrics` |
 //! | `tokio` | `next_id_async` and `fill_async` |
 //! | `tracing` | A warning for each lost node and failed renewal |
 //! | `local-ip` | `node::from_local_address` |
@@ -50,7 +51,11 @@ extern crate std;
 mod backfill;
 mod build_error;
 pub mod clock;
+#[cfg(feature = "std")]
+mod config;
 mod engine;
+#[cfg(feature = "std")]
+mod for_tests;
 mod fork;
 mod generator;
 mod id;
@@ -71,6 +76,8 @@ mod typed;
 #[cfg(feature = "std")]
 pub use backfill::{Backfill, BackfillError};
 pub use build_error::BuildError;
+#[cfg(feature = "std")]
+pub use config::{Config, ConfigError};
 pub use engine::{MintError, Rollback};
 pub use generator::{Block, Builder, Generator, Health, Local};
 pub use id::{Id, IdError, IdText};

@@ -6,7 +6,10 @@
 //! | `TickerClock` | one load | for the highest rate; a background thread keeps the time |
 //! | `SystemClock` | a call to the OS | to depend on nothing else |
 //! | [`ManualClock`] | one load | in tests |
+//! | `AnyClock` | a branch more than the clock inside it | to choose among these at run time |
 
+#[cfg(feature = "std")]
+mod any;
 #[cfg(feature = "std")]
 mod deadline;
 mod manual;
@@ -19,9 +22,9 @@ mod tsc;
 
 pub use manual::ManualClock;
 #[cfg(feature = "std")]
-pub(crate) use {deadline::Deadline, system::into_millisecond};
+pub use {any::AnyClock, system::SystemClock, ticker::TickerClock, tsc::TscClock};
 #[cfg(feature = "std")]
-pub use {system::SystemClock, ticker::TickerClock, tsc::TscClock};
+pub(crate) use {deadline::Deadline, system::into_millisecond};
 
 #[cfg(feature = "std")]
 pub(crate) type DefaultClock = TscClock;

@@ -3,6 +3,8 @@
 #[cfg(feature = "diesel")]
 mod diesel;
 pub mod expansion;
+#[cfg(feature = "metrics")]
+mod metrics;
 #[cfg(feature = "postgres-types")]
 mod postgres_types;
 #[cfg(any(feature = "schemars", feature = "utoipa"))]

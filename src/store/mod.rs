@@ -46,6 +46,7 @@ use std::{string::String, vec::Vec};
 
 pub use dir::DirStore;
 pub use error::{StoreError, StoreErrorKind};
+pub(crate) use open::is_directory;
 pub use open::open;
 #[cfg(feature = "postgres")]
 pub use postgres::PostgresStore;

@@ -26,6 +26,12 @@ const SCHEMES: &[(&str, &[&str])] = &[
     ),
 ];
 
+/// Whether [`open`] takes `place` for a directory, and not for a server's address.
+pub(crate) fn is_directory(place: &Path) -> bool {
+    let Some(Component::Normal(first)) = place.components().next() else { return true };
+    !first.to_string_lossy().contains([':', '=', '@']) && !place.to_string_lossy().contains("://")
+}
+
 /// The store at `place`: a directory, or the URL of any store whose feature is on. It does not
 /// connect yet. So one program can use a directory in development and a database in production.
 ///
@@ -46,16 +52,12 @@ const SCHEMES: &[(&str, &[&str])] = &[
 /// directory whose name has `:`, `=` or `@`.
 pub fn open(place: impl AsRef<Path>) -> Result<Arc<dyn Store>, StoreError> {
     let place = place.as_ref();
-    let looks_like_an_address = match place.components().next() {
-        Some(Component::Normal(first)) => first.to_string_lossy().contains([':', '=', '@']),
-        _ => return Ok(Arc::new(DirStore::new(place))),
-    };
+    if is_directory(place) {
+        return Ok(Arc::new(DirStore::new(place)));
+    }
     let text = place.to_string_lossy();
     let url = crate::id::unwrapped(&text);
     let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    if scheme.is_none() && !looks_like_an_address {
-        return Ok(Arc::new(DirStore::new(place)));
-    }
     let known = SCHEMES
         .iter()
         .find(|(_, schemes)| scheme.as_deref().is_some_and(|it| schemes.contains(&it)));

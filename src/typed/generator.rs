@@ -35,12 +35,12 @@ impl<C: Clock> Generator<C> {
     /// If the type has another layout.
     pub fn typed<T: TypedId>(&self) -> Result<TypedGenerator<T, C>, LayoutMismatch> {
         LayoutMismatch::check::<T>(self.layout())?;
-        Ok(TypedGenerator { untyped: self.clone(), mints: PhantomData })
+        Ok(TypedGenerator::of_matching(self.clone()))
     }
 }
 
-/// A [`Generator`] whose IDs are of type `T`, from [`Generator::typed`]. Each method behaves like
-/// the untyped method of the same name, and has the same errors.
+/// A [`Generator`] whose IDs are of type `T`, from [`Generator::typed`] or `Config::build_typed`.
+/// Each method behaves like the untyped method of the same name, and has the same errors.
 #[derive(Debug)]
 pub struct TypedGenerator<T, C = DefaultClock> {
     untyped: Generator<C>,
@@ -48,6 +48,11 @@ pub struct TypedGenerator<T, C = DefaultClock> {
 }
 
 impl<T: TypedId, C: Clock> TypedGenerator<T, C> {
+    /// The caller has checked that `untyped` has the type's layout.
+    pub(crate) fn of_matching(untyped: Generator<C>) -> Self {
+        Self { untyped, mints: PhantomData }
+    }
+
     /// As [`Generator::try_next_id`].
     #[inline]
     pub fn try_next_id(&self) -> Result<T, MintError> {

@@ -36,6 +36,9 @@
 //! ```
 
 mod adapters;
+#[cfg(feature = "std")]
+mod config;
+mod health;
 #[cfg(feature = "mask")]
 mod masked;
 mod reader;
