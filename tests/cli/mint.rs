@@ -3,7 +3,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use snowmint::{Id, IdError, Layout};
+use snowmint::{Config, Id, IdError, Layout};
 
 use crate::{Ran, Run, User};
 
@@ -126,5 +126,51 @@ fn bad_flags_are_refused_with_their_cause() {
         ("--format octal", "decimal, base32, base62, hex"),
     ] {
         User::new().run(&format!("mint {flags}")).assert_refused(cause);
+    }
+}
+
+#[test]
+fn every_setting_is_a_flag_that_beats_its_variable() {
+    let user = User::new();
+    let help = user.run("mint --help").ok();
+    let variables = Config::names().map(|name| (format!("SNOWMINT_{}", name.to_uppercase()), ""));
+    let variables = Vec::from_iter(variables);
+    for (name, (variable, _)) in Config::names().zip(&variables) {
+        let flag = format!("--{} ", name.replace('_', "-"));
+        assert!(help.contains(&flag) && help.contains(&format!("{variable}]")), "{name}");
+    }
+    let line = "mint --layout classic --nodes 3..4 --store ids --namespace orders --term 2s --spread \
+        --rollback wait:1s --clock system --above 1 --max-lead 0 --max-wait 5s --claim-timeout 9s";
+    assert_eq!(user.command(line).envs(variables).ran().only_id(Layout::CLASSIC).node(), 3);
+}
+
+#[test]
+fn above_and_spread_change_the_ids() {
+    let user = User::new();
+    let in_an_hour = (now_ms() + 3_600_000 - Layout::CLASSIC.epoch_unix_ms()) << 22;
+    assert!(user.run(&format!("mint --node 1 --above {in_an_hour}")).ids()[0].get() > in_an_hour);
+
+    let all_start_at_zero = |flag: &str| {
+        let first =
+            || user.command(&format!("mint --node 1 {flag}")).env("SNOWMINT_SPREAD", "1").ran();
+        (0..4).all(|_| first().only_id(Layout::CLASSIC).sequence() == 0)
+    };
+    assert!(!all_start_at_zero("") && !all_start_at_zero("--spread"));
+    assert!(all_start_at_zero("--spread=false"));
+}
+
+#[test]
+fn a_value_that_cannot_be_read_is_a_usage_error() {
+    for flags in ["--nodes 4..4", "--term 30", "--clock sundial", "--above -1", "--spread=maybe"] {
+        assert_eq!(User::new().run(&format!("mint {flags}")).status, Some(2), "{flags}");
+    }
+}
+
+#[test]
+fn a_command_reads_only_the_variables_that_it_uses() {
+    let user = User::new();
+    user.run("mint").ok();
+    for line in ["sql", "nodes", "namespaces", "repair reset"] {
+        user.command(line).envs([("SNOWMINT_NODE", ""), ("SNOWMINT_TERM", "x")]).ran().ok();
     }
 }

@@ -127,3 +127,47 @@ fn a_mistyped_url_is_no_directory_and_no_message_has_its_password() {
         assert!(said.contains("Usage") && !said.contains("hunter2"), "{said}");
     }
 }
+
+#[test]
+fn every_command_follows_the_namespaces_variable() {
+    let user = User::new();
+    let run = |line| user.command(line).env("SNOWMINT_NAMESPACE", "orders\r").ran().ok();
+    run("mint --nodes 9..10");
+    assert!(run("nodes").contains("   9  -"));
+    assert!(run("namespaces").contains("orders"));
+    assert!(run("repair drop --yes").contains("\"orders\""));
+}
+
+#[test]
+fn quotes_are_part_of_a_namespace_in_a_flag_and_an_error_in_the_variable() {
+    let user = User::new();
+    user.run("mint --namespace 'orders'").ok();
+    assert!(user.run("namespaces").ok().contains("'orders'"));
+    for line in ["mint", "nodes", "repair drop --yes"] {
+        let ran = user.command(line).env("SNOWMINT_NAMESPACE", "'orders'").ran();
+        ran.assert_refused("SNOWMINT_NAMESPACE: the name is in quotes");
+    }
+}
+
+#[test]
+fn a_misspelt_variable_stops_a_repair_and_is_a_warning_when_minting() {
+    let user = User::new();
+    let run = |line| user.command(line).env("SNOWMINT_NAMESPCE", "trial").ran();
+    for ran in [run("mint"), run("nodes")] {
+        assert!(ran.status == Some(0) && ran.err.contains("warning: SNOWMINT_NAMESPCE"), "{ran:?}");
+    }
+    run("repair drop --yes").assert_refused("rename it to SNOWMINT_NAMESPACE");
+    assert!(user.run("namespaces").ok().contains("default"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_path_that_is_not_utf8_works_as_a_flag_and_is_refused_as_a_variable() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+
+    let (user, path) = (User::new(), OsStr::from_bytes(b"'ids\xff "));
+    let ran = user.command("mint").env("SNOWMINT_STORE", path).ran();
+    ran.assert_refused("SNOWMINT_STORE is not valid UTF-8");
+    user.command("mint --store").arg(path).ran().ok();
+    assert!(user.home().join(path).is_dir());
+}

@@ -7,6 +7,7 @@ mod csv_file;
 mod decode;
 mod fields;
 mod format;
+mod generator;
 mod layout;
 mod lines;
 mod mint;

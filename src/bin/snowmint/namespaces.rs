@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use snowmint::{Layout, store::NodeRecord};
+use snowmint::{Config, Layout, store::NodeRecord};
 
 use crate::{Result, report, store, table, time};
 
@@ -16,7 +16,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
-    let store = args.store.named_or_local(layout)?;
+    let config = args.store.add_to(Config::new().with_layout(*layout))?;
+    config.check_spelling()?;
+    let store = store::named_or_local(&config)?;
     let names = store.namespaces()?;
     if names.is_empty() {
         report("this store has no namespace");

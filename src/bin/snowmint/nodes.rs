@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use snowmint::Layout;
+use snowmint::{Config, Layout};
 
-use crate::{Result, report, store, table, time};
+use crate::{Result, report, settings, store, table, time};
 
 /// List who holds which node of a store
 #[derive(clap::Args)]
@@ -20,8 +20,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
-    let namespace = args.store.namespace();
-    let records = args.store.place.named_or_local(layout)?.list(namespace)?;
+    let config = args.store.add_to(Config::new().with_layout(*layout))?;
+    settings::warn_of_misspelling(&config);
+    let namespace = config.namespace();
+    let records = store::named_or_local(&config)?.list(namespace)?;
     if records.is_empty() {
         report(format_args!("no node has been claimed in this store's namespace {namespace:?}"));
         return Ok(());

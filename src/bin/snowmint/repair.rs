@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use snowmint::{Layout, store::Repair};
+use snowmint::{Config, Layout, store::Repair};
 
 use crate::{Result, store};
 
@@ -66,8 +66,10 @@ pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
         Action::Reset { node, target } => (Repair::ResetMarks(node), target),
         Action::Drop(target) => (Repair::DropNamespace, target),
     };
-    let store = named.place.named_or_local(layout)?;
-    let plan = store.plan_repair(named.namespace(), repair)?;
+    let config = named.add_to(Config::new().with_layout(*layout))?;
+    config.check_spelling()?;
+    let store = store::named_or_local(&config)?;
+    let plan = store.plan_repair(config.namespace(), repair)?;
     writeln!(out, "{plan}")?;
     out.flush()?;
     if plan.is_empty() {

@@ -1,57 +1,39 @@
-//! The variables that stand in for flags.
+//! Hands flags and variables to [`Config`].
 //!
-//! They are read here and not by clap, so that one is looked at only when its flag is absent, an
-//! error names it, and `--help` never shows its value.
+//! `Config` reads the variables and clap does not, so that one is looked at only when its flag is
+//! absent, an error names it, and `--help` never shows its value.
 
-use std::{
-    env::{self, VarError},
-    path::PathBuf,
-};
+use snowmint::{Config, Layout};
 
-use snowmint::{Layout, node};
-
-use crate::Result;
+use crate::{Result, report};
 
 pub fn layout(flag: Option<Layout>) -> Result<Layout> {
-    const NAME: &str = "SNOWMINT_LAYOUT";
-    if let Some(layout) = flag {
-        return Ok(layout);
-    }
-    let layout = variable(NAME)?.map_or(Ok(Layout::CLASSIC), |text| text.parse());
-    layout.map_err(|error| format!("{NAME}: {error}").into())
+    flag.map_or_else(|| Ok(Config::new().or_variables(["layout"])?.layout()), Ok)
 }
 
-pub fn node(flag: Option<&str>, layout: &Layout) -> Result<Option<u64>> {
-    const NAME: &str = "SNOWMINT_NODE";
-    let node = match flag {
-        Some(text) => Some(node::from_text(layout, text)),
-        None => variable(NAME)?.map(|_| node::from_env(layout, NAME)),
-    };
-    Ok(node.transpose()?)
+/// Sets a setting from its flag. The error leaves out the setting's name, which clap supplies.
+pub fn set(config: Config, name: &str, text: &str) -> std::result::Result<Config, String> {
+    config.set(name, text).map_err(|error| {
+        let message = error.to_string();
+        message.strip_prefix(&format!("{name}: ")).unwrap_or(&message).into()
+    })
 }
 
-pub fn store(flag: Option<PathBuf>) -> Result<Option<PathBuf>> {
-    match flag {
-        None => Ok(variable("SNOWMINT_STORE")?.map(PathBuf::from)),
-        given => Ok(given),
-    }
+/// A parser for clap that accepts the text if the setting `name` does.
+pub fn checked(name: &'static str) -> impl Fn(&str) -> std::result::Result<String, String> + Clone {
+    move |text| set(Config::new(), name, text).map(|_| text.into())
 }
 
-/// A file of variables can leave quotes and a CR around a value. In a path they would silently
-/// name a second store.
-fn variable(name: &str) -> Result<Option<String>> {
-    let text = match env::var(name) {
-        Ok(text) => text,
-        Err(VarError::NotPresent) => return Ok(None),
-        Err(VarError::NotUnicode(_)) => return Err(format!("{name} is not valid UTF-8").into()),
-    };
-    match bare(&text) {
-        "" => Err(format!("{name} is set but empty; give it a value, or unset it").into()),
-        value => Ok(Some(value.into())),
+/// `mint` and `nodes` only warn of a misspelt variable, because scripts may rely on their ignoring
+/// the variables that they do not know.
+pub fn warn_of_misspelling(config: &Config) {
+    if let Err(error) = config.check_spelling() {
+        report(format_args!("warning: {error}"));
     }
 }
 
-/// `text` without spaces, line ends, quotes or a byte-order mark at its ends.
+/// `text` without spaces, line ends, quotes or a byte-order mark at its ends. It is for cells and
+/// arguments that the command reads itself.
 pub fn bare(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || "\"'“”‘’\u{feff}\u{200b}".contains(c))
 }

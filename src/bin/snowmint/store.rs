@@ -1,31 +1,36 @@
-//! The store that `--store` names, and the one used when it names none.
+//! The flags that name a store, and the store that is used when they name none.
 
 use std::{path::PathBuf, sync::Arc};
 
-use snowmint::{
-    Layout,
-    store::{self, DirStore, Store},
-};
+use snowmint::{Config, Layout, store::Store};
 
-use crate::{Result, layout::preset_name, settings};
+use crate::{Result, layout::preset_name};
 
+/// A store and a namespace in it.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
-    pub place: Place,
-    /// The pool of nodes within the store; IDs are unique only within one [default: default]
+    place: Place,
+    /// The pool of nodes within the store; IDs are unique only within one
+    /// [env: SNOWMINT_NAMESPACE] [default: default]
     #[arg(long, value_name = "S")]
-    pub namespace: Option<String>,
+    namespace: Option<String>,
 }
 
 impl Args {
-    pub fn namespace(&self) -> &str {
-        self.namespace.as_deref().unwrap_or("default")
+    /// The flags, and the variables of those that are absent.
+    pub fn add_to(&self, mut config: Config) -> Result<Config> {
+        if let Some(namespace) = &self.namespace {
+            config = config.with_namespace(namespace);
+        }
+        Ok(self.place.add_to(config)?.or_variables(["namespace"])?)
     }
 }
 
+/// A store alone.
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Place {
     /// Where nodes are leased: a directory, postgres://… or redis://… [env: SNOWMINT_STORE]
     #[arg(long, value_name = "DIR|URL")]
@@ -33,25 +38,32 @@ pub struct Place {
 }
 
 impl Place {
-    /// The store that the flag or the variable names, if any.
-    pub fn named(&self) -> Result<Option<Arc<dyn Store>>> {
-        Ok(settings::store(self.store.clone())?.map(store::open).transpose()?)
-    }
-
-    pub fn named_or_local(&self, layout: &Layout) -> Result<Arc<dyn Store>> {
-        self.named()?.map_or_else(|| local(layout), Ok)
+    /// The flags, and the variables of those that are absent.
+    pub fn add_to(&self, mut config: Config) -> Result<Config> {
+        if let Some(place) = &self.store {
+            config = config.with_store(place);
+        }
+        Ok(config.or_variables(["store"])?)
     }
 }
 
-/// A directory for each layout, because a namespace records one.
-fn local(layout: &Layout) -> Result<Arc<dyn Store>> {
+/// The store that `config` names, or else the default one.
+pub fn named_or_local(config: &Config) -> Result<Arc<dyn Store>> {
+    match config.open_store()? {
+        Some(store) => Ok(store),
+        None => Ok(snowmint::store::open(local(&config.layout())?)?),
+    }
+}
+
+/// The default store. There is a directory for each layout, because a namespace records one.
+pub fn local(layout: &Layout) -> Result<PathBuf> {
     // Only Linux and its kin have a folder for state.
     let state = dirs::state_dir().or_else(dirs::data_local_dir);
     let state = state.ok_or("this user has no state folder; give --store or --node")?;
     // The text form can be too long for a name. Two layouts with one checksum get an error.
     let checksum = || format!("{:08x}", crc32fast::hash(layout.to_string().as_bytes()));
     let name = preset_name(layout).map_or_else(checksum, String::from);
-    Ok(Arc::new(DirStore::new(state.join("snowmint").join(name))))
+    Ok(state.join("snowmint").join(name))
 }
 
 /// The warning to give if a generator is about to make `namespace` in a store that has others. A
