@@ -1,15 +1,17 @@
 //! A small order service: `cargo run -p orders -- DIRECTORY 127.0.0.1:3000`.
 //!
-//! Any number of copies can share the directory, which holds the database and the ID store.
+//! Any number of copies can share the directory, which holds the database. It holds the ID store
+//! too, unless the `SNOWMINT_` variables name another store or a node.
 //!
 //! | Request | Does |
 //! |---|---|
 //! | `POST /orders` with `{"item": "tea"}` | creates an order |
 //! | `GET /orders/{id}` | fetches one |
 //! | `GET /orders?from=TIME&to=TIME&after=ID` | lists a page of a time range; each part is optional |
-//! | `GET /health` | shows the generator's state |
+//! | `GET /health` | shows the generator's state, with the status 503 if it is not ready |
+//! | `GET /metrics` | gives the same to Prometheus |
 
-use std::{env, error::Error, fs, ops::Bound, path::Path, time::SystemTime};
+use std::{env, error::Error, fs, io, ops::Bound, path::Path, time::SystemTime};
 
 use axum::{
     Json, Router,
@@ -18,20 +20,21 @@ use axum::{
     routing::get,
 };
 use jiff::Timestamp;
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use snowmint::{Generator, Layout, TypedGenerator, store::DirStore};
+use snowmint::{Config, Health, Layout, TypedGenerator, clock::AnyClock};
 use sqlx::{
     SqlitePool,
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
 };
 
-snowmint::typed_id! { struct OrderId: Layout::CLASSIC; }
+snowmint::typed_id! { struct OrderId: Layout::CLASSIC, prefix = "ord"; }
 
 #[derive(Clone)]
 struct Service {
-    ids: TypedGenerator<OrderId>,
+    ids: TypedGenerator<OrderId, AnyClock>,
     database: SqlitePool,
+    metrics: PrometheusHandle,
 }
 
 #[derive(Serialize)]
@@ -100,13 +103,15 @@ async fn list(State(service): State<Service>, Query(page): Query<Page>) -> Reply
     rows.into_iter().map(Order::reply).collect::<Reply<_>>().map(Json)
 }
 
-async fn health(State(service): State<Service>) -> Json<Value> {
+async fn health(State(service): State<Service>) -> (StatusCode, Json<Health>) {
     let health = service.ids.untyped().health();
-    Json(json!({
-        "node": health.node(),
-        "lead_ms": health.lead().as_millis(),
-        "store_error": health.store_error().map(ToString::to_string),
-    }))
+    let status = if health.is_ready() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+    (status, Json(health))
+}
+
+async fn metrics(State(service): State<Service>) -> String {
+    service.ids.untyped().health().record_metrics();
+    service.metrics.render()
 }
 
 async fn open_database(file: &Path) -> sqlx::Result<SqlitePool> {
@@ -121,6 +126,27 @@ async fn open_database(file: &Path) -> sqlx::Result<SqlitePool> {
     Ok(database)
 }
 
+/// A future that ends at Ctrl-C or `SIGTERM`. Both are caught from this call on.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.unwrap_or_default() })
+}
+
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().collect();
@@ -131,17 +157,21 @@ async fn main() -> Result<(), Box<dyn Error>> {
     fs::create_dir_all(directory)?;
 
     // Building blocks the thread, which is harmless before the service has started.
-    let store = DirStore::new(directory.join("ids"));
-    let ids = Generator::builder(OrderId::LAYOUT).nodes(..).store(store).build()?.typed()?;
-    let service = Service { ids, database: open_database(&directory.join("orders.db")).await? };
+    let ids = Config::from_env()?.or_store(directory.join("ids")).build_typed()?;
+    let database = open_database(&directory.join("orders.db")).await?;
+    let service = Service { ids, database, metrics: PrometheusBuilder::new().install_recorder()? };
 
     let routes = Router::new()
         .route("/orders", get(list).post(create))
         .route("/orders/{id}", get(fetch))
         .route("/health", get(health))
-        .with_state(service);
-    let listener = tokio::net::TcpListener::bind(address).await?;
+        .route("/metrics", get(metrics))
+        .with_state(service.clone());
+    let (listener, stop) = (tokio::net::TcpListener::bind(address).await?, stop_signal()?);
     println!("http://{}", listener.local_addr()?);
-    let interrupted = async { tokio::signal::ctrl_c().await.expect("Ctrl-C can be caught") };
-    Ok(axum::serve(listener, routes).with_graceful_shutdown(interrupted).await?)
+    axum::serve(listener, routes).with_graceful_shutdown(stop).await?;
+    Ok(service.ids.untyped().close()?)
 }
+
+#[cfg(test)]
+mod tests;

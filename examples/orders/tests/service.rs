@@ -12,6 +12,10 @@ use std::{
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use snowmint::{
+    Id, Layout,
+    store::{DirStore, Store},
+};
 use sqlx::{ConnectOptions, sqlite::SqliteConnectOptions};
 
 /// A copy of the service, killed when dropped.
@@ -22,9 +26,11 @@ struct Running {
 
 impl Running {
     fn start(directory: &Path) -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_orders"));
-        command.arg(directory).arg("127.0.0.1:0").stdout(Stdio::piped());
-        let mut process = command.spawn().unwrap();
+        Self::spawn(Command::new(env!("CARGO_BIN_EXE_orders")).env_clear().arg(directory))
+    }
+
+    fn spawn(command: &mut Command) -> Self {
+        let mut process = command.arg("127.0.0.1:0").stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
         let url = lines.next().expect("the service did not start").unwrap();
         let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build();
@@ -111,7 +117,7 @@ async fn ids_stay_distinct_and_exact_while_one_of_two_copies_is_killed_and_resta
     for (id, order) in by_id {
         let key = stored[text(order, "item")];
         assert!(key > 1 << 53, "{key} would be exact even as a JavaScript number");
-        assert_eq!(id, key.to_string());
+        assert_eq!(id, format!("ord_{}", Id::try_from(key).unwrap().to_base32()));
         assert_eq!(&steady.client.json(&format!("/orders/{id}")), order);
     }
 }
@@ -133,7 +139,7 @@ fn a_time_range_lists_the_orders_made_in_it() {
     assert_eq!(list(&format!("from={from}&to={to}")), json!([milk, jam]));
     assert_eq!(list(&format!("from={from}&after={}", text(&milk, "id"))), json!([jam, rye]));
     assert_eq!(list(&format!("to={}", text(&milk, "created"))), json!([tea]));
-    assert_eq!(list(&format!("after={}", i64::MAX)), json!([]));
+    assert_eq!(list(&format!("after=ord_{}", Id::MAX.to_base32())), json!([]));
     assert_eq!(list("to=1999-01-01T00:00:00Z"), json!([]));
 }
 
@@ -142,15 +148,63 @@ fn a_bad_id_in_a_path_or_a_query_is_refused_with_its_cause() {
     let directory = tempfile::tempdir().unwrap();
     let service = Running::start(directory.path());
     for (id, cause) in [
-        ("-1", "never negative"),
-        ("1.59357e18", "floating-point"),
-        ("9223372036854775808", "too large"),
-        ("12x", "'x' at position 3"),
+        ("5", "must start with \"ord_\""),
+        ("usr_0000000000005", "but it starts with \"usr_\""),
+        ("ord_8000000000000", "too large"),
+        ("ord_000000000000U", "'U' at position 17"),
     ] {
         for path in [format!("/orders/{id}"), format!("/orders?after={id}")] {
             let (status, body) = service.client.get(&path);
             assert!(status == 400 && body.contains(cause), "{path}: {status} {body}");
         }
     }
-    assert_eq!(service.client.get("/orders/5"), (404, "there is no order 5".into()));
+    let missing = service.client.get("/orders/ord_0000000000005");
+    assert_eq!(missing, (404, "there is no order ord_0000000000005".into()));
+}
+
+#[cfg(unix)]
+#[test]
+fn it_follows_the_variables_reports_its_health_and_gives_its_node_back_on_sigterm() {
+    let directory = tempfile::tempdir().unwrap();
+    let store = directory.path().join("elsewhere");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_orders"));
+    command.env_clear().arg(directory.path()).env("SNOWMINT_STORE", &store);
+    let mut service =
+        Running::spawn(command.env("SNOWMINT_NODES", "40..50").env("SNOWMINT_TERM", "1h"));
+
+    let health = service.client.json("/health");
+    assert_eq!((&health["ready"], &health["node"]), (&json!(true), &json!(40)));
+    let (_, metrics) = service.client.get("/metrics");
+    assert!(metrics.contains("\nsnowmint_ready 1\n") && metrics.contains("\nsnowmint_node 40\n"));
+
+    // After a crash the node's mark would stay most of a term ahead.
+    let lead_ms = || {
+        let mark = DirStore::new(&store).list("default").unwrap()[0].mark_unix_ms();
+        mark as i64 - Timestamp::now().as_millisecond()
+    };
+    assert!(lead_ms() > 600_000);
+    // SAFETY: the process is this test's child, and has not been waited for.
+    assert_eq!(unsafe { libc::kill(service.process.id() as i32, libc::SIGTERM) }, 0);
+    assert!(service.process.wait().unwrap().success());
+    assert!(lead_ms() < 1000);
+}
+
+#[test]
+fn the_simple_service_mints_on_its_node_and_refuses_a_bad_id_with_its_cause() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_simple"));
+    let service = Running::spawn(command.env_clear().env("SNOWMINT_NODE", "7"));
+    let mut reply =
+        service.client.agent.post(format!("{}/orders", service.client.url)).send_empty().unwrap();
+    let id: Id = serde_json::from_str(&reply.body_mut().read_to_string().unwrap()).unwrap();
+    assert_eq!(Layout::CLASSIC.decode(id).unwrap().node(), 7);
+    assert_eq!(service.client.json("/orders/5"), "2026-01-01T00:00:00Z");
+    for (id, cause) in [
+        ("-1", "never negative"),
+        ("1.59357e18", "floating-point"),
+        ("9223372036854775808", "too large"),
+        ("12x", "'x' at position 3"),
+    ] {
+        let (status, body) = service.client.get(&format!("/orders/{id}"));
+        assert!(status == 400 && body.contains(cause), "{id}: {status} {body}");
+    }
 }
