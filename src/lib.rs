@@ -98,8 +98,14 @@ mod manual {
     #[cfg(all(feature = "postgres", feature = "redis"))]
     #[doc = include_str!("../docs/addresses.md")]
     mod addresses {}
+    #[cfg(feature = "serde")]
+    #[doc = include_str!("../docs/configuration.md")]
+    mod configuration {}
     #[doc = include_str!("../docs/layouts.md")]
     mod layouts {}
+    #[cfg(all(feature = "metrics", feature = "serde"))]
+    #[doc = include_str!("../docs/metrics.md")]
+    mod metrics {}
     #[doc = include_str!("../docs/migrating.md")]
     mod migrating {}
     #[doc = include_str!("../docs/minting.md")]

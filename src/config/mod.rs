@@ -21,7 +21,7 @@ pub(crate) use setting::Setting;
 
 use crate::{
     Id, Layout, Rollback,
-    store::{self, Store},
+    store::{self, Store, TlsMeaning},
 };
 
 /// A generator's settings, read from the environment, from a file through serde, or from text by
@@ -44,6 +44,7 @@ use crate::{
 /// | `node` | `7` | [`Builder::node`](crate::Builder::node) |
 /// | `nodes` | `0..64`; with a store the default is all | [`Builder::nodes`](crate::Builder::nodes) |
 /// | `namespace` | `orders` | [`Builder::namespace`](crate::Builder::namespace) |
+/// | `tls` | `verify-full`, `libpq` | [`TlsMeaning`] |
 /// | `term` | `30s` | [`Builder::term`](crate::Builder::term) |
 /// | `rollback` | `continue`, `wait:100ms`, `fail`, `spare` | [`Rollback`] |
 /// | `clock` | `tsc`, `ticker`, `system` | [`clock`](crate::clock) |
@@ -62,6 +63,7 @@ pub struct Config {
     nodes: Option<(Nodes, Origin)>,
     store: Option<Place>,
     namespace: Option<String>,
+    tls: Option<TlsMeaning>,
     term: Option<Duration>,
     rollback: Option<Rollback>,
     clock: Option<ClockKind>,
@@ -154,7 +156,8 @@ impl Config {
     ///
     /// As [`store::open`].
     pub fn open_store(&self) -> Result<Option<Arc<dyn Store>>, ConfigError> {
-        Ok(self.store.as_ref().map(|place| store::open(&place.0)).transpose()?)
+        let tls = self.tls.unwrap_or_default();
+        Ok(self.store.as_ref().map(|place| store::open_with(&place.0, tls)).transpose()?)
     }
 
     fn has(&self, setting: Setting) -> bool {
@@ -163,6 +166,7 @@ impl Config {
             Setting::Node | Setting::Nodes => self.nodes.is_some(),
             Setting::Store => self.store.is_some(),
             Setting::Namespace => self.namespace.is_some(),
+            Setting::Tls => self.tls.is_some(),
             Setting::Term => self.term.is_some(),
             Setting::Rollback => self.rollback.is_some(),
             Setting::Clock => self.clock.is_some(),

@@ -52,6 +52,7 @@ impl Config {
             Setting::Nodes => self.choose(Nodes::AnyOf(range(value)?), origin)?,
             Setting::Store => self.store = Some(super::Place::new(value.as_ref())),
             Setting::Namespace => self.namespace = Some(namespace(text)?.into()),
+            Setting::Tls => self.tls = Some(parse(value)?),
             Setting::Term => self.term = Some(duration(value)?),
             Setting::Rollback => self.rollback = Some(rollback(value)?),
             Setting::Clock => self.clock = Some(clock(value)?),

@@ -46,8 +46,8 @@ use std::{string::String, vec::Vec};
 
 pub use dir::DirStore;
 pub use error::{StoreError, StoreErrorKind};
-pub(crate) use open::is_directory;
 pub use open::open;
+pub(crate) use open::{is_directory, open_with};
 #[cfg(feature = "postgres")]
 pub use postgres::PostgresStore;
 use protocol::{Backend, Namespace, Sealed};

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{DirStore, Store, StoreError, StoreErrorKind};
+use super::{DirStore, Store, StoreError, StoreErrorKind, TlsMeaning};
 
 /// Each feature that adds a store, and the schemes of its URLs.
 const SCHEMES: &[(&str, &[&str])] = &[
@@ -51,7 +51,12 @@ pub(crate) fn is_directory(place: &Path) -> bool {
 /// never becomes a directory, which would cover only one host. So write `./` before a relative
 /// directory whose name has `:`, `=` or `@`.
 pub fn open(place: impl AsRef<Path>) -> Result<Arc<dyn Store>, StoreError> {
-    let place = place.as_ref();
+    open_with(place.as_ref(), TlsMeaning::default())
+}
+
+/// As [`open`], with a meaning for the URL's `sslmode`.
+#[allow(unused_variables, reason = "only a server's store has TLS")]
+pub(crate) fn open_with(place: &Path, tls: TlsMeaning) -> Result<Arc<dyn Store>, StoreError> {
     if is_directory(place) {
         return Ok(Arc::new(DirStore::new(place)));
     }
@@ -64,9 +69,9 @@ pub fn open(place: impl AsRef<Path>) -> Result<Arc<dyn Store>, StoreError> {
     // No message quotes `place`, which may hold a password.
     let message = match known.map(|(feature, _)| *feature) {
         #[cfg(feature = "postgres")]
-        Some("postgres") => return Ok(Arc::new(super::PostgresStore::new(url)?)),
+        Some("postgres") => return Ok(Arc::new(super::PostgresStore::new(url)?.tls(tls))),
         #[cfg(feature = "redis")]
-        Some("redis") => return Ok(Arc::new(super::RedisStore::new(url)?)),
+        Some("redis") => return Ok(Arc::new(super::RedisStore::new(url)?.tls(tls))),
         Some(feature) => {
             format!("this store needs snowmint's feature `{feature}`; turn it on in Cargo.toml")
         }

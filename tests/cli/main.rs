@@ -4,6 +4,9 @@
 
 mod backfill;
 mod bounds;
+#[allow(dead_code, reason = "only a part is used here")]
+#[path = "../fleet/certificates.rs"]
+mod certificates;
 mod column;
 mod decode;
 mod decode_cases;
@@ -13,6 +16,8 @@ mod layout;
 mod mint;
 #[path = "../support/servers.rs"]
 mod servers;
+#[path = "../support/shared.rs"]
+mod shared;
 mod sql;
 mod stores;
 mod warnings;

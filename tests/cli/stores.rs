@@ -7,7 +7,9 @@ use snowmint::Layout;
 
 use crate::{
     Ran, Run, User,
+    certificates::Certificates,
     servers::{Port, Postgres, Redis},
+    shared::Shared,
 };
 
 /// Each row's node and holder.
@@ -170,4 +172,23 @@ fn a_path_that_is_not_utf8_works_as_a_flag_and_is_refused_as_a_variable() {
     ran.assert_refused("SNOWMINT_STORE is not valid UTF-8");
     user.command("mint --store").arg(path).ran().ok();
     assert!(user.home().join(path).is_dir());
+}
+
+#[test]
+fn every_command_follows_the_tls_setting() {
+    let (user, certificates) = (User::new(), Certificates::new());
+    for mut server in [Shared::Postgres(Postgres::start()), Shared::Redis(Redis::start())] {
+        let url = certificates
+            .secure(&mut server, "self-signed", false)
+            .replace("verify-full", "require");
+        for line in ["mint", "nodes", "namespaces", "repair reset"] {
+            let run = |flag: &str, variables: &[(&str, &str)]| {
+                let mut command = user.command(&format!("{line} --store {url} {flag}"));
+                command.envs(variables.iter().copied()).ran()
+            };
+            run("", &[]).assert_refused("certificate");
+            run("", &[("SNOWMINT_TLS", "libpq")]).ok();
+            run("--tls verify-full", &[("SNOWMINT_TLS", "libpq")]).assert_refused("certificate");
+        }
+    }
 }

@@ -18,6 +18,7 @@ const EVERY_SETTING: &[(&str, &str)] = &[
     ("nodes", "8..16"),
     ("store", "/var/lib/ids"),
     ("namespace", "orders"),
+    ("tls", "libpq"),
     ("term", "1m 30s"),
     ("rollback", "wait:100ms"),
     ("clock", "system"),
@@ -43,7 +44,8 @@ fn assert_has_every_setting(config: &Config) {
         .max_wait(Duration::from_secs(2))
         .claim_timeout(Duration::from_secs(3600));
     assert_eq!(format!("{:?}", config.builder().unwrap()), format!("{expected:?}"));
-    assert!(format!("{config:?}").contains("clock: Some(System)"));
+    let shown = format!("{config:?}");
+    assert!(shown.contains("clock: Some(System)") && shown.contains("tls: Some(Libpq)"));
 }
 
 fn config(settings: &[(&str, &str)]) -> Result<Config, ConfigError> {

@@ -54,6 +54,7 @@ fn a_bad_setting_is_named_with_its_cause() {
         ("max_lead", "1,500ms", "max_lead: the comma"),
         ("rollback", "wait", "rollback: \"wait\" is no policy"),
         ("rollback", "wait:5", "rollback: \"5\" is no duration"),
+        ("tls", "off", "tls: the TLS setting \"off\" is unknown"),
         ("clock", "manual", "clock: \"manual\" is no clock"),
         ("spread", "2", "spread: \"2\" is neither"),
         ("above", "1.59357E+18", "floating-point"),
@@ -119,6 +120,7 @@ fn no_debug_form_or_error_has_a_password() {
         "postgres://me:hunter2@127.0.0.1/ids",
         "postgres://127.0.0.1/ids?password=hunter2",
         "redis://:hunter2@127.0.0.1",
+        "redis+sentinel://:hunter2@127.0.0.1/primary",
         "postgres:/me:hunter2@127.0.0.1/ids",
         "host=127.0.0.1 password=hunter2",
     ] {

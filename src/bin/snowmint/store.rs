@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use snowmint::{Config, Layout, store::Store};
 
-use crate::{Result, layout::preset_name};
+use crate::{Result, layout::preset_name, settings};
 
 /// A store and a namespace in it.
 #[derive(clap::Args)]
@@ -35,6 +35,10 @@ pub struct Place {
     /// Where nodes are leased: a directory, postgres://… or redis://… [env: SNOWMINT_STORE]
     #[arg(long, value_name = "DIR|URL")]
     store: Option<PathBuf>,
+    /// What sslmode=require means in the store's URL: verify-full checks the server's certificate,
+    /// and libpq does as psql does [env: SNOWMINT_TLS] [default: verify-full]
+    #[arg(long, value_name = "MEANING", value_parser = settings::checked("tls"))]
+    tls: Option<String>,
 }
 
 impl Place {
@@ -43,7 +47,10 @@ impl Place {
         if let Some(place) = &self.store {
             config = config.with_store(place);
         }
-        Ok(config.or_variables(["store"])?)
+        if let Some(meaning) = &self.tls {
+            config = config.set("tls", meaning)?;
+        }
+        Ok(config.or_variables(["store", "tls"])?)
     }
 }
 
