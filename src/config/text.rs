@@ -10,7 +10,7 @@ use std::{
 use jiff::SignedDuration;
 
 use super::{ClockKind, Config, ConfigError, Nodes, Origin, Setting};
-use crate::{Rollback, node};
+use crate::{Rollback, id::unwrapped, node};
 
 /// Longer text is refused unread. No path or URL is this long.
 const MAX_LEN: usize = 1 << 16;
@@ -46,7 +46,8 @@ impl Config {
             Setting::Layout => self.layout = Some((parse(value)?, origin)),
             Setting::Node => {
                 // Whether the node fits is checked later, because the layout may still change.
-                let node = value.parse().or_else(|_| node::from_text(&self.layout(), value));
+                let node =
+                    unwrapped(text).parse().or_else(|_| node::from_text(&self.layout(), text));
                 self.choose(Nodes::One(node.map_err(|error| error.to_string())?), origin)?;
             }
             Setting::Nodes => self.choose(Nodes::AnyOf(range(value)?), origin)?,

@@ -47,6 +47,7 @@ fn a_bad_setting_is_named_with_its_cause() {
         ("store", " ", "store is set but empty"),
         ("layout", "twiter", "layout: bad layout"),
         ("node", "-1", "node: \"-1\" is no node"),
+        ("node", "\"7", "is no node"),
         ("nodes", "0-63", "nodes: write two whole numbers"),
         ("nodes", "4..4", "nodes: A..B leaves out B"),
         ("term", "30", "term: \"30\" is no duration; give one with its unit"),
