@@ -1,46 +1,77 @@
-//! The README's chart: the calls that mint one ID, on one and two threads.
+//! The README's chart: the cost of a call against the gap between calls.
 
-use crate::rounds::Rounds;
+use crate::load::{FERROID, GAPS, MUTEX, Point, TICKER, TSC, gap_name};
 
-const OURS: [&str; 4] =
-    ["Local, TickerClock", "Local, TscClock", "next_id, TickerClock", "next_id, TscClock"];
-const RIVALS: [&str; 5] =
-    ["ferroid Basic (unshared)", "ferroid atomic", "snowflake_me", "mutex, system time", "UUID v7"];
+const LINES: [(&str, &str); 4] =
+    [(MUTEX, "#98a2ad"), (FERROID, "#d9822b"), (TSC, "#0f9d76"), (TICKER, "#2b6cd9")];
+/// Each panel's title, number of threads, and index into a point's costs.
+const PANELS: [(&str, usize, usize); 4] = [
+    ("One thread, median", 1, 0),
+    ("One thread, p99.9", 1, 2),
+    ("Two threads, median", 2, 0),
+    ("Two threads, p99.9", 2, 2),
+];
+const WIDTH: f64 = 290.0;
+const HEIGHT: f64 = 150.0;
 
-const LINE: usize = 22;
-const LONGEST_BAR: f64 = 420.0;
-
-pub fn draw(rounds: &Rounds) -> String {
-    let mut rows = rounds.rows();
-    rows.retain(|row| row.threads <= 2 && (OURS.contains(&row.name) || RIVALS.contains(&row.name)));
-    let fastest = rows.iter().map(|row| row.rate()).fold(0.0, f64::max);
-
-    let (mut body, mut y) = (String::new(), 0);
-    for group in rows.chunk_by(|a, b| a.threads == b.threads) {
-        y += LINE + 8;
-        let threads = if group[0].threads == 1 { "one thread" } else { "two threads, one node" };
-        body += &format!(
-            "<text x='12' y='{y}' font-weight='bold'>Million IDs a second, {threads}</text>\n"
-        );
-        for row in group {
-            y += LINE;
-            let (owner, colour) =
-                if OURS.contains(&row.name) { ("snowmint ", "#0f9d76") } else { ("", "#98a2ad") };
-            let (name, width) = (row.name, row.rate() / fastest * LONGEST_BAR);
-            body += &format!(
-                "<text x='220' y='{y}' text-anchor='end'>{owner}{name}</text>\
-                 <rect x='228' y='{}' width='{width:.1}' height='16' fill='{colour}'/>\
-                 <text x='{:.1}' y='{y}'>{:.0}</text>\n",
-                y - 13,
-                234.0 + width,
-                row.rate() / 1e6,
-            );
-        }
+pub fn draw(points: &[Point]) -> String {
+    let mut body = String::from(
+        "<text x='16' y='22' font-weight='bold'>Nanoseconds a call, by the gap between calls (lower is better)</text>\n",
+    );
+    for (index, (name, colour)) in LINES.into_iter().enumerate() {
+        let x = [16, 96, 186, 346][index];
+        body += &format!("<text x='{x}' y='44' fill='{colour}' font-weight='bold'>{name}</text>\n");
+    }
+    for (index, (title, threads, cost)) in PANELS.into_iter().enumerate() {
+        let (x, y) = (60 + index % 2 * 380, 90 + index / 2 * 215);
+        let points = points.iter().filter(|point| point.threads == threads);
+        let line = |name| {
+            Vec::from_iter(
+                points.clone().filter(|it| it.name == name).map(|it| f64::from(it.costs[cost])),
+            )
+        };
+        let panel = panel(title, &LINES.map(|(name, colour)| (colour, line(name))));
+        body += &format!("<g transform='translate({x} {y})'>\n{panel}</g>\n");
     }
     format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' width='700' height='{}' \
+        "<svg xmlns='http://www.w3.org/2000/svg' width='770' height='490' \
          font-family='sans-serif' font-size='13' fill='#1f2328'>\n\
-         <rect width='100%' height='100%' fill='#fff'/>\n{body}</svg>\n",
-        y + 14
+         <rect width='100%' height='100%' fill='#fff'/>\n{body}</svg>\n"
     )
+}
+
+/// The scale is logarithmic, and spans whole powers of ten.
+fn panel(title: &str, lines: &[(&str, Vec<f64>)]) -> String {
+    let highest =
+        lines.iter().flat_map(|(_, costs)| costs).fold(100.0, |most, cost| cost.max(most));
+    let top = highest.log10().ceil();
+    let x_of = |index: usize| index as f64 * WIDTH / (GAPS.len() - 1) as f64;
+    let y_of = |cost: f64| HEIGHT * (top - cost.log10()) / (top - 1.0);
+
+    let mut svg = format!("<text y='-14' font-weight='bold'>{title}</text>\n");
+    for cost in (1..=top as i32).map(|power| 10_f64.powi(power)) {
+        let y = y_of(cost);
+        svg += &format!(
+            "<path d='M0 {y:.1}h{WIDTH}' stroke='#e1e4e8'/><text x='-8' y='{:.1}' text-anchor='end' font-size='11'>{cost}</text>\n",
+            y + 4.0
+        );
+    }
+    for (index, gap) in GAPS.into_iter().enumerate() {
+        let (x, y) = (x_of(index), HEIGHT + 18.0);
+        svg += &format!(
+            "<text x='{x}' y='{y}' text-anchor='middle' font-size='11'>{}</text>\n",
+            gap_name(gap)
+        );
+    }
+    for (colour, costs) in lines {
+        let corners = costs
+            .iter()
+            .enumerate()
+            .map(|(index, cost)| format!("{},{:.1}", x_of(index), y_of(*cost)));
+        let corners = Vec::from_iter(corners).join(" ");
+        svg += &format!(
+            "<polyline points='{corners}' fill='none' stroke='{colour}' stroke-width='2'/>\n"
+        );
+    }
+    svg
 }

@@ -7,6 +7,8 @@
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/support/disk.rs"]
 mod disk;
+#[path = "../../tests/support/ticker.rs"]
+mod ticker;
 
 use std::{
     fs,
@@ -36,18 +38,17 @@ pub fn measure(_: &Path) -> Vec<String> {
 pub fn measure(store: &Path) -> Vec<String> {
     let mut lines = vec![
         idle_wake_ups(),
+        wake_ups_at_a_low_rate(),
         at_the_cap("`CLASSIC`", Layout::CLASSIC, TscClock::new(), 1),
         at_the_cap("`CLASSIC`", Layout::CLASSIC, TscClock::new(), 8),
         at_the_cap("41/6/16, `TickerClock`,", support::WIDE, TickerClock::new(), 1),
         at_the_cap("41/6/16, `TscClock`,", support::WIDE, TscClock::new(), 1),
-        latency("2 threads, `TscClock`", support::bulk(TscClock::new()), 2),
-        latency("2 threads, `TickerClock`", support::bulk(TickerClock::new()), 2),
-        latency("1 thread, no store", support::bulk(TscClock::new()), 1),
+        latency("no store", support::bulk(TscClock::new())),
     ];
     let ids = support::bulk_on_store(store);
     disk::DELAY_MS.store(500, SeqCst);
     let flushes = disk::FLUSHES.load(SeqCst);
-    lines.push(latency("1 thread, a `DirStore` whose disk takes 500 ms a flush", ids, 1));
+    lines.push(latency("a `DirStore` whose disk takes 500 ms a flush", ids));
     assert!(disk::FLUSHES.load(SeqCst) > flushes, "no renewal fell within the measurement");
     disk::DELAY_MS.store(0, SeqCst);
     ids.close().unwrap();
@@ -73,6 +74,21 @@ fn idle_wake_ups() -> String {
     // One is this thread's own.
     let wake_ups = scheduler_total(2) - before - 1;
     format!("- Idle for a second with a generator on each clock: {wake_ups} wake-ups.")
+}
+
+#[cfg(target_os = "linux")]
+fn wake_ups_at_a_low_rate() -> String {
+    let (ids, before, start) =
+        (support::bulk(TickerClock::new()), ticker::ticker_wake_ups(), Instant::now());
+    let mut last = start;
+    while last - start < Duration::from_secs(1) {
+        if last.elapsed() >= Duration::from_micros(100) {
+            last = Instant::now();
+            black_box(ids.next_id().unwrap());
+        }
+    }
+    let wake_ups = ticker::ticker_wake_ups() - before;
+    format!("- A second of 10,000 calls on `TickerClock`: {wake_ups} wake-ups of its thread.")
 }
 
 /// `next_id` flat out. A run's last tick is not waited out, so the cap is
@@ -105,7 +121,7 @@ fn at_the_cap(name: &str, layout: Layout, clock: impl Clock, threads: usize) -> 
 }
 
 /// Each call timed alone for two seconds, the timer's own cost included.
-fn latency<C: Clock>(name: &str, ids: &Generator<C>, threads: usize) -> String {
+fn latency<C: Clock>(name: &str, ids: &Generator<C>) -> String {
     let time_calls = |mut nanos: Vec<u32>| {
         let start = Instant::now();
         let mut before = start;
@@ -117,11 +133,11 @@ fn latency<C: Clock>(name: &str, ids: &Generator<C>, threads: usize) -> String {
         }
         nanos
     };
-    let mut nanos = on_threads(threads, || Vec::with_capacity(100_000_000), time_calls).concat();
+    let mut nanos = time_calls(Vec::with_capacity(100_000_000));
     let mut micros_at = |share: f64| {
         let rank = ((nanos.len() - 1) as f64 * share) as usize;
         f64::from(*nanos.select_nth_unstable(rank).1) / 1e3
     };
     let [median, tail, worst] = [0.5, 0.999, 1.0].map(&mut micros_at);
-    format!("- A call on {name}: median {median:.2} µs, p99.9 {tail:.2} µs, worst {worst:.0} µs.")
+    format!("- A call with {name}: median {median:.2} µs, p99.9 {tail:.2} µs, worst {worst:.0} µs.")
 }

@@ -1,5 +1,6 @@
 //! Ours and the rivals, each on `BULK`'s split (time 39, node 2, sequence 22) and a real clock.
 
+mod handles;
 mod mutex;
 pub mod work;
 
@@ -11,12 +12,9 @@ use std::{
     time::Duration,
 };
 
-use ferroid::{
-    generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator},
-    time::MonotonicClock,
-};
+use ferroid::{generator::AtomicSnowflakeGenerator, time::MonotonicClock};
 use snowmint::{
-    Generator, Id, Layout,
+    Block, Generator, Id, Layout,
     clock::{Clock, SystemClock, TickerClock, TscClock},
     store::DirStore,
 };
@@ -54,16 +52,12 @@ fn shared<C: Clock>(name: &'static str, threads: usize, ids: &'static Generator<
     Work::single(name, threads, move || move || ids.next_id().unwrap())
 }
 
-fn local<C: Clock>(name: &'static str, threads: usize, clock: C) -> Work {
-    let ids = bulk(clock);
-    Work::single(name, threads, move || {
-        let mut local = ids.local();
-        move || local.next_id().unwrap()
-    })
+pub fn textbook<C: Clock>(clock: C) -> &'static mutex::Textbook<C> {
+    keep(mutex::Textbook::new(clock))
 }
 
 fn locked(name: &'static str, threads: usize, clock: impl Clock) -> Work {
-    let ids = keep(mutex::Textbook::new(clock));
+    let ids = textbook(clock);
     Work::single(name, threads, move || move || ids.next_id().unwrap())
 }
 
@@ -76,16 +70,13 @@ fn ferroid_clock() -> MonotonicClock<1> {
     MonotonicClock::with_epoch(Duration::from_millis(Layout::BULK.epoch_unix_ms()))
 }
 
-fn ferroid_atomic(threads: usize) -> Work {
-    let ids = keep(AtomicSnowflakeGenerator::<FerroidBulk, _>::new(0, ferroid_clock()));
-    Work::single("ferroid atomic", threads, move || {
-        move || ids.next_id(|_| thread::yield_now()).to_raw()
-    })
+pub fn ferroid_shared() -> &'static AtomicSnowflakeGenerator<FerroidBulk, MonotonicClock<1>> {
+    keep(AtomicSnowflakeGenerator::new(0, ferroid_clock()))
 }
 
-fn ferroid_basic() -> Work {
-    Work::single("ferroid Basic (unshared)", 1, || {
-        let ids = BasicSnowflakeGenerator::<FerroidBulk, _>::new(0, ferroid_clock());
+fn ferroid_atomic(threads: usize) -> Work {
+    let ids = ferroid_shared();
+    Work::single("ferroid atomic", threads, move || {
         move || ids.next_id(|_| thread::yield_now()).to_raw()
     })
 }
@@ -117,6 +108,21 @@ pub fn fill(name: &'static str) -> Work {
     Work::batch(name, buffer, |buffer| ids.fill(buffer).unwrap())
 }
 
+fn blocks(
+    name: &'static str,
+    collect: impl Fn(Block, &mut Vec<Id>) + Clone + Sync + 'static,
+) -> Work {
+    let ids = bulk(TickerClock::new());
+    Work::batch(name, Vec::new, move |buffer| {
+        buffer.clear();
+        while buffer.len() < BATCH {
+            if let Ok(block) = ids.try_reserve_up_to(BATCH - buffer.len()) {
+                collect(block, buffer);
+            }
+        }
+    })
+}
+
 pub fn slice_fill() -> Work {
     let start = || {
         let mut buffer = buffer();
@@ -140,26 +146,21 @@ pub fn contenders(store: &Path) -> Vec<Work> {
         let peer = snowflake_me();
         all.extend([
             locked("mutex, TscClock", threads, TscClock::new()),
-            local("Local, TickerClock", threads, TickerClock::new()),
-            local("Local, TscClock", threads, TscClock::new()),
             Work::single("snowflake_me", threads, move || move || peer.next_id().unwrap().as_u64()),
             Work::single("UUID v7", threads, || uuid::Uuid::now_v7),
         ]);
     }
-    let (peer, ours) = (snowflake_me(), bulk(TickerClock::new()));
+    all.extend(handles::contenders());
+    let peer = snowflake_me();
     all.extend([
         shared("next_id, TscClock, DirStore", 1, bulk_on_store(store)),
         shared("next_id, SystemClock", 1, bulk(SystemClock::new())),
         shared("next_id, TickerClock, 41/6/16", 1, wide_classic()),
-        ferroid_basic(),
         bare_cas(),
         fill("fill of 1,024, TickerClock"),
-        Work::batch("blocks of 1,024, TickerClock", Vec::new, |buffer| {
-            buffer.clear();
-            while buffer.len() < BATCH {
-                buffer.extend(ours.try_reserve_up_to(BATCH - buffer.len()).into_iter().flatten());
-            }
-        }),
+        blocks("blocks of 1,024 by append_to", Block::append_to),
+        blocks("blocks of 1,024 by for_each", |block, buffer| block.for_each(|id| buffer.push(id))),
+        blocks("blocks of 1,024 by extend", |block, buffer| buffer.extend(block)),
         Work::batch("snowflake_me batch of 1,024", Vec::new, |buffer| {
             buffer.clear();
             peer.next_ids_into(BATCH, buffer).unwrap();

@@ -1,3 +1,4 @@
+use alloc::vec::Vec;
 use core::iter::FusedIterator;
 
 use crate::{engine::Run, fork::Process, id::Id, layout::Span};
@@ -18,6 +19,22 @@ impl Block {
     #[inline]
     pub(super) fn new(run: Option<Run>, sequence: Span, process: Process) -> Self {
         Self { ids: run.map_or(Cursor::EMPTY, |run| Cursor::new(run, sequence)), process }
+    }
+
+    /// Adds the IDs that are left to the end of `ids`. It is several times as fast as `extend`,
+    /// which has to check for a fork at each ID.
+    ///
+    /// ```
+    /// # let ids = snowmint::Generator::new(snowmint::Layout::CLASSIC, 7)?;
+    /// let mut batch = Vec::new();
+    /// ids.try_reserve_up_to(500)?.append_to(&mut batch);
+    /// assert!(!batch.is_empty() && batch.is_sorted());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[inline]
+    pub fn append_to(self, ids: &mut Vec<Id>) {
+        let (len, mut cursor) = (self.len(), self.ids);
+        ids.extend((0..len).map(move |_| cursor.advance()));
     }
 
     /// Writes a block that was just reserved to the start of `buffer`, and returns the rest.
