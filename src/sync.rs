@@ -6,6 +6,14 @@ pub(crate) use core::sync::atomic::{AtomicU64, Ordering};
 
 use crossbeam_utils::Backoff;
 
+/// A pause in which a thread that mints flat out takes several IDs, and any other takes at most one.
+#[inline]
+pub(crate) fn brief_pause() {
+    for _ in 0..4 {
+        core::hint::spin_loop();
+    }
+}
+
 /// Stands aside after a lost CAS, so that the winner keeps the cache line for a run of IDs.
 pub(crate) fn back_off() {
     // Each `spin` pauses twice as long as the one before. One short pause would have the

@@ -5,7 +5,7 @@ use std::{cell::RefCell, hint::black_box, sync::LazyLock, thread};
 
 use ferroid::{generator::BasicSnowflakeGenerator, time::MonotonicClock};
 use snowmint::{
-    Generator, Local,
+    Generator, Id, Local,
     clock::{Clock, TickerClock, TscClock},
 };
 
@@ -49,6 +49,23 @@ fn count(counter: &mut u64) -> u64 {
     *counter
 }
 
+// A service reaches its thread-local through one function, which it calls from many places.
+
+#[inline(never)]
+fn local_of_thread() -> Id {
+    LOCAL.with_borrow_mut(Local::next_id).unwrap()
+}
+
+#[inline(never)]
+fn basic_of_thread() -> u64 {
+    BASIC.with(basic)
+}
+
+#[inline(never)]
+fn count_of_thread() -> u64 {
+    COUNTER.with_borrow_mut(count)
+}
+
 pub fn contenders() -> Vec<Work> {
     let mut all = Vec::new();
     for threads in [1, 2] {
@@ -63,11 +80,9 @@ pub fn contenders() -> Vec<Work> {
             |ids| basic(ids),
         ),
         in_a_struct("a bare counter in a struct", 1, || 0, count),
-        Work::single("Local in a thread-local, TickerClock", 1, || {
-            || LOCAL.with_borrow_mut(|local| local.next_id().unwrap())
-        }),
-        Work::single("ferroid Basic in a thread-local", 1, || || BASIC.with(basic)),
-        Work::single("a bare counter in a thread-local", 1, || || COUNTER.with_borrow_mut(count)),
+        Work::single("Local in a thread-local, TickerClock", 1, || local_of_thread),
+        Work::single("ferroid Basic in a thread-local", 1, || basic_of_thread),
+        Work::single("a bare counter in a thread-local", 1, || count_of_thread),
     ]);
     all
 }

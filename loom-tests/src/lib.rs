@@ -30,6 +30,8 @@ mod sync {
     /// A CAS is lost only to one that won, so retries end without a yield, which would hide
     /// schedules from loom.
     pub(crate) fn back_off() {}
+
+    pub(crate) fn brief_pause() {}
 }
 
 mod broken;

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use loom::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::{clock::Clock, layout::Layout};
+use crate::{
+    clock::{Clock, Sealed},
+    layout::Layout,
+};
 
 /// The time at which every model starts. A tick is a millisecond, and the epoch is 0.
 pub const T: u64 = 100;
@@ -33,6 +36,10 @@ impl ModelClock {
 impl Clock for ModelClock {
     fn unix_ms(&self) -> u64 {
         self.0.load(Relaxed)
+    }
+
+    fn is_prompt(&self, _: Sealed) -> bool {
+        true
     }
 }
 

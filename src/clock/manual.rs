@@ -1,7 +1,7 @@
 use alloc::sync::Arc;
 use core::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-use super::Clock;
+use super::{Clock, Sealed};
 
 /// A clock that moves only when told to, for tests. Clones share one time.
 ///
@@ -34,5 +34,10 @@ impl Clock for ManualClock {
     #[inline]
     fn unix_ms(&self) -> u64 {
         self.0.load(SeqCst)
+    }
+
+    #[inline]
+    fn is_prompt(&self, _: Sealed) -> bool {
+        true
     }
 }

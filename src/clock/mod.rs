@@ -21,6 +21,7 @@ mod ticker;
 mod tsc;
 
 pub use manual::ManualClock;
+pub(crate) use private::Sealed;
 #[cfg(feature = "std")]
 pub use {any::AnyClock, system::SystemClock, ticker::TickerClock, tsc::TscClock};
 #[cfg(feature = "std")]
@@ -31,6 +32,12 @@ pub(crate) type DefaultClock = TscClock;
 /// No clock: without `std` the caller must give one.
 #[cfg(not(feature = "std"))]
 pub(crate) type DefaultClock = ();
+
+mod private {
+    /// No other crate can name it, and so none can call or override a method that takes it.
+    #[derive(Debug)]
+    pub struct Sealed;
+}
 
 /// A source of wall-clock time. It may step either way or stand still: no reading can make a
 /// generator repeat an ID.
@@ -54,5 +61,20 @@ pub trait Clock: Send + Sync + 'static {
     /// The same, never cached. It is read to open a tick, and before any refusal.
     fn fresh_unix_ms(&self) -> u64 {
         self.unix_ms()
+    }
+
+    /// `unix_ms`, or 0 if the clock has to do more work to tell. It keeps a handle's code small.
+    #[doc(hidden)]
+    #[inline]
+    fn glance(&self, _: Sealed) -> u64 {
+        self.unix_ms()
+    }
+
+    /// Whether `unix_ms` follows the time closely enough to open a tick, which saves a reading.
+    /// Only this crate's clocks can say so.
+    #[doc(hidden)]
+    #[inline]
+    fn is_prompt(&self, _: Sealed) -> bool {
+        false
     }
 }

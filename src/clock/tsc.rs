@@ -1,6 +1,6 @@
 use std::cell::Cell;
 
-use super::{Clock, system};
+use super::{Clock, Sealed, system};
 
 /// The default clock: the OS's time, at the price of a read of the CPU's time-stamp counter.
 ///
@@ -36,6 +36,16 @@ impl TscClock {
         let counts_per_ms = (SAMPLE * 1_000_000).checked_div(counter.delta_as_nanos(0, SAMPLE));
         Self { counter, counts_per_ms: counts_per_ms.unwrap_or(0) }
     }
+
+    /// `from` is the counter, read just before. A delay since then ends the window early, not late.
+    #[inline]
+    fn ask_os(&self, from: u64) -> u64 {
+        let (unix_ms, gone) = system::read();
+        let nanos_left = 1_000_000 - u64::from(gone.subsec_nanos());
+        let counts = self.counts_per_ms.saturating_mul(nanos_left) / 1_000_000;
+        LAST.set(Reading { unix_ms, from, counts });
+        unix_ms
+    }
 }
 
 impl Default for TscClock {
@@ -50,21 +60,15 @@ impl Clock for TscClock {
         let count = self.counter.raw();
         let last = LAST.get();
         // A counter that went back wraps to a huge difference.
-        if count.wrapping_sub(last.from) < last.counts {
-            last.unix_ms
-        } else {
-            self.fresh_unix_ms()
-        }
+        if count.wrapping_sub(last.from) < last.counts { last.unix_ms } else { self.ask_os(count) }
     }
 
-    #[cold]
     fn fresh_unix_ms(&self) -> u64 {
-        // The counter first: a delay between the two reads then ends the window early, not late.
-        let from = self.counter.raw();
-        let (unix_ms, gone) = system::read();
-        let nanos_left = 1_000_000 - u64::from(gone.subsec_nanos());
-        let counts = self.counts_per_ms.saturating_mul(nanos_left) / 1_000_000;
-        LAST.set(Reading { unix_ms, from, counts });
-        unix_ms
+        self.ask_os(self.counter.raw())
+    }
+
+    #[inline]
+    fn is_prompt(&self, _: Sealed) -> bool {
+        true
     }
 }

@@ -17,7 +17,7 @@ pub(crate) use step::{Rules, Run, View};
 pub(crate) use word::{PackedGrant, Word};
 
 use crate::{
-    clock::Clock,
+    clock::{Clock, Sealed},
     layout::{Node, Tick, UnixMs},
     sync::{
         self,
@@ -28,6 +28,13 @@ use crate::{
 /// After a step forward of more than this, the clock is read twice. One wrong reading would put a
 /// future time on every later ID.
 const JUMP_MS: u64 = 1000;
+
+/// How many times a call retries a lost CAS with no pause, unless the word is crowded.
+const RETRIES_AT_ONCE: u32 = 3;
+/// A thread that mints flat out passes this sequence early in each tick.
+const BUSY_TICK: u64 = 1024;
+/// Such a thread takes at least this many IDs during a [`sync::brief_pause`].
+const RUN_OF_IDS: u64 = 3;
 
 /// Clones share one state.
 #[derive(Clone, Debug)]
@@ -41,7 +48,9 @@ pub(crate) struct Engine {
 pub(crate) enum Attempt {
     Won(Run),
     Lost,
-    /// The word's tick is full, or the cached time is outside it.
+    /// The word's tick is full, or this reading of the clock is outside it.
+    OutsideTick(UnixMs),
+    /// Only the whole step function, on a fresh reading, can tell.
     Undecided,
 }
 
@@ -51,24 +60,52 @@ impl Engine {
         Self { rules, state: Arc::new(State::new(Word::initial(&rules.geometry))) }
     }
 
-    /// The CAS loop: takes from 1 to `want` IDs, going on from `attempt`. `want` is at least 1.
+    /// Takes from 1 to `want` IDs, going on from `attempt`. `want` is at least 1.
     ///
     /// The public calls make the first attempt themselves, so that only that attempt is inlined.
+    /// A call that comes after a pause finds the caches cold, and pays for every line of code that
+    /// it runs. So the usual way to a new tick is tried here, ahead of the loop.
+    #[inline(always)]
     pub(crate) fn take(
         &self,
         mut attempt: Attempt,
         clock: &impl Clock,
         want: u64,
     ) -> Result<Run, MintError> {
+        if let Attempt::OutsideTick(now) = attempt {
+            attempt = self.try_next_tick(now, clock, want);
+        }
+        if let Attempt::Won(run) = attempt { Ok(run) } else { self.retry(attempt, clock, want) }
+    }
+
+    /// The CAS loop.
+    #[inline(never)]
+    fn retry(&self, mut attempt: Attempt, clock: &impl Clock, want: u64) -> Result<Run, MintError> {
+        let mut losses = 0;
         loop {
             attempt = match attempt {
                 Attempt::Won(run) => return Ok(run),
-                Attempt::Undecided => self.try_step(clock, want)?,
+                Attempt::OutsideTick(_) | Attempt::Undecided => self.try_step(clock, want)?,
                 Attempt::Lost => {
-                    sync::back_off();
+                    losses += 1;
+                    if losses > RETRIES_AT_ONCE || self.is_crowded() {
+                        sync::back_off();
+                    }
                     self.try_same_tick(clock, want)
                 }
             };
+        }
+    }
+
+    /// Whether another thread is doing nothing but mint. Only then does a pause pay: that thread
+    /// keeps the cache line for a run of IDs. Between pieces of other work it only adds delay.
+    #[inline]
+    fn is_crowded(&self) -> bool {
+        let sequence = || Word(self.state.word.load(Relaxed)).sequence(&self.rules.geometry);
+        let before = sequence();
+        before > BUSY_TICK && {
+            sync::brief_pause();
+            sequence().wrapping_sub(before) >= RUN_OF_IDS
         }
     }
 
@@ -78,10 +115,26 @@ impl Engine {
         let word = Word(self.state.word.load(Acquire));
         match self.rules.same_tick(word, now, self.state.slack_ms.load(Relaxed), want) {
             Some(run) => self.commit(word, run),
+            None => Attempt::OutsideTick(now),
+        }
+    }
+
+    /// The short way to a new tick, when the clock has simply moved on. It refuses nothing, so the
+    /// reading may be older than the word: it is then not past the word's tick, and is not used.
+    #[inline(always)]
+    fn try_next_tick(&self, reading: UnixMs, clock: &impl Clock, want: u64) -> Attempt {
+        if !clock.is_prompt(Sealed) {
+            return Attempt::Undecided;
+        }
+        let view = self.view_at(|word| self.confirmed(reading, word, clock));
+        match self.rules.next_tick(view, want) {
+            Some(run) => self.commit(view.word, run),
             None => Attempt::Undecided,
         }
     }
 
+    #[cold]
+    #[inline(never)]
     fn try_step(&self, clock: &impl Clock, want: u64) -> Result<Attempt, MintError> {
         let (state, geometry) = (&*self.state, &self.rules.geometry);
         let view = self.view(clock);
@@ -96,8 +149,10 @@ impl Engine {
         }
         let run = step.outcome?;
         let (from, to) = (view.word.tick(geometry), geometry.tick_in(run.first));
-        // Before the CAS, which under `Spare` can move the word down.
-        state.high_water.fetch_max(from.0, Relaxed);
+        // Under `Spare` the CAS can move the word down, so this comes before it.
+        if to < from {
+            state.high_water.fetch_max(from.0, Relaxed);
+        }
         let attempt = self.commit(view.word, run);
         // Only a new tick lowers the slack. Lowered any sooner, it would keep pace with the
         // clock, and the next tick would stay out of reach for the whole rollback.
@@ -117,16 +172,26 @@ impl Engine {
 
     /// Reads the state and then the clock. The order matters: see [`State::word`].
     pub(crate) fn view(&self, clock: &impl Clock) -> View {
-        let geometry = &self.rules.geometry;
+        self.view_at(|word| self.confirmed(UnixMs(clock.fresh_unix_ms()), word, clock))
+    }
+
+    #[inline(always)]
+    fn view_at(&self, time: impl FnOnce(Word) -> UnixMs) -> View {
         let word = Word(self.state.word.load(Acquire));
         let grant = PackedGrant(self.state.grant.load(Acquire));
         let floor = Tick(self.state.floor.load(Relaxed));
         let slack_ms = self.state.slack_ms.load(Relaxed);
-        let mut now = UnixMs(clock.fresh_unix_ms());
-        if now >= geometry.end_of(word.tick(geometry)).plus(JUMP_MS) {
-            now = now.min(UnixMs(clock.fresh_unix_ms()));
+        View { word, grant, floor, slack_ms, now: time(word) }
+    }
+
+    /// `now`, or after a long step forward the earlier of it and a second reading.
+    #[inline(always)]
+    fn confirmed(&self, now: UnixMs, word: Word, clock: &impl Clock) -> UnixMs {
+        let geometry = &self.rules.geometry;
+        if now < geometry.end_of(word.tick(geometry)).plus(JUMP_MS) {
+            return now;
         }
-        View { word, grant, floor, slack_ms, now }
+        now.min(UnixMs(clock.fresh_unix_ms()))
     }
 
     /// The clock readings at which IDs of `tick` may be handed out.

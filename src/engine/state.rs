@@ -28,7 +28,7 @@ pub(crate) struct State {
     pub(super) floor: AtomicU64,
     /// Sets the pace while the word is ahead of the clock. Uniqueness does not depend on it.
     pub(super) slack_ms: AtomicU64,
-    /// The highest tick that the word has been moved from.
+    /// The highest tick that the word has been moved down from.
     pub(super) high_water: AtomicU64,
     pub(super) rollbacks: Tally,
     pub(super) full_ticks: Tally,

@@ -82,6 +82,17 @@ impl Rules {
         current.then(|| self.run(word.next_id(&self.geometry), want))
     }
 
+    /// The first IDs of the clock's tick, if the clock has moved past the word and the floor, and
+    /// nothing else needs attention. [`step`](Self::step) would give the same.
+    #[inline(always)]
+    pub(crate) fn next_tick(&self, view: View, want: u64) -> Option<Run> {
+        let (geometry, View { word, floor, .. }) = (&self.geometry, view);
+        let tick = geometry.tick_at(view.now);
+        // A closed word reads as the last tick, so no tick that can be opened is past it.
+        let has_moved_on = tick > word.tick(geometry).max(floor) && view.slack_ms == 0;
+        has_moved_on.then(|| self.open(view, tick, word.spare(geometry), 0, want).ok())?
+    }
+
     /// Decides everything, from a view whose time is fresh. `want` is at least 1.
     pub(crate) fn step(&self, view: View, want: u64) -> Step {
         let View { word, floor, now, .. } = view;
@@ -127,11 +138,13 @@ impl Rules {
     }
 
     /// How far `tick` starts beyond the clock and the lead.
+    #[inline]
     pub(crate) fn excess_ms(&self, tick: Tick, now: UnixMs) -> u64 {
         self.geometry.start_of(tick).since(now).saturating_sub(self.lead_ms)
     }
 
     /// The first IDs of `tick`, if the layout, the pace and the grant allow it.
+    #[inline(always)]
     fn open(
         &self,
         view: View,

@@ -16,6 +16,7 @@ impl Word {
         Self(geometry.sequence.mask)
     }
 
+    #[inline]
     pub(super) fn is_closed(self) -> bool {
         self == Self::CLOSED
     }
@@ -25,6 +26,12 @@ impl Word {
         geometry.tick_in(self.0)
     }
 
+    #[inline]
+    pub(super) fn sequence(self, geometry: &Geometry) -> u64 {
+        geometry.sequence.get(self.0)
+    }
+
+    #[inline]
     pub(super) fn spare(self, geometry: &Geometry) -> u64 {
         geometry.spare.get(self.0)
     }

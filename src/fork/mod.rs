@@ -6,6 +6,6 @@ mod gate;
 mod hooks;
 mod process;
 
-pub(crate) use process::Process;
+pub(crate) use process::{Process, Stamp};
 #[cfg(feature = "std")]
 pub(crate) use {gate::postpone, hooks::Hooks};

@@ -1,6 +1,9 @@
 //! Tells a forked child from its parent, at the cost of one load.
 
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::{
+    AtomicU64,
+    Ordering::{Acquire, Relaxed, Release},
+};
 
 /// Identifies a process. A forked child's value differs from that of each of its ancestors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,25 +26,60 @@ impl Process {
     }
 }
 
+/// Changes at a fork, and when any generator of the process closes. While it stays the same, a
+/// handle need not check for either.
+///
+/// The values are spread over all 64 bits, so a stamp plus a clock reading identifies both.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stamp(pub(crate) u64);
+
+impl Stamp {
+    /// 2^64 divided by the golden ratio. No small multiple of it is a small number.
+    const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+
+    /// Whoever reads a stamp also sees each `close` that came before its change.
+    #[inline]
+    pub(crate) fn current() -> Self {
+        Self(stamp().load(Acquire))
+    }
+
+    pub(crate) fn change() {
+        stamp().fetch_add(Self::STEP, Release);
+    }
+}
+
+/// It shares the slot's page, and so is zero in a new child too.
+#[inline]
+fn stamp() -> &'static AtomicU64 {
+    &MEMORY.0[SLOTS / 2 + 1]
+}
+
 /// Holds this process's value. In a new child it is zero, until the child first asks for its own.
-/// No other data depends on it, so `Relaxed` is enough.
+/// It is written after the process's first stamp.
 #[inline]
 fn slot() -> &'static AtomicU64 {
-    &MEMORY[MEMORY.len() / 2]
+    &MEMORY.0[SLOTS / 2]
 }
 
 /// Linux can zero a page in every child, however the child was made. The page that holds the slot
 /// lies wholly inside this array for any page size up to 64 KiB. The rest is never touched, and so
 /// takes no memory.
-static MEMORY: [AtomicU64; SLOTS] = [const { AtomicU64::new(0) }; SLOTS];
-const SLOTS: usize = if cfg!(all(feature = "std", target_os = "linux")) { 16 * 1024 } else { 1 };
+static MEMORY: Memory = Memory([const { AtomicU64::new(0) }; SLOTS]);
+const SLOTS: usize = if cfg!(all(feature = "std", target_os = "linux")) { 16 * 1024 } else { 4 };
+
+/// The alignment keeps the slot and the stamp on one page.
+#[repr(align(16))]
+struct Memory([AtomicU64; SLOTS]);
 
 #[cfg(feature = "std")]
 mod watched {
-    use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    use core::sync::atomic::{
+        AtomicU32,
+        Ordering::{Acquire, Relaxed, Release},
+    };
     use std::process;
 
-    use super::slot;
+    use super::{Stamp, slot, stamp};
     use crate::fork::Hooks;
 
     /// A child inherits this, so its count is above any of its ancestors'.
@@ -53,7 +91,7 @@ mod watched {
     }
 
     pub(super) fn name_this_process() {
-        let old = slot().load(Relaxed);
+        let old = slot().load(Acquire);
         if is_ours(old) {
             return;
         }
@@ -62,14 +100,17 @@ mod watched {
         #[cfg(target_os = "linux")]
         wipe_on_fork();
         let new = u64::from(NAMED.fetch_add(1, Relaxed) + 1) << 32 | u64::from(process::id());
+        // The stamp must not be zero, nor one that an ancestor had.
+        stamp().fetch_add(new.wrapping_mul(Stamp::STEP), Relaxed);
         // It fails if another thread has named the process meanwhile.
-        let _ = slot().compare_exchange(old, new, Relaxed, Relaxed);
+        let _ = slot().compare_exchange(old, new, Release, Acquire);
     }
 
     /// Another library's handler may have run first in the child, and built a generator there.
     extern "C" fn forget_parent() {
         if !is_ours(slot().load(Relaxed)) {
             slot().store(0, Relaxed);
+            stamp().store(0, Relaxed);
         }
     }
 
@@ -82,7 +123,7 @@ mod watched {
         let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
         if (1..=size_of_val(&super::MEMORY) / 2).contains(&page_size) {
             let start =
-                super::MEMORY.as_ptr().with_addr(slot().as_ptr().addr() / page_size * page_size);
+                super::MEMORY.0.as_ptr().with_addr(slot().as_ptr().addr() / page_size * page_size);
             // SAFETY: the page lies inside `MEMORY`, whose atomics may all be zero.
             unsafe { libc::madvise(start.cast_mut().cast(), page_size, libc::MADV_WIPEONFORK) };
         }

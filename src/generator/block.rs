@@ -1,5 +1,5 @@
 use alloc::vec::Vec;
-use core::iter::FusedIterator;
+use core::{iter::FusedIterator, mem, ops::Range};
 
 use crate::{engine::Run, fork::Process, id::Id, layout::Span};
 
@@ -100,9 +100,20 @@ impl Cursor {
         self.next == self.end
     }
 
+    /// Takes the IDs that are consecutive numbers. That is all of them, unless the layout has a
+    /// field below the sequence. It must not be empty.
+    #[inline]
+    pub(super) fn take_consecutive(&mut self) -> Range<u64> {
+        if self.stride == 1 {
+            return mem::replace(&mut self.next, self.end)..self.end;
+        }
+        let id = self.advance().get();
+        id..id + 1
+    }
+
     /// It must not be empty.
     #[inline]
-    pub(super) fn advance(&mut self) -> Id {
+    fn advance(&mut self) -> Id {
         let id = Id::from_bits(self.next);
         self.next += self.stride;
         id

@@ -1,10 +1,10 @@
-use alloc::{boxed::Box, sync::Arc};
-use core::fmt;
+use core::{fmt, ops::Range};
 
-use super::{DefaultClock, Generator, block::Cursor, shared::Shared};
+use super::{DefaultClock, Generator, block::Cursor};
 use crate::{
-    clock::Clock,
+    clock::{Clock, Sealed},
     engine::{Attempt, MintError, Run},
+    fork::Stamp,
     id::Id,
     layout::{Tick, UnixMs},
 };
@@ -28,35 +28,38 @@ const GROWTH_DIVISOR: u64 = 4;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Local<C = DefaultClock> {
-    // What the hot path reads stands here, and the slow path is given only the box: that makes
-    // a call a third cheaper than one struct does.
-    ids: Cursor,
-    window: Window,
-    shared: Arc<Shared>,
-    source: Box<Source<C>>,
-}
-
-/// The readings of the clock at which a block is current.
-#[derive(Clone, Copy)]
-struct Window {
-    from: UnixMs,
-    ms: u64,
-}
-
-struct Source<C> {
+    /// The IDs from `next` up to `end` need no further check while [`key`] gives this.
+    checked_key: u64,
+    next: u64,
+    end: u64,
     generator: Generator<C>,
+    /// What is left of the block after those IDs.
+    rest: Cursor,
+    /// The readings of the clock at which the block is current.
+    window: Range<UnixMs>,
     tick: Tick,
     taken_in_tick: u64,
+}
+
+/// One comparison of this covers the clock, a fork and `close`.
+#[inline(always)]
+fn key(now: UnixMs, stamp: Stamp) -> u64 {
+    now.0.wrapping_add(stamp.0)
 }
 
 impl<C: Clock> Local<C> {
     #[inline]
     pub(super) fn new(generator: Generator<C>) -> Self {
+        let (rest, window) = (Cursor::EMPTY, UnixMs(0)..UnixMs(0));
         Self {
-            ids: Cursor::EMPTY,
-            window: Window { from: UnixMs(0), ms: 0 },
-            shared: generator.shared.clone(),
-            source: Box::new(Source { generator, tick: Tick(0), taken_in_tick: 0 }),
+            checked_key: 0,
+            next: 0,
+            end: 0,
+            generator,
+            rest,
+            window,
+            tick: Tick(0),
+            taken_in_tick: 0,
         }
     }
 
@@ -72,60 +75,61 @@ impl<C: Clock> Local<C> {
 
     /// The generator that this handle draws on.
     pub fn generator(&self) -> &Generator<C> {
-        &self.source.generator
+        &self.generator
     }
 
     #[inline(always)]
-    pub(super) fn mint(&mut self, take: Take<C>) -> Result<Id, MintError> {
-        let now = UnixMs(self.source.generator.clock.unix_ms());
-        if !(self.window.contains(now) && self.shared.is_open() && !self.ids.is_empty())
-            && let Some(block) = self.source.restock(self.window, self.ids.is_empty(), take)?
-        {
-            (self.ids, self.window) = block;
+    pub(super) fn mint(
+        &mut self,
+        take: impl FnOnce(&Generator<C>, Attempt, u64) -> Result<Run, MintError>,
+    ) -> Result<Id, MintError> {
+        let glance = UnixMs(self.generator.clock.glance(Sealed));
+        if key(glance, Stamp::current()) != self.checked_key || self.next == self.end {
+            self.restock(glance, take)?;
         }
-        Ok(self.ids.advance())
+        let id = self.next;
+        self.next = id + 1;
+        Ok(Id::from_bits(id))
     }
-}
 
-pub(super) type Take<C> = fn(&Generator<C>, Attempt, u64) -> Result<Run, MintError>;
-
-impl Window {
-    #[inline]
-    fn contains(self, now: UnixMs) -> bool {
-        now.0.wrapping_sub(self.from.0) < self.ms
-    }
-}
-
-impl<C: Clock> Source<C> {
-    /// A new block, or `None` if the old one will do after all.
+    /// Checks everything, takes a new block if need be, and leaves at least one ID ready.
     #[cold]
     #[inline(never)]
     fn restock(
         &mut self,
-        old: Window,
-        used_up: bool,
-        take: Take<C>,
-    ) -> Result<Option<(Cursor, Window)>, MintError> {
+        glance: UnixMs,
+        take: impl FnOnce(&Generator<C>, Attempt, u64) -> Result<Run, MintError>,
+    ) -> Result<(), MintError> {
         let Generator { engine, clock, shared } = &self.generator;
+        let now = if glance == UnixMs(0) { UnixMs(clock.unix_ms()) } else { glance };
+        // The stamp is read first, so a `close` that this check misses changes it afterwards.
+        let key = key(now, Stamp::current());
         shared.check()?;
         // The cached time may only be stale, which is no reason to drop a block.
-        if !old.contains(UnixMs(clock.unix_ms())) && !old.contains(UnixMs(clock.fresh_unix_ms())) {
-            self.taken_in_tick = 0;
-        } else if !used_up {
-            return Ok(None);
+        let has_ids = self.next != self.end || !self.rest.is_empty();
+        let is_current = self.window.contains(&now)
+            || has_ids && self.window.contains(&UnixMs(clock.fresh_unix_ms()));
+        if !is_current || !has_ids {
+            let want = if is_current { self.taken_in_tick / GROWTH_DIVISOR } else { 0 };
+            let run = self.generator.mint(want.max(1), take)?;
+            let geometry = &engine.rules.geometry;
+            let tick = geometry.tick_in(run.first);
+            (self.rest, self.next) = (Cursor::new(run, geometry.sequence), self.end);
+            self.taken_in_tick =
+                self.rest.len() + if tick == self.tick { self.taken_in_tick } else { 0 };
+            (self.tick, self.window) = (tick, engine.window(tick));
         }
-        let run = self.generator.mint((self.taken_in_tick / GROWTH_DIVISOR).max(1), take)?;
-        let ids = Cursor::new(run, engine.rules.geometry.sequence);
-        let tick = engine.rules.geometry.tick_in(run.first);
-        self.taken_in_tick = ids.len() + if tick == self.tick { self.taken_in_tick } else { 0 };
-        self.tick = tick;
-        let window = engine.window(tick);
-        Ok(Some((ids, Window { from: window.start, ms: window.end.since(window.start) })))
+        if self.next == self.end {
+            Range { start: self.next, end: self.end } = self.rest.take_consecutive();
+        }
+        // A reading that was stale, or came before a wait, must not vouch for later calls.
+        self.checked_key = if self.window.contains(&now) { key } else { !key };
+        Ok(())
     }
 }
 
 impl<C> fmt::Debug for Local<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Local").field("generator", &self.source.generator).finish_non_exhaustive()
+        f.debug_struct("Local").field("generator", &self.generator).finish_non_exhaustive()
     }
 }

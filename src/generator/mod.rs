@@ -116,13 +116,18 @@ impl<C: Clock> Generator<C> {
         match self.engine.try_same_tick(&*self.clock, want) {
             Attempt::Won(run) => Ok(run),
             Attempt::Lost => otherwise(self, Attempt::Lost, want),
-            Attempt::Undecided => otherwise(self, Attempt::Undecided, want),
+            attempt => otherwise(self, attempt, want),
         }
     }
 
     #[cold]
     #[inline(never)]
     fn take(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
+        self.take_inline(attempt, want)
+    }
+
+    #[inline(always)]
+    fn take_inline(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
         self.shared.check()?;
         self.engine
             .take(attempt, &*self.clock, want)

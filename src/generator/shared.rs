@@ -3,7 +3,11 @@
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::os::Holding;
-use crate::{engine::MintError, fork::Process, layout::Layout};
+use crate::{
+    engine::MintError,
+    fork::{Process, Stamp},
+    layout::Layout,
+};
 
 pub(super) struct Shared {
     /// The process that may mint, or [`Process::NONE`] once the generator is closed. So one
@@ -41,5 +45,6 @@ impl Shared {
     #[cfg_attr(not(feature = "std"), allow(dead_code))]
     pub(super) fn stop_minting(&self) {
         self.open_in.store(Process::NONE.0, Relaxed);
+        Stamp::change();
     }
 }

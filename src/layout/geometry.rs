@@ -55,13 +55,17 @@ impl Geometry {
         Tick(self.time.get(bits))
     }
 
+    #[inline]
     pub(crate) const fn last_tick(&self) -> Tick {
         Tick(self.time.max())
     }
 
     /// Tick 0 for a time before the epoch; past the last tick for one after the expiry.
+    #[inline]
     pub(crate) const fn tick_at(&self, time: UnixMs) -> Tick {
-        Tick(time.since(self.epoch) / self.tick_ms)
+        let ms = time.since(self.epoch);
+        // Most layouts count milliseconds, and so need no division.
+        Tick(if self.tick_ms > 1 { ms / self.tick_ms } else { ms })
     }
 
     /// `tick` is at most one past the last.
@@ -82,6 +86,7 @@ impl Geometry {
         self.tick_ms == 1 && time.0.wrapping_sub(self.epoch.0) == tick.0
     }
 
+    #[inline]
     pub(crate) const fn expiry(&self) -> UnixMs {
         self.end_of(self.last_tick())
     }

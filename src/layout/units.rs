@@ -24,6 +24,7 @@ pub struct UnixMs(pub(crate) u64);
 
 impl UnixMs {
     /// Saturates.
+    #[inline]
     pub(crate) const fn plus(self, ms: u64) -> Self {
         Self(self.0.saturating_add(ms))
     }
