@@ -29,6 +29,7 @@ fn a_child_can_use_nothing_that_it_inherits() {
     let mut local = ids.local();
     (0..100).for_each(|_| _ = local.next_id().unwrap());
     let mut block = ids.try_reserve_up_to(10).unwrap();
+    let mut other_block = ids.try_reserve_up_to(10).ok();
 
     fork(|| {
         assert_eq!(
@@ -38,6 +39,9 @@ fn a_child_can_use_nothing_that_it_inherits() {
         assert_eq!(ids.try_reserve_up_to(5).err(), Some(MintError::Forked));
         assert_eq!(ids.fill(&mut [Default::default()]), Err(MintError::Forked));
         assert_eq!((block.len(), block.next()), (0, None));
+        let mut appended = Vec::new();
+        other_block.take().unwrap().append_to(&mut appended);
+        assert_eq!(appended, []);
         assert!(ids.health().reason().unwrap().contains("forked"));
         assert!(MintError::Forked.to_string().contains("another node"));
     })

@@ -19,6 +19,7 @@ const RIVALS: &[(&str, &str)] = &[
     ("next_id, TscClock", "ferroid atomic"),
     ("next_id, TscClock", "snowflake_me"),
     ("next_id, TscClock", "UUID v7"),
+    ("next_id, AnyClock", "next_id, TscClock"),
     ("next_id, SystemClock", "mutex, system time"),
     ("next_id, TickerClock", "ferroid atomic"),
     ("next_id, TickerClock", "bare CAS loop"),

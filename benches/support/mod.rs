@@ -15,7 +15,7 @@ use std::{
 use ferroid::{generator::AtomicSnowflakeGenerator, time::MonotonicClock};
 use snowmint::{
     Block, Generator, Id, Layout,
-    clock::{Clock, SystemClock, TickerClock, TscClock},
+    clock::{AnyClock, Clock, SystemClock, TickerClock, TscClock},
     store::DirStore,
 };
 use work::Work;
@@ -154,6 +154,7 @@ pub fn contenders(store: &Path) -> Vec<Work> {
     let peer = snowflake_me();
     all.extend([
         shared("next_id, TscClock, DirStore", 1, bulk_on_store(store)),
+        shared("next_id, AnyClock", 1, bulk(AnyClock::default())),
         shared("next_id, SystemClock", 1, bulk(SystemClock::new())),
         shared("next_id, TickerClock, 41/6/16", 1, wide_classic()),
         bare_cas(),

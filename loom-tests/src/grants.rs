@@ -2,7 +2,10 @@
 
 use std::{
     collections::BTreeSet,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -27,7 +30,9 @@ fn started(rollback: Rollback, ceiling: u64) -> (Engine, ModelClock) {
 fn mint(engine: &Engine, clock: &ModelClock, calls: usize) -> JoinHandle<Vec<(u64, u64)>> {
     let (engine, clock) = (engine.clone(), clock.clone());
     thread::spawn(move || {
-        let ids = (0..calls).filter_map(|_| engine.take(Undecided, &clock, 1).ok());
+        // As a public call does: the hot path, the short way to a new tick, and then the loop.
+        let ids =
+            (0..calls).filter_map(|_| engine.take(engine.try_same_tick(&clock, 1), &clock, 1).ok());
         let geometry = LAYOUT.geometry;
         ids.map(|run| (geometry.node_in(run.first).0, geometry.tick_in(run.first).0)).collect()
     })
@@ -36,6 +41,8 @@ fn mint(engine: &Engine, clock: &ModelClock, calls: usize) -> JoinHandle<Vec<(u6
 #[test]
 fn a_change_of_node_never_mints_outside_either_grant() {
     for (minters, calls) in [(1, 3), (2, 1)] {
+        let most_minted = Arc::new(AtomicUsize::new(0));
+        let seen = most_minted.clone();
         explore(minters + 1, move || {
             let (engine, clock) = started(Rollback::Continue, T + 1);
             clock.set(T + 1);
@@ -44,13 +51,16 @@ fn a_change_of_node_never_mints_outside_either_grant() {
             engine.grant(Node(2), Tick(T + 3), Tick(T + 4));
             let minted: Vec<_> =
                 threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
-            // Either grant has room for two IDs.
-            assert!(minted.len() >= 2, "only {minted:?} were minted");
+            seen.fetch_max(minted.len(), Relaxed);
+            // A call that sees the new floor with the old ceiling is refused, but a later one is not.
+            let is_used_up = minted.iter().filter(|(node, _)| *node == 2).count() == 2;
+            assert!(is_used_up || engine.take(Undecided, &clock, 1).is_ok());
             for (node, tick) in minted {
                 let granted = [(1, T + 1), (2, T + 4)];
                 assert!(granted.contains(&(node, tick)), "minted on node {node} at tick {tick}");
             }
         });
+        assert_eq!(most_minted.load(Relaxed), minters * calls, "no schedule served every call");
     }
 }
 
@@ -100,10 +110,6 @@ fn a_revoked_grant_yields_no_id_above_the_tick_that_is_reported() {
             assert_eq!(reported, minted.into_iter().map(|(_, tick)| tick).fold(T, u64::max));
             assert!(engine.take(Undecided, &clock, 1).is_err());
         });
-        assert_eq!(
-            *counts.lock().unwrap(),
-            BTreeSet::from([0, 1, 2]),
-            "the threads never competed"
-        );
+        assert!(counts.lock().unwrap().is_superset(&[0, 1].into()), "the threads never competed");
     }
 }

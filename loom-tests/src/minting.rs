@@ -162,6 +162,7 @@ fn three_threads_cross_a_tick() {
 }
 
 #[test]
+#[ignore = "slow; .ci/run runs it"]
 fn three_threads_cross_a_rollback() {
     under_each_policy(with_sequence_bits(2), &[&[SetClock(T - 5), Single], &[Single], &[Single]]);
 }
@@ -180,6 +181,12 @@ fn a_block_races_a_handle_across_a_rollback() {
 fn a_block_a_handle_and_a_single_call_race_across_a_tick() {
     let scripts: &[&[Act]] = &[&[SetClock(T + 1), Block(usize::MAX)], &[Handle(1)], &[Single]];
     under_each_policy(with_sequence_bits(2), scripts);
+}
+
+/// Each may open a tick with a reading that the other has since passed.
+#[test]
+fn two_threads_race_to_open_two_ticks() {
+    under_each_policy(LAYOUT, &[&[SetClock(T + 1), Single, SetClock(T + 2), Single], &[Single]]);
 }
 
 /// A handle takes more than one ID at a time only once it has minted eight in the tick.

@@ -1,4 +1,4 @@
-use super::{Clock, ManualClock, SystemClock, TickerClock, TscClock};
+use super::{Clock, ManualClock, Sealed, SystemClock, TickerClock, TscClock};
 
 /// Any of this crate's clocks, chosen at run time. The default is a [`TscClock`].
 ///
@@ -46,6 +46,11 @@ impl Clock for AnyClock {
             Chosen::System(clock) => clock.fresh_unix_ms(),
             Chosen::Manual(clock) => clock.fresh_unix_ms(),
         }
+    }
+
+    #[inline]
+    fn is_prompt(&self, _: Sealed) -> bool {
+        true
     }
 }
 

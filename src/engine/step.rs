@@ -193,3 +193,42 @@ fn scatter(bits: u64) -> u64 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     (0..3).fold(bits, |bits, _| bits.wrapping_mul(ODD).rotate_left(32))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::layout::{Layout, Node};
+
+    #[test]
+    fn the_short_way_to_a_new_tick_agrees_with_the_step_function() {
+        let layout = Layout::builder().time(4).spare(1).node(1).sequence(2).epoch_unix_ms(6);
+        let mut opened = 0;
+        for seed in 0..20_000_u64 {
+            let pick = |salt: u64, below: u64| scatter(seed * 16 + salt) % below;
+            let geometry = layout.tick_ms(1 + pick(0, 2)).build().unwrap().geometry;
+            let rollback =
+                [Rollback::Continue, Rollback::Fail, Rollback::Spare][pick(1, 3) as usize];
+            let rules =
+                Rules::new(geometry, rollback, Duration::from_millis(pick(2, 3)), pick(3, 2) == 0);
+            let view = View {
+                word: if pick(4, 20) == 0 { Word::CLOSED } else { Word(pick(5, 256)) },
+                grant: PackedGrant::new(Node(1), Tick(pick(6, 24)), &geometry),
+                floor: Tick(pick(7, 16)),
+                slack_ms: 0,
+                now: UnixMs(pick(8, 44)),
+            };
+            let (want, position) = (1 + pick(9, 5), rules.position(view));
+            let (short, step) = (rules.next_tick(view, want), rules.step(view, want));
+            if geometry.tick_at(view.now) > position {
+                assert_eq!(
+                    (short, step.raised_slack_ms, step.met),
+                    (step.outcome.ok(), None, None)
+                );
+            } else {
+                assert_eq!(short, None);
+            }
+            opened += u32::from(short.is_some());
+        }
+        assert!(opened > 1000, "only {opened} views opened a tick");
+    }
+}

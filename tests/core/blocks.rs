@@ -129,3 +129,42 @@ fn a_handle_at_a_full_tick_is_refused() {
     drain(&ids);
     assert!(matches!(ids.local().try_next_id(), Err(MintError::TickFull { .. })));
 }
+
+#[test]
+fn a_block_appends_the_ids_that_it_has_left() {
+    for layout in [Layout::CLASSIC, Layout::SONYFLAKE] {
+        let (ids, _) = manual(layout, |builder| builder);
+        let mut block = ids.try_reserve_up_to(10).unwrap();
+        let mut all = vec![block.next().unwrap()];
+        block.append_to(&mut all);
+        assert!(
+            all.into_iter().map(|id| at(&layout, id)).eq((0..10).map(|sequence| (0, sequence)))
+        );
+    }
+}
+
+#[test]
+fn a_handle_keeps_its_block_when_another_generator_closes_and_not_when_its_own_does() {
+    for layout in [Layout::CLASSIC, Layout::SONYFLAKE] {
+        let (ids, _) = manual(layout, |builder| builder);
+        let mut local = ids.local();
+        for sequence in 0..100 {
+            assert_eq!(at(&layout, local.next_id().unwrap()), (0, sequence));
+            manual(layout, |builder| builder).0.close().unwrap();
+        }
+        local.next_id().unwrap();
+        ids.close().unwrap();
+        assert_eq!(local.next_id(), Err(MintError::Closed));
+    }
+}
+
+#[test]
+fn a_stale_reading_does_not_hide_a_later_rollback_from_a_handle() {
+    let clock = TwoFaced::new();
+    clock.cached.set_unix_ms(T - 7);
+    let ids = isolated(Layout::CLASSIC, clock.clone(), |builder| builder.rollback(Rollback::Fail));
+    let mut local = ids.local();
+    mint(&mut local, 100);
+    clock.fresh.set_unix_ms(T - 7);
+    assert!(matches!(local.try_next_id(), Err(MintError::ClockBehind { .. })));
+}

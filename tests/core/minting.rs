@@ -212,3 +212,13 @@ fn close_stops_every_clone_and_handle() {
     assert_eq!(MintError::Closed.retry_after(), None);
     assert_eq!(block.count(), 3);
 }
+
+#[test]
+fn a_users_cached_reading_never_opens_a_tick() {
+    let clock = TwoFaced::new();
+    let ids = isolated(TINY, clock.clone(), |builder| builder);
+    next(&ids);
+    clock.cached.set_unix_ms(T + 5);
+    clock.fresh.set_unix_ms(T + 9);
+    assert_eq!(next(&ids), (9, 0));
+}

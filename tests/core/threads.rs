@@ -26,6 +26,7 @@ fn on_threads(threads: usize, mint: impl Fn(usize) -> Vec<Id> + Sync) -> Vec<Id>
 }
 
 #[test]
+#[ignore = "slow; .ci/run runs it"]
 fn ten_million_ids_from_eight_threads_are_distinct() {
     let ids = Generator::new(Layout::BULK, 1).unwrap();
     let minted = on_threads(8, |_| (0..1_250_000).map(|_| ids.next_id().unwrap()).collect());

@@ -149,6 +149,7 @@ fn twelve_processes_get_twelve_nodes() {
 }
 
 #[test]
+#[ignore = "slow; .ci/run runs it"]
 fn a_pool_of_four_outlasts_two_thousand_kills_with_three_alive() {
     let directory = tempdir().unwrap();
     let start = || {

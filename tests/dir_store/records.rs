@@ -78,6 +78,7 @@ fn a_write_torn_at_any_byte_leaves_the_last_good_mark_or_the_new() {
 }
 
 #[test]
+#[ignore = "slow; .ci/run runs it"]
 fn a_flipped_bit_never_changes_the_mark() {
     let sample = Sample::new();
     for bit in 0..200 * 8 {
