@@ -32,8 +32,8 @@
 //! | `diesel`, `postgres-types`, `sea-orm`, `utoipa` | Their traits, for [`Id`] and the typed IDs that ask for them |
 //! | `mask` | `Mask`, which hides an ID's time behind a key |
 //! | `metrics` | `Health::record_metrics` |
-//! | `tokio` | `next_id_async` and `fill_async` |
-//! | `tracing` | A warning for each lost node and failed renewal |
+//! | `tokio` | `next_id_async`, `fill_async`, `build_async` and `close_async` |
+//! | `tracing` | A log of lost nodes, outages and recoveries |
 //! | `local-ip` | `node::from_local_address` |
 //! | `cli` | The `snowmint` command |
 //!

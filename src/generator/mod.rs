@@ -37,6 +37,8 @@ use crate::{
 /// static IDS: LazyLock<Generator> =
 ///     LazyLock::new(|| Generator::new(Layout::CLASSIC, 7).expect("node 7 fits the layout"));
 ///
+/// // Build it before any fork. Children that each built their own on node 7 would repeat IDs.
+/// LazyLock::force(&IDS);
 /// let (first, second) = (IDS.next_id()?, IDS.next_id()?);
 /// assert!(first < second);
 /// # Ok::<(), snowmint::MintError>(())

@@ -1,8 +1,8 @@
 //! Stores hand out nodes, and remember how far each has been used.
 //!
-//! Generators that share a store and a namespace never share an ID, whatever crashes, pauses or
-//! clocks do, as long as the store keeps what it acknowledged. No call to the store is on the
-//! minting path: a background thread renews the grant well before it ends.
+//! Generators that share a store and a namespace never share an ID, whatever crashes, pauses,
+//! clocks or fail-overs do. `docs/stores.md` lists the few faults that are not covered. Minting
+//! never calls the store: a background thread renews the grant well before it ends.
 //!
 //! | Store | Feature | Shared by | Default term |
 //! |---|---|---|---|
