@@ -102,7 +102,7 @@ TRAPS = [
      "state.word.fetch_update(AcqRel, Acquire, |word| skip(word).and(Some(word))); state.floor",
      loom("a_revoked_grant")),
     ("a holder does not tell the store of a loss", LEASE,
-     ".then_some(ceiling);", ".then_some(ceiling).and(None);", "--test dir_store a_holder_whose_directory"),
+     "forgotten.map(|(_, ceiling)| ceiling)", "None", "--test dir_store a_holder_whose_directory"),
     ("PostgreSQL's new identity goes unnoticed", "src/store/postgres/client.rs",
      "merged.is_none()", "false", fleet("twenty_lossy")),
     ("PostgreSQL trusts a promoted server with no history", "src/store/postgres/client.rs",

@@ -51,6 +51,7 @@ impl<C: Clock> Generator<C> {
             MintError::TickFull { .. } => holding.is_stuck(engine),
             MintError::ClockBehind { by } => {
                 by > Duration::from_millis(engine.rules.geometry.tick_ms)
+                    || holding.is_stuck(engine)
             }
             _ => true,
         };

@@ -19,8 +19,8 @@ pub(crate) const LONGEST_TERM: Duration = Duration::from_secs(24 * 60 * 60);
 #[allow(dead_code, reason = "only the stores on a server have expiries")]
 pub(crate) const IMPOSSIBLE_EXPIRY: Duration = Duration::from_secs(LONGEST_TERM.as_secs() + 60);
 
-/// A holder whose lease can expire renews at least this often, whatever its term. So it soon
-/// learns of a loss, and an operator can tell it from a dead one.
+/// A holder renews at least this often, whatever its term. So it soon learns of a loss, and an
+/// operator can tell it from a dead one.
 pub(crate) const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 /// How long one call to a server may take, connecting included. A 30 s grant that has lasted
@@ -151,8 +151,7 @@ pub struct Grant {
     pub(crate) floor: Tick,
     /// The mark now.
     pub(crate) ceiling: Tick,
-    /// The highest tick that the store's clock lets it grant now. `None` if it has no such cap, and
-    /// its leases do not expire.
+    /// The highest tick that the store's clock lets it grant now. `None` if it has no such cap.
     pub(crate) limit: Option<Tick>,
 }
 

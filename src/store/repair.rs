@@ -52,6 +52,8 @@ pub struct RepairPlan<'a> {
     store: &'a dyn Backend,
     namespace: Namespace,
     change: Option<Change>,
+    /// The marks that the change would lower or forget, as they were when it was planned.
+    marks: Vec<(Node, UnixMs)>,
     description: String,
 }
 
@@ -70,12 +72,14 @@ impl<'a> RepairPlan<'a> {
                 StoreError::new(StoreErrorKind::Config, message)
             })
         };
+        let contents = read()?;
         let (change, description) = match repair {
             Repair::FreeNode(node) => free(Node(node), read),
-            Repair::ResetMarks(node) => reset(node.map(Node), &read()?),
-            Repair::DropNamespace => drop_namespace(&namespace, &read()?),
+            Repair::ResetMarks(node) => reset(node.map(Node), &contents),
+            Repair::DropNamespace => drop_namespace(&namespace, &contents),
         }?;
-        Ok(Self { store, namespace, change, description })
+        let marks = change.map_or(Vec::new(), |change| marks_at_stake(change, &contents.nodes));
+        Ok(Self { store, namespace, change, marks, description })
     }
 
     /// Whether there is nothing to repair.
@@ -90,14 +94,26 @@ impl<'a> RepairPlan<'a> {
     /// [`InUse`](StoreErrorKind::InUse) if a holder has come or renewed since the plan was made,
     /// and nothing is changed then. Also if the store cannot be reached or written.
     pub fn apply(self) -> Result<(), StoreError> {
-        match self.change {
-            Some(change) if !self.store.change_namespace(&self.namespace, &change)? => {
-                let message = "a holder has come or renewed since the repair was planned; stop it, and try again";
-                Err(StoreError::new(StoreErrorKind::InUse, message))
-            }
-            _ => Ok(()),
+        let Some(change) = self.change else { return Ok(()) };
+        // A holder may have come, minted and gone while the plan was being read.
+        let nodes = self.store.read_namespace(&self.namespace)?.map_or(Vec::new(), |it| it.nodes);
+        if marks_at_stake(change, &nodes) == self.marks
+            && self.store.change_namespace(&self.namespace, &change)?
+        {
+            return Ok(());
         }
+        let message = "a holder has come or renewed since the repair was planned, or its lease has not ended yet; stop it, and try again";
+        Err(StoreError::new(StoreErrorKind::InUse, message))
     }
+}
+
+fn marks_at_stake(change: Change, nodes: &[NodeRecord]) -> Vec<(Node, UnixMs)> {
+    let is_at_stake = |&(node, mark): &(Node, UnixMs)| match change {
+        Change::Free { .. } => false,
+        Change::Reset { only, latest, .. } => mark > latest && only.is_none_or(|only| only == node),
+        Change::Drop => true,
+    };
+    nodes.iter().map(|record| (record.node, record.mark)).filter(is_at_stake).collect()
 }
 
 impl fmt::Display for RepairPlan<'_> {

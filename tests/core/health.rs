@@ -19,6 +19,8 @@ fn a_clock_that_is_behind_makes_a_generator_that_refuses_not_ready() {
         next(&ids);
         clock.set_unix_ms(T - 1);
         assert!(ids.health().is_ready(), "one tick is not long");
+        thread::sleep(ms(100));
+        assert_eq!(ids.health().is_ready(), is_ready, "unless the clock stands still");
         clock.set_unix_ms(T - 10_000);
         let health = ids.health();
         assert_eq!((health.is_ready(), health.rollbacks()), (is_ready, 0));

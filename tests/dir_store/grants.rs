@@ -108,9 +108,9 @@ fn a_full_pool_is_refused_or_waited_for() {
 fn a_caller_at_the_ceiling_wakes_the_renewal_thread() {
     let (directory, clock) = setting();
     let ids = builder(directory.path(), &clock).term(Duration::from_millis(HOUR));
-    let ids = ids.max_wait(Duration::from_secs(30)).build().unwrap();
-    // Past its first renewal the thread sleeps for ten minutes. Then the machine is suspended.
-    thread::sleep(Duration::from_millis(500));
+    let ids = ids.max_wait(Duration::from_secs(4)).build().unwrap();
+    // The thread now sleeps for five seconds, and the machine is suspended.
+    thread::sleep(Duration::from_millis(100));
     clock.set_unix_ms(T + 2 * HOUR);
     assert!(matches!(ids.try_next_id(), Err(MintError::GrantEnded { .. })));
     assert_eq!(next_ms(&ids), 7_200_000);

@@ -48,6 +48,18 @@ fn a_holder_whose_directory_is_deleted_lifts_every_later_claim() {
     assert_eq!(DirStore::new(directory.path()).list("orders").unwrap().len(), 2);
 }
 
+/// The other's grant reaches past the first lift, and it is the later one to find out.
+#[test]
+fn a_holder_whose_directory_is_deleted_takes_its_own_node_again() {
+    let (directory, clock) = (tempdir().unwrap(), ManualClock::at_unix_ms(T));
+    let pool = || builder(directory.path(), &clock).nodes(0..2);
+    let other = pool().term(Duration::from_secs(600)).build().unwrap();
+    let ids = pool().build().unwrap();
+    fs::rename(directory.path().join("ns-orders"), directory.path().join("gone")).unwrap();
+    wait_until(|| [&ids, &other].iter().all(|ids| ids.health().lead() >= Duration::from_secs(5)));
+    assert_eq!((other.health().node(), ids.health().node()), (0, 1));
+}
+
 #[test]
 fn a_glitch_under_an_idle_holder_leaves_no_mark_for_the_next_to_inherit() {
     let (directory, clock) = (tempdir().unwrap(), ManualClock::at_unix_ms(T));
@@ -77,8 +89,11 @@ fn a_mark_in_the_future_is_reset_only_when_its_node_is_free() {
         let refusal = store.plan_repair("orders", repair).map_err(BuildError::from);
         assert!(store_error(refusal, StoreErrorKind::InUse).contains("node 8"));
     }
+    let outdated = reset(Some(7)).unwrap();
+    build(7).next_id().unwrap();
+    assert_eq!(outdated.apply().unwrap_err().kind(), StoreErrorKind::InUse);
     let plan = reset(Some(7)).unwrap();
-    assert!(plan.to_string().contains("node 7") && mark(&store) == now + YEAR);
+    assert!(plan.to_string().contains("node 7") && mark(&store) == now + YEAR + 1);
     plan.apply().unwrap();
     assert!((now + 5000..now + 60_000).contains(&mark(&store)));
     assert!(store.list("orders").unwrap()[1].mark_unix_ms() > now + YEAR);
@@ -145,7 +160,10 @@ fn a_readiness_check_alone_ends_the_stop_after_a_suspend() {
     let ids = builder(directory.path(), &clock).term(Duration::from_secs(3600)).build().unwrap();
     clock.set_unix_ms(T + YEAR);
     assert!(ids.health().reason().unwrap().contains("renewal"));
+    // By itself the thread would sleep for five seconds.
+    let start = Instant::now();
     wait_until(|| ids.health().is_ready());
+    assert!(start.elapsed() < Duration::from_secs(4));
 }
 
 #[test]

@@ -240,6 +240,13 @@ fn a_first_start_and_a_plain_restart_cost_no_lead() {
     cluster.primary.server.restart_with(&[]);
     starts_on_time(&cluster.url(), "old");
     starts_on_time(&cluster.url(), "new");
+
+    // Nor does a first start on a server whose promotion was some checkpoints ago.
+    let standby = cluster.lagging_standby();
+    cluster.fail_over_to(standby);
+    cluster.primary.psql("CREATE TABLE work AS SELECT generate_series(1, 100000)");
+    cluster.primary.psql("CHECKPOINT");
+    starts_on_time(&cluster.url(), "newer");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Notices a clock that stands still, by timing a full tick on the OS's monotonic clock.
+//! Notices a clock that stands still, by timing refusals at one tick on the OS's monotonic clock.
 
 use std::{
     sync::atomic::{
@@ -13,7 +13,7 @@ use crate::layout::{Tick, millis};
 /// It takes no lock, because `try_next_id` updates it.
 pub(super) struct FullTick {
     origin: Instant,
-    /// The tick that was last found full.
+    /// The tick at which calls were last refused.
     tick: AtomicU64,
     /// When that was first seen, in milliseconds after `origin`. It is written before `tick`.
     since_ms: AtomicU64,
@@ -24,7 +24,7 @@ impl FullTick {
         Self { origin: Instant::now(), tick: AtomicU64::new(u64::MAX), since_ms: AtomicU64::new(0) }
     }
 
-    /// Notes that `tick` is full, and returns how long that has been known.
+    /// Notes that calls are refused at `tick`, and returns how long that has been known.
     pub(super) fn time_at(&self, Tick(tick): Tick) -> Duration {
         let now_ms = millis(self.origin.elapsed());
         if self.tick.load(Acquire) != tick {

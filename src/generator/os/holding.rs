@@ -43,12 +43,14 @@ impl Holding {
     pub(crate) fn refused(&self, error: &MintError, engine: &Engine) {
         match (error, self.renewer()) {
             (MintError::GrantEnded { .. }, Some(renewer)) => renewer.wake(),
-            (MintError::TickFull { .. }, _) => _ = self.full_tick.time_at(engine.position()),
+            (MintError::TickFull { .. } | MintError::ClockBehind { .. }, _) => {
+                _ = self.full_tick.time_at(engine.position())
+            }
             _ => {}
         }
     }
 
-    /// For an engine whose tick is full: whether it has been so for longer than a tick lasts.
+    /// For an engine that is waiting for the clock: whether it has been for longer than a tick.
     pub(crate) fn is_stuck(&self, engine: &Engine) -> bool {
         // A slewed or coarse clock makes a tick last a little longer.
         const LEEWAY_MS: u64 = 50;

@@ -86,8 +86,8 @@ enum State {
         /// That of a claim that has not been granted. It may have taken effect all the same, so
         /// the next claim uses it too, and finds that node.
         token: Option<Token>,
-        /// As [`GrantRequest::forgotten`].
-        forgotten: Option<Tick>,
+        /// The node and the ceiling of a grant that the store has forgotten.
+        forgotten: Option<(Node, Tick)>,
     },
     Held {
         node: Node,
@@ -122,14 +122,17 @@ impl Lease {
         let request = |token, forgotten| GrantRequest { token, until, now: view.now, forgotten };
         let renewed = match self.state {
             State::Unclaimed { token, forgotten } => {
-                self.claim(session, engine, clock, request(token.unwrap_or(new_token), forgotten))
+                let request =
+                    request(token.unwrap_or(new_token), forgotten.map(|(_, ceiling)| ceiling));
+                self.claim(session, engine, clock, request, forgotten)
             }
             State::Held { node, token, ceiling, expiry } => {
                 session.extend(node, request(token, None)).and_then(|answer| match answer {
                     Some(grant) => self.accept(session, engine, clock, request(token, None), grant),
                     None => {
                         // Nobody may take a node before its expiry, so the store has lost data.
-                        let forgotten = (UnixMs(clock.fresh_unix_ms()) < expiry).then_some(ceiling);
+                        let forgotten =
+                            (UnixMs(clock.fresh_unix_ms()) < expiry).then_some((node, ceiling));
                         self.state = State::Unclaimed { token: None, forgotten };
                         Ok((Renewal::Lost(node), Pause::NONE))
                     }
@@ -164,10 +167,15 @@ impl Lease {
         engine: &Engine,
         clock: &impl Clock,
         request: GrantRequest,
+        forgotten: Option<(Node, Tick)>,
     ) -> Result<(Renewal, Pause), StoreError> {
-        let GrantRequest { token, forgotten, .. } = request;
-        self.state = State::Unclaimed { token: Some(token), forgotten };
-        let answer = session.claim(self.nodes.clone(), request);
+        self.state = State::Unclaimed { token: Some(request.token), forgotten };
+        // After a loss, any other node may be in use by a holder who has not found out yet.
+        let own = forgotten.map(|(node, _)| session.claim(node..Node(node.0 + 1), request));
+        let answer = match own {
+            None | Some(Ok(None)) => session.claim(self.nodes.clone(), request),
+            Some(answer) => answer,
+        };
         // The store could give the forgotten ticks to another. They served until now, so that
         // callers met no gap while the claim was under way.
         if forgotten.is_some() && engine.has_grant() {
@@ -222,10 +230,10 @@ impl Lease {
         if let Some(limit) = limit.filter(|limit| reached > ticks_after(*limit, TOLERANCE_MS)) {
             return stalled(reached, limit);
         }
-        let longest = if limit.is_some() { LONGEST_PAUSE } else { Duration::MAX };
+
         let at_most = (time_left(rules, view) / 3)
             .min(self.term / RENEWALS_PER_TERM)
-            .clamp(MIN_PAUSE, longest);
+            .clamp(MIN_PAUSE, LONGEST_PAUSE);
         Ok((Renewal::Granted(grant), Pause { at_least: MIN_PAUSE, at_most }))
     }
 

@@ -184,14 +184,14 @@ fn a_claim_that_leaves_less_than_the_margin_is_extended_at_once() {
 }
 
 #[test]
-fn a_lease_that_can_expire_is_renewed_every_five_seconds_whatever_its_term() {
+fn a_lease_is_renewed_every_five_seconds_whatever_its_term() {
     let pause = |answer| {
         let mut holder = Holder::new(0..8, 1, 0);
         holder.lease.term = Duration::from_secs(600);
         holder.renew(answer).1.at_most.as_secs()
     };
     let end = NOW + 600_000;
-    assert_eq!([pause(capped(0, end, end)), pause(grant(0, end))], [5, 100]);
+    assert_eq!([pause(capped(0, end, end)), pause(grant(0, end))], [5, 5]);
 }
 
 #[test]

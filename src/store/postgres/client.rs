@@ -180,8 +180,13 @@ impl Client {
                 let lost = !stored.is_empty() || was_emptied == "t";
                 let mut history =
                     History::new(identity.clone()).before_granting(scope, request, now, lost);
-                let elsewhere = History::parse(&latest).map(|other| other.lost_at.min(now));
-                let last_loss = elsewhere.max(identity::promoted_by(connection).await?);
+                let other = History::parse(&latest);
+                let mut last_loss = other.as_ref().map(|other| other.lost_at.min(now));
+                // A history with this server's identity already tells of its promotion.
+                if other.is_none_or(|other| identity::merged(&other.identity, &identity).is_none())
+                {
+                    last_loss = last_loss.max(identity::promoted_by(connection).await?);
+                }
                 last_loss.filter(|time| time.0 > 0).inspect(|time| history.note_loss(*time));
                 history
             }

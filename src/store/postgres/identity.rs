@@ -65,16 +65,17 @@ fn parts(identity: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// For a namespace with no history, which may itself have been lost: a time by which the server's
-/// last promotion was over. `None` unless it was promoted since it started.
+/// last promotion was over. `None` unless that was since it started, and recent.
 ///
 /// A promotion asks for a checkpoint, so any checkpoint of the present timeline began after it.
+/// One that began far along the log is a later, routine one, and the promotion is then long past.
 pub(super) async fn promoted_by(connection: &Connection) -> Result<Option<UnixMs>, Error> {
     let timeline = format!("('x' || {TIMELINE})::bit(32)::bigint");
     let time = unix_ms(&format!(
         "CASE WHEN timeline_id = {timeline} THEN least(checkpoint_time + interval '1 second', now()) ELSE now() END"
     ));
     let query = format!(
-        "{time} FROM pg_control_checkpoint() WHERE {timeline} > 1 AND pg_last_wal_replay_lsn() IS NOT NULL"
+        "{time} FROM pg_control_checkpoint() WHERE {timeline} > 1 AND redo_lsn - pg_last_wal_replay_lsn() < 1024 * 1024"
     );
     Ok(select(connection, &query).await?.and_then(|time| time.parse().ok()).map(UnixMs))
 }

@@ -94,10 +94,12 @@ lift = tonumber((lift or ''):match('^%d+$') or '') or damaged('lift')
 local this_server, is_primary = identity()
 
 -- An expiry that no term reaches was written under a wrong clock, and counts as passed.
-local function is_held(record)
-  return server == this_server and record.token
-    and record.expiry > now and record.expiry <= now + number('impossible')
+local function is_unexpired(record)
+  return record.token and record.expiry > now and record.expiry <= now + number('impossible')
 end
+
+-- A loss ends every ownership, though the holders mint on until they find out.
+local function is_held(record) return server == this_server and is_unexpired(record) end
 
 if given.action == 'list' then
   answer(digits(lift), given.reach)
@@ -125,7 +127,7 @@ function repairs.reset(records)
   local mark, only, chosen = number('mark'), number('node'), {}
   for node, record in pairs(records) do
     if record.mark > mark and node == (only or node) then
-      if is_held(record) then return false end
+      if is_unexpired(record) then return false end
       chosen[#chosen + 1] = node
     end
   end
@@ -136,7 +138,7 @@ end
 
 function repairs.drop(records)
   for _, record in pairs(records) do
-    if is_held(record) then return false end
+    if is_unexpired(record) then return false end
   end
   redis.call('DEL', key)
   return true
