@@ -15,6 +15,7 @@ mod namespaces;
 mod nodes;
 mod refusals;
 mod repair;
+mod serve;
 mod settings;
 mod sql;
 mod store;
@@ -52,6 +53,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Mint(mint::Args),
+    Serve(serve::Args),
     Decode(decode::Args),
     Bounds(bounds::Args),
     Backfill(backfill::Args),
@@ -81,6 +83,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
     let mut status = ExitCode::SUCCESS;
     match cli.command {
         Command::Mint(args) => mint::run(args, &layout()?, out)?,
+        Command::Serve(args) => serve::run(args, &layout()?)?,
         Command::Decode(args) => status = decode::run(args, &layout()?, out)?,
         Command::Bounds(args) => bounds::run(args, &layout()?, out)?,
         Command::Backfill(args) => status = backfill::run(args, &layout()?, out)?,

@@ -1,7 +1,7 @@
 //! `snowmint decode`.
 
 mod find;
-mod output;
+pub mod output;
 mod plausible;
 mod rounding;
 mod scan;

@@ -1,0 +1,95 @@
+//! `snowmint serve`.
+
+mod batch;
+mod connections;
+mod limits;
+mod minter;
+mod refusal;
+mod request;
+mod routes;
+mod signals;
+mod socket;
+mod token;
+
+use std::net::{SocketAddr, ToSocketAddrs};
+
+use snowmint::{Config, Layout};
+use tokio::{runtime::Runtime, task};
+
+use self::{signals::StopSignals, token::Token};
+use crate::{Result, generator, report, settings::bare};
+
+/// Serve new IDs over HTTP
+#[derive(clap::Args)]
+#[command(after_help = "\
+GET /id gives one ID, and GET /ids?n=N gives up to 100000. /openapi.json describes every route.
+If SNOWMINT_TOKEN is set, a request for IDs needs the header `Authorization: Bearer TOKEN`.
+
+With no node and no store, a node is leased from the same directory as `mint` uses. That covers
+one user on one host: copies on several hosts, or in containers, must share a store.
+
+Example:
+  snowmint serve --listen 0.0.0.0:7669 --store postgres://ids@db.internal/shop")]
+pub struct Args {
+    /// Where to listen; port 0 takes any free port
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7669", value_parser = address)]
+    listen: SocketAddr,
+    #[command(flatten)]
+    generator: generator::Args,
+}
+
+fn address(text: &str) -> std::result::Result<SocketAddr, String> {
+    const ADVICE: &str = "give a host and a port, as in 127.0.0.1:7669, 0.0.0.0:7669 or [::]:7669";
+    let mut found = bare(text).to_socket_addrs().map_err(|error| format!("{error}; {ADVICE}"))?;
+    found.next().ok_or_else(|| ADVICE.into())
+}
+
+pub fn run(args: Args, layout: &Layout) -> Result {
+    let config = args.generator.config(layout)?;
+    config.check_spelling()?;
+    let token = Token::from_env()?;
+    if !args.listen.ip().to_canonical().is_loopback() {
+        warn_of_exposure(&config, token.as_ref());
+    }
+    let runtime = Runtime::new().map_err(|error| format!("cannot start the service: {error}"))?;
+    let served = runtime.block_on(serve(args.listen, config, token));
+    // Dropping the runtime would wait for a claim that a signal has made pointless.
+    runtime.shutdown_background();
+    served
+}
+
+fn warn_of_exposure(config: &Config, token: Option<&Token>) {
+    if token.is_none() {
+        report("warning: anyone who can reach this address can take IDs; set SNOWMINT_TOKEN");
+    }
+    if !config.has_store() && config.node().is_none() {
+        report(
+            "warning: no store is set, so a copy on another host or in another container would \
+            repeat these IDs; set SNOWMINT_STORE",
+        );
+    }
+}
+
+async fn serve(address: SocketAddr, config: Config, token: Option<Token>) -> Result {
+    let cannot_listen = |error| format!("cannot listen on {address}: {error}");
+    let mut signals =
+        StopSignals::catch().map_err(|error| format!("cannot catch signals: {error}"))?;
+    // Binding comes first, so that a port in use is reported before a node is claimed. Listening
+    // comes last, so that no client is kept waiting during the claim.
+    let socket = socket::bind(address).map_err(cannot_listen)?;
+    let claim = task::spawn_blocking(|| generator::build(config).map_err(|e| e.to_string()));
+    let ids = tokio::select! {
+        built = claim => built??,
+        () = signals.next() => return Ok(()),
+    };
+    let routes = routes::all(ids.clone(), token)?;
+    let listener = socket.listen(limits::CONNECTIONS).map_err(cannot_listen)?;
+    let address = listener.local_addr().map_err(cannot_listen)?;
+    report(format_args!("node {} is listening on http://{address}", ids.health().node()));
+
+    connections::serve(listener, routes, signals).await;
+    if let Err(error) = ids.close_async().await {
+        report(format_args!("the IDs are good, but the node was not given back: {error}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! The routes. `openapi.json` describes them, and changes when they do.
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    body::{Body, HttpBody},
+    extract::{Path, Request, State},
+    http::{
+        HeaderValue, Method, StatusCode,
+        header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER},
+    },
+    middleware,
+    response::{IntoResponse, Response},
+    routing::{any, get},
+};
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use snowmint::{Generator, clock::AnyClock};
+
+use super::{
+    batch::{self, Form, Memory},
+    limits,
+    minter::Minter,
+    refusal::Refusal,
+    request,
+    token::Token,
+};
+use crate::{
+    decode::output::{Output, Style},
+    format::Format,
+};
+
+const TEXT: HeaderValue = HeaderValue::from_static("text/plain; charset=utf-8");
+const JSON: HeaderValue = HeaderValue::from_static("application/json");
+const PROMETHEUS: HeaderValue =
+    HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8");
+const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
+
+struct Service {
+    minter: Minter,
+    memory: Memory,
+    token: Option<Token>,
+    metrics: PrometheusHandle,
+}
+
+type Shared = State<Arc<Service>>;
+
+pub fn all(ids: Generator<AnyClock>, token: Option<Token>) -> crate::Result<Router> {
+    let metrics_handle = PrometheusBuilder::new().install_recorder()?;
+    let (minter, memory) = (Minter::new(ids), Memory::default());
+    Ok(Router::new()
+        .route("/id", any(one_id))
+        .route("/ids", any(many_ids))
+        .route("/decode/{id}", get(decode))
+        .route("/live", get(async || ()))
+        .route("/ready", get(ready))
+        .route("/metrics", get(metrics))
+        .route("/openapi.json", get(async || uncached(JSON, include_str!("openapi.json"))))
+        .fallback(async || Refusal::NoRoute)
+        .layer(middleware::map_request(refuse_large_body))
+        .with_state(Arc::new(Service { minter, memory, token, metrics: metrics_handle })))
+}
+
+/// No route reads a body. If an unread one has not all arrived, hyper closes the connection after
+/// the reply, which covers a body that is slow or does not state its length.
+async fn refuse_large_body(request: Request) -> Result<Request, Refusal> {
+    let is_large = request.body().size_hint().lower() > limits::REQUEST_BYTES as u64;
+    if is_large { Err(Refusal::LargeBody) } else { Ok(request) }
+}
+
+impl Service {
+    /// Whether the request may have IDs. axum's `get` would also run for `HEAD`, and so mint IDs
+    /// only to throw them away.
+    fn admit(&self, request: &Request) -> Result<(), Refusal> {
+        if !matches!(*request.method(), Method::GET | Method::POST) {
+            return Err(Refusal::WrongMethod);
+        }
+        match &self.token {
+            Some(token) if !token.is_in(request.headers()) => Err(Refusal::NoToken),
+            _ => Ok(()),
+        }
+    }
+}
+
+async fn one_id(State(service): Shared, request: Request) -> Result<Response, Refusal> {
+    service.admit(&request)?;
+    let id = service.minter.one().await?;
+    Ok(uncached(TEXT, itoa::Buffer::new().format(id.get()).to_owned()))
+}
+
+async fn many_ids(State(service): Shared, request: Request) -> Result<Response, Refusal> {
+    service.admit(&request)?;
+    let (count, form) = (request::count(request.uri())?, request::form(request.headers()));
+    let text = batch::mint(&service.minter, &service.memory, count, form).await?;
+    let content_type = match form {
+        Form::Lines => TEXT,
+        Form::Json => JSON,
+    };
+    Ok(uncached(content_type, text))
+}
+
+async fn decode(State(service): Shared, Path(text): Path<String>) -> Result<Response, Refusal> {
+    let layout = service.minter.generator().layout();
+    let id = Format::Decimal.read(&text).map_err(|error| Refusal::BadId(error.to_string()))?;
+    let parts = layout.decode(id).map_err(|error| Refusal::BadId(error.to_string()))?;
+    let mut json = Vec::new();
+    Output::new(layout, Style::Json, &mut json).print(id, &parts).expect("a Vec takes any write");
+    Ok(uncached(JSON, json))
+}
+
+async fn ready(State(service): Shared) -> Response {
+    let health = service.minter.generator().health();
+    let reply = uncached(JSON, serde_json::to_vec(&health).expect("any Health fits JSON"));
+    if health.is_ready() {
+        return reply;
+    }
+    (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], reply).into_response()
+}
+
+async fn metrics(State(service): Shared) -> Response {
+    service.minter.generator().health().record_metrics();
+    uncached(PROMETHEUS, service.metrics.render())
+}
+
+/// A cache that kept a reply would repeat its IDs.
+fn uncached(content_type: HeaderValue, body: impl Into<Body>) -> Response {
+    let mut reply = Response::new(body.into());
+    reply.headers_mut().insert(CONTENT_TYPE, content_type);
+    reply.headers_mut().insert(CACHE_CONTROL, NO_STORE);
+    reply
+}
