@@ -21,10 +21,15 @@ LOAD_GRANT = "let grant = PackedGrant(self.state.grant.load(Acquire));"
 LOAD_FLOOR = "let floor = Tick(self.state.floor.load(Relaxed));"
 SIMULATION = "--lib simulation::no_fault"
 REDIS_CONNECTION = "src/store/redis/connection.rs"
+SERVE = "src/bin/snowmint/serve/"
 
 
 def fleet(name):
     return f"--features postgres,redis --test fleet {name}"
+
+
+def serve(name):
+    return f"--features cli --test serve {name}"
 
 
 def loom(name):
@@ -138,6 +143,16 @@ TRAPS = [
     ("a cluster's primary is believed about itself", REDIS_CONNECTION,
      "self.confirm_primary(is_importing).await.map(|()| reply)", "Ok(reply)",
      fleet("a_primary_that_was_replaced")),
+    ("serve: every batch queues ahead of a single request", SERVE + "minter.rs",
+     "Some(self.batch_queue.lock().await)", "None", serve("a_single_request_is_behind")),
+    ("serve: the waits of an outage add up", SERVE + "minter.rs",
+     "!self.ids.health().is_ready()", "false", serve("a_store_that_is_down")),
+    ("serve: a batch's memory is freed before it is sent", SERVE + "batch.rs",
+     "_share: share", "_share: share.and(None)", serve("absent_readers")),
+    ("serve: a reply may stay unread for ever", SERVE + "socket.rs",
+     "if written.is_ready() {", "if true {", serve("absent_readers")),
+    ("serve: a stop drops the requests in flight", SERVE + "connections.rs",
+     "let _ = connection.await;", "", serve("sigterm_finishes")),
     ("sharers may differ in policy", "src/ownership/registry.rs",
      "entry.engine.rules.rollback != rules.rollback", "false", "--test core a_live_sharers"),
     ("a fork is not noticed", "src/fork/process.rs",
