@@ -6,7 +6,6 @@
 #[allow(dead_code, reason = "only a part is used here")]
 #[path = "../tests/serve/http.rs"]
 mod http;
-#[allow(dead_code, reason = "only a part is used here")]
 #[path = "../tests/support/servers.rs"]
 mod servers;
 #[allow(dead_code, reason = "only a part is used here")]

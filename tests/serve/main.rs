@@ -6,7 +6,6 @@ mod clients;
 mod http;
 mod limits;
 mod routes;
-#[allow(dead_code, reason = "only a part is used here")]
 #[path = "../support/servers.rs"]
 mod servers;
 mod service;
