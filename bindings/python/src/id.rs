@@ -1,0 +1,82 @@
+//! IDs as Python's `int`, and their text forms.
+
+use pyo3::{
+    exceptions::PyTypeError,
+    prelude::*,
+    types::{PyBool, PyFloat, PyString},
+};
+use snowmint::{Id, IdError};
+
+use crate::error;
+
+/// Takes an `int` or anything that stands for one, such as NumPy's integers, but not a `bool`.
+pub fn whole_number<'py>(value: &Bound<'py, PyAny>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+    if value.is_instance_of::<PyBool>() || !value.hasattr("__index__")? {
+        let found = value.get_type().name()?;
+        return Err(PyTypeError::new_err(format!("{name} must be an int, not {found}")));
+    }
+    value.call_method0("__index__")
+}
+
+pub fn from_int(value: &Bound<'_, PyAny>) -> PyResult<Id> {
+    if value.is_instance_of::<PyFloat>() {
+        return Err(PyTypeError::new_err("an ID must be an int; a float loses its last digits"));
+    }
+    if value.is_instance_of::<PyString>() {
+        return Err(PyTypeError::new_err("an ID must be an int; read a str with from_decimal"));
+    }
+    let number = whole_number(value, "an ID")?;
+    let id = match number.extract::<i64>() {
+        Ok(number) => number.try_into(),
+        Err(_) if number.lt(0)? => Err(IdError::Negative),
+        Err(_) => Err(IdError::TooLarge),
+    };
+    id.map_err(error::invalid_id)
+}
+
+fn to_int(read: Result<Id, IdError>) -> PyResult<i64> {
+    read.map(i64::from).map_err(error::invalid_id)
+}
+
+/// Reads a decimal ID. Like the other readers, it ignores spaces and quotes around the text, and
+/// raises InvalidIdError if the rest is not an ID.
+#[pyfunction]
+pub fn from_decimal(text: &str) -> PyResult<i64> {
+    to_int(text.parse())
+}
+
+/// Writes an ID as 13 characters of Crockford's base32, in upper case.
+#[pyfunction]
+pub fn to_base32(id: &Bound<'_, PyAny>) -> PyResult<String> {
+    Ok(from_int(id)?.to_base32().to_string())
+}
+
+/// Reads the text of to_base32, in either case.
+#[pyfunction]
+pub fn from_base32(text: &str) -> PyResult<i64> {
+    to_int(Id::from_base32(text))
+}
+
+/// Writes an ID as 11 characters of 0-9, A-Z and a-z. Case matters.
+#[pyfunction]
+pub fn to_base62(id: &Bound<'_, PyAny>) -> PyResult<String> {
+    Ok(from_int(id)?.to_base62().to_string())
+}
+
+/// Reads the text of to_base62.
+#[pyfunction]
+pub fn from_base62(text: &str) -> PyResult<i64> {
+    to_int(Id::from_base62(text))
+}
+
+/// Writes an ID as 16 hex digits, in lower case.
+#[pyfunction]
+pub fn to_hex(id: &Bound<'_, PyAny>) -> PyResult<String> {
+    Ok(from_int(id)?.to_hex().to_string())
+}
+
+/// Reads the text of to_hex, in either case.
+#[pyfunction]
+pub fn from_hex(text: &str) -> PyResult<i64> {
+    to_int(Id::from_hex(text))
+}
