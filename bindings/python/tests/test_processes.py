@@ -124,11 +124,14 @@ def test_forks_while_other_threads_build_mint_and_close():
             while not done.is_set():
                 call()
         calls = [lambda: ids.take(500), ids.health, lambda: snowmint.Generator(node=1).close()]
-        for call in calls:
-            threading.Thread(target=repeat, args=[call], daemon=True).start()
+        threads = [threading.Thread(target=repeat, args=[call], daemon=True) for call in calls]
+        for thread in threads:
+            thread.start()
         for _ in range(25):
             fork(lambda: (ids.take(300), snowmint.Generator(node=2).next_id()))()
         done.set()
+        for thread in threads:
+            thread.join()
     """)
 
 
