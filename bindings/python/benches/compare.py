@@ -49,7 +49,7 @@ def main():
                 "snowmint next_id, classic (capped at 244 ns)": classic.next_id,
                 "uuid-utils uuid7": uuid_utils.uuid7,
                 # One machine ID allows only 25,600 IDs a second, so it gets enough never to sleep.
-                "sonyflake-turbo, 4,096 machine IDs": SonyFlake(*range(4096)),
+                "sonyflake-turbo, 4,096 machine IDs": SonyFlake(*range(4096)).__next__,
                 "snowflake-id": SnowflakeGenerator(1).__next__,
             }
         )
