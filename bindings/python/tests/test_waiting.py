@@ -1,4 +1,4 @@
-"""Each wait here would last a minute or more. Another thread sends the Ctrl-C, which it can do only if it gets to run."""
+"""Each wait here would last a minute or more. Another thread sends the Ctrl-C, so that thread must get to run."""
 
 import pytest
 
