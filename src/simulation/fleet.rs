@@ -1,6 +1,6 @@
 //! One seed's fleet: a spell of faults, then a calm in which every host must mint again.
 
-use std::{collections::BTreeSet, ops::AddAssign, time::Duration, vec::Vec};
+use std::{collections::BTreeSet, mem, time::Duration, vec::Vec};
 
 use fastrand::Rng;
 
@@ -8,6 +8,8 @@ use super::{
     host::Host,
     network::Network,
     store::{Data, Flaw, GREATEST_TERM_MS, Manner, Memory},
+    table::{self, Table, TableFlaw},
+    tally::Tally,
 };
 use crate::{
     clock::{Clock, ManualClock},
@@ -20,33 +22,6 @@ use crate::{
 const START_MS: u64 = 1_000_000_000;
 const STORMY_STEPS: u32 = 600;
 const HOUR_MS: i64 = 3_600_000;
-
-/// How much happened, to show that the faults bite.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Tally {
-    pub(super) ids: u64,
-    pub(super) refusals: u64,
-    pub(super) claims: u64,
-    pub(super) losses_of_node: u64,
-    pub(super) late_messages: u64,
-    pub(super) losses_of_data: u64,
-    pub(super) lowered_marks: u64,
-    /// Hosts that did not mint in the calm, and said why.
-    pub(super) explained_stops: u64,
-}
-
-impl AddAssign for Tally {
-    fn add_assign(&mut self, other: Self) {
-        self.ids += other.ids;
-        self.refusals += other.refusals;
-        self.claims += other.claims;
-        self.losses_of_node += other.losses_of_node;
-        self.late_messages += other.late_messages;
-        self.losses_of_data += other.losses_of_data;
-        self.lowered_marks += other.lowered_marks;
-        self.explained_stops += other.explained_stops;
-    }
-}
 
 /// What can happen to the store. The two together are not covered.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,16 +38,29 @@ struct Machine {
     /// The share of true time that the clock counts: 0 is frozen.
     speed_percent: i64,
     paused_until_ms: u64,
+    /// Since its process started.
+    clock_went_back: bool,
+    /// Its process is waiting for the key-value store, further up the stack.
+    is_in_a_call: bool,
     host: Option<Host>,
 }
 
+/// A broken store, with which the simulation must find a duplicate.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Canary {
+    Model(Flaw),
+    Table(TableFlaw),
+}
+
 pub(super) struct Fleet {
-    rng: Rng,
+    pub(super) rng: Rng,
     layout: Layout,
     pool: u64,
     true_ms: u64,
     machines: Vec<Machine>,
-    network: Network,
+    pub(super) network: Network,
+    /// If there is one, the hosts run the shipped key-value store on it, and not the model.
+    pub(super) table: Option<Table>,
     /// What a standby has: a state that the store has passed through.
     snapshot: Data,
     hazard: Hazard,
@@ -81,16 +69,22 @@ pub(super) struct Fleet {
     /// The terms that processes choose from.
     terms_ms: Vec<u64>,
     minted: BTreeSet<u64>,
-    tally: Tally,
+    pub(super) tally: Tally,
 }
 
 impl Fleet {
-    pub(super) fn new(seed: u64, flaw: Option<Flaw>) -> Self {
+    pub(super) fn new(seed: u64, canary: Option<Canary>) -> Self {
         let mut rng = Rng::with_seed(seed);
         // Long ticks with few IDs, so that any overlap of two holders' ranges repeats one.
         let layout = Layout::builder().time(40).spare(2).node(3).sequence(2).epoch_unix_ms(0);
         let layout = layout.tick_ms(rng.choice([10, 100, 500]).unwrap()).build().unwrap();
-        let (manner, hazard) = match flaw {
+        let on_table = canary.map_or(rng.u8(..3) == 0, |it| matches!(it, Canary::Table(_)));
+        let (manner, hazard) = match canary {
+            None if on_table => {
+                let hazards =
+                    [Hazard::None, Hazard::WrongClock, Hazard::LostCommits, Hazard::LostCommits];
+                (Manner::Expiring, rng.choice(hazards).unwrap())
+            }
             Some(_) => (Manner::Expiring, Hazard::LostCommits),
             None => rng
                 .choice([
@@ -106,61 +100,128 @@ impl Fleet {
                 .unwrap(),
         };
         let mut store = Memory::new(manner, layout, UnixMs(START_MS));
-        store.flaw = flaw;
-        let mut terms_ms = std::vec![1000, 1000, 3000, GREATEST_TERM_MS];
-        if manner == Manner::Expiring && hazard == Hazard::LostCommits {
-            // The lift covers the greatest term that the surviving copy knows of. So either all
-            // have one term, or the store has known the greatest from the start.
-            terms_ms.truncate(rng.choice([1, 3, 4]).unwrap());
-            if let [_, .., greatest] = terms_ms[..] {
-                let request = GrantRequest {
-                    token: Token(0),
-                    until: Tick(0),
-                    now: store.now,
-                    forgotten: None,
-                };
-                store.session(greatest).extend(Node(0), request).unwrap();
-            }
+        // Without a clock of its own, a store can bear no hazard.
+        let mut table =
+            on_table.then(|| Table::new(hazard != Hazard::None || rng.u8(..4) == 0, rng.bool()));
+        match (canary, &mut table) {
+            (Some(Canary::Model(flaw)), _) => store.flaw = Some(flaw),
+            (Some(Canary::Table(flaw)), Some(table)) => table.flaw = Some(flaw),
+            _ => {}
         }
-        let snapshot = store.data.clone();
+        let mut terms_ms = std::vec![1000, 1000, 3000, GREATEST_TERM_MS];
+        let needs_known_terms = manner == Manner::Expiring && hazard == Hazard::LostCommits;
+        if needs_known_terms {
+            terms_ms.truncate(rng.choice([1, 3, 4]).unwrap());
+        }
         let machines = (0..rng.usize(2..=4)).map(|_| Machine {
             clock: ManualClock::at_unix_ms(START_MS),
             offset_ms: 0,
             speed_percent: 100,
             paused_until_ms: 0,
+            clock_went_back: false,
+            is_in_a_call: false,
             host: None,
         });
-        Self {
-            layout,
+        let mut fleet = Self {
             machines: machines.collect(),
             pool: rng.u64(1..=3),
-            true_ms: START_MS,
             network: Network::new(store, rng.fork()),
-            snapshot,
+            table,
             hazard,
-            shared_offset_ms: 0,
             terms_ms,
+            rng,
+            ..Self::empty(layout)
+        };
+        // The lift covers the greatest term that the surviving copy knows of. So either all have
+        // one term, or the store has known the greatest from the start.
+        if let [_, .., greatest] = fleet.terms_ms[..]
+            && needs_known_terms
+        {
+            fleet.make_namespace(greatest);
+        }
+        fleet.take_snapshot();
+        fleet
+    }
+
+    fn empty(layout: Layout) -> Self {
+        let store = Memory::new(Manner::Locking, layout, UnixMs(START_MS));
+        Self {
+            rng: Rng::with_seed(0),
+            layout,
+            pool: 0,
+            true_ms: START_MS,
+            machines: Vec::new(),
+            network: Network::new(store, Rng::with_seed(0)),
+            table: None,
+            snapshot: Data::default(),
+            hazard: Hazard::None,
+            shared_offset_ms: 0,
+            terms_ms: Vec::new(),
             minted: BTreeSet::new(),
             tally: Tally::default(),
-            rng,
         }
     }
 
+    fn make_namespace(&mut self, term_ms: u64) {
+        let now = self.network.store.now;
+        let request = GrantRequest { token: Token(0), until: Tick(0), now, forgotten: None };
+        let (claim, layout) =
+            (|to: &mut dyn Session| to.claim(Node(0)..Node(0), request), self.layout);
+        let claimed = match self.table {
+            Some(_) => self.lend(|| claim(&mut *table::session(layout, term_ms))),
+            None => claim(&mut self.network.store.session(term_ms)),
+        };
+        assert_eq!(claimed, Ok(None));
+    }
+
+    /// Makes a call to the key-value store, during which the table has the fleet.
+    fn lend<T>(&mut self, call: impl FnOnce() -> T) -> T {
+        let fleet = mem::replace(self, Self::empty(self.layout));
+        let answer;
+        (*self, answer) = table::with_fleet(fleet, call);
+        answer
+    }
+
+    /// Lets a machine's process call the key-value store. The other machines may go on meanwhile.
+    fn call_table<T>(
+        &mut self,
+        index: usize,
+        call: impl FnOnce(&mut Host, &mut dyn Session, &ManualClock) -> T,
+    ) -> Option<T> {
+        let (machine, layout) = (&mut self.machines[index], self.layout);
+        let (mut host, clock) = (machine.host.take()?, machine.clock.clone());
+        machine.is_in_a_call = true;
+        let answer = self.lend(|| {
+            let mut session =
+                host.session.take().unwrap_or_else(|| table::session(layout, host.term_ms));
+            let answer = call(&mut host, &mut *session, &clock);
+            host.session = Some(session);
+            answer
+        });
+        let machine = &mut self.machines[index];
+        (machine.host, machine.is_in_a_call) = (Some(host), false);
+        Some(answer)
+    }
+
     pub(super) fn run(mut self) -> Tally {
-        for _ in 0..STORMY_STEPS {
-            let most_ms = self.rng.choice([0, 20, 20, 300]).unwrap();
-            let ms = self.rng.u64(..=most_ms);
-            self.pass(ms);
-            let machine = self.rng.usize(..self.machines.len());
-            if self.rng.u8(..5) == 0 {
-                self.fault(machine);
-            }
-            if self.true_ms >= self.machines[machine].paused_until_ms {
-                self.work(machine);
-            }
-        }
+        let steps = if self.table.is_some() { STORMY_STEPS * 2 / 3 } else { STORMY_STEPS };
+        (0..steps).for_each(|_| self.stormy_step());
         self.calm();
         self.tally
+    }
+
+    pub(super) fn stormy_step(&mut self) {
+        let most_ms = self.rng.choice([0, 20, 20, 300]).unwrap();
+        let ms = self.rng.u64(..=most_ms);
+        self.pass(ms);
+        let machine = self.rng.usize(..self.machines.len());
+        if self.rng.u8(..5) == 0 {
+            self.fault(machine);
+        }
+        let Machine { paused_until_ms, is_in_a_call, .. } = self.machines[machine];
+        if self.true_ms >= paused_until_ms && !is_in_a_call {
+            self.work(machine);
+        }
     }
 
     fn pass(&mut self, ms: u64) {
@@ -170,9 +231,7 @@ impl Fleet {
         for machine in &mut self.machines {
             machine.offset_ms += ms.cast_signed() * (machine.speed_percent - 100) / 100;
             let reading = store_ms.saturating_add_signed(machine.offset_ms);
-            if let Some(host) = &mut machine.host {
-                host.clock_went_back |= reading < machine.clock.unix_ms();
-            }
+            machine.clock_went_back |= reading < machine.clock.unix_ms();
             machine.clock.set_unix_ms(reading);
         }
     }
@@ -185,16 +244,11 @@ impl Fleet {
             let rollback = self.rng.choice(policies).unwrap();
             self.start(machine, rollback);
         }
-        let Machine { clock, host: Some(host), .. } = &mut self.machines[machine] else {
+        self.renew(machine);
+        let Machine { clock, host: Some(host), clock_went_back, .. } = &mut self.machines[machine]
+        else {
             unreachable!();
         };
-        let fresh = host.tokens.is_empty();
-        match host.renew(self.true_ms, clock, &mut self.network, Token(self.rng.u64(..))) {
-            Some(Renewal::Granted(_)) if fresh => self.tally.claims += 1,
-            Some(Renewal::Lost(_)) => self.tally.losses_of_node += 1,
-            Some(Renewal::Returned(_)) => self.tally.lowered_marks += 1,
-            _ => {}
-        }
         let before = self.tally.ids;
         // Some hosts are idle for a while, so that a wrong clock can pass with no ID minted.
         for _ in 0..if host.is_idle { 0 } else { self.rng.u8(1..4) } {
@@ -205,7 +259,7 @@ impl Fleet {
             let in_order = run.first > host.last || host.engine.rules.rollback == Rollback::Spare;
             assert!(in_order, "{} came after {}", run.first, host.last);
             host.last = run.last;
-            host.check_time(run, clock);
+            host.check_time(run, clock, *clock_went_back);
             for id in run.first..=run.last {
                 assert!(self.minted.insert(id), "{id} was minted twice");
                 self.tally.ids += 1;
@@ -214,10 +268,28 @@ impl Fleet {
         self.tally.ids - before
     }
 
+    fn renew(&mut self, machine: usize) {
+        let Machine { clock, host: Some(host), .. } = &mut self.machines[machine] else { return };
+        let (fresh, true_ms, token) =
+            (host.tokens.is_empty(), self.true_ms, Token(self.rng.u64(..)));
+        let renewal = if self.table.is_some() && host.is_due(true_ms) {
+            self.call_table(machine, |host, to, clock| host.renew_over(to, true_ms, clock, token))
+        } else {
+            host.renew(true_ms, clock, &mut self.network, token)
+        };
+        match renewal {
+            Some(Renewal::Granted(_)) if fresh => self.tally.claims += 1,
+            Some(Renewal::Lost(_)) => self.tally.losses_of_node += 1,
+            Some(Renewal::Returned(_)) => self.tally.lowered_marks += 1,
+            _ => {}
+        }
+    }
+
     fn start(&mut self, machine: usize, rollback: Rollback) {
         let lead = Duration::from_millis(self.rng.choice([0, 0, 700]).unwrap());
         let rules = Rules::new(self.layout.geometry, rollback, lead, self.rng.bool());
         let term_ms = *self.rng.choice(&self.terms_ms).unwrap();
+        self.machines[machine].clock_went_back = false;
         self.machines[machine].host = Some(Host::start(rules, Node(0)..Node(self.pool), term_ms));
     }
 
@@ -238,13 +310,17 @@ impl Fleet {
             7 => machine.speed_percent = rng.choice([0, 80, 120]).unwrap(),
             8 => machine.paused_until_ms = self.true_ms + rng.u64(..4000),
             9 => self.end_process(index),
+            10..12 if self.table.is_some() => {
+                self.call_table(index, |host, to, _| host.close_over(to));
+                self.end_process(index);
+            }
             10..12 => {
                 machine.host.iter_mut().for_each(|host| host.close(&mut self.network));
                 self.end_process(index);
             }
             12..14 => self.network.fault_percent = rng.choice([0, 0, 30, 60, 100]).unwrap(),
-            14..18 => self.tally.late_messages += u64::from(self.network.deliver_late()),
-            18 => self.snapshot = self.network.store.data.clone(),
+            14..18 => self.tally.late_messages += u64::from(self.deliver_late()),
+            18 => self.take_snapshot(),
             19 => machine.host.iter_mut().for_each(|host| host.is_idle = !host.is_idle),
             _ if self.hazard == Hazard::LostCommits => self.lose_commits(),
             _ if self.hazard == Hazard::WrongClock => {
@@ -256,23 +332,40 @@ impl Fleet {
         self.pass(0);
     }
 
+    fn deliver_late(&mut self) -> bool {
+        match &mut self.table {
+            Some(table) => table.deliver_late(&mut self.rng, &mut self.tally),
+            None => self.network.deliver_late(),
+        }
+    }
+
+    fn take_snapshot(&mut self) {
+        self.snapshot = self.network.store.data.clone();
+        self.table.iter_mut().for_each(Table::take_snapshot);
+    }
+
     fn lose_commits(&mut self) {
         self.tally.losses_of_data += 1;
         let may_forget_terms =
             self.network.store.manner == Manner::Forgetful || self.terms_ms.len() == 1;
-        if may_forget_terms && self.rng.u8(..3) == 0 {
+        let loses_all = may_forget_terms && self.rng.u8(..3) == 0;
+        if loses_all {
             self.snapshot = Data::default();
+        }
+        if let Some(table) = &mut self.table {
+            table.lose_commits(loses_all, self.network.store.now);
         }
         self.network.store.restore(self.snapshot.clone());
     }
 
     /// Ends the faults, and leaves as many hosts as there are nodes. Each must then mint with no
     /// restart, and under `Continue` at the pace of real time however far back its clock went. Only
-    /// what a wrong clock on the store left behind may stop one, and it must then say why.
+    /// what a wrong clock left behind in the store may stop one, and it must then say why.
     fn calm(&mut self) {
         (self.network.fault_percent, self.shared_offset_ms) = (0, 0);
         self.pass(0);
-        while self.network.deliver_late() {}
+        self.table.iter_mut().for_each(|table| table.is_calm = true);
+        while self.deliver_late() {}
         let keep = self.machines.len().min(self.pool as usize);
         for machine in keep..self.machines.len() {
             self.end_process(machine);
@@ -297,10 +390,13 @@ impl Fleet {
                     unreachable!()
                 };
                 let store = &self.network.store;
-                let was_ahead = store.furthest_mark().max(host.furthest_time())
-                    > store.now.plus(GREATEST_TERM_MS);
+                let furthest =
+                    self.table.as_ref().map_or(store.furthest_mark(), Table::furthest_time);
+                let was_ahead =
+                    furthest.max(host.furthest_time()) > store.now.plus(GREATEST_TERM_MS);
+                let trusts_hosts = self.table.as_ref().is_some_and(|table| !table.has_clock);
                 assert!(
-                    self.hazard == Hazard::WrongClock && was_ahead,
+                    (self.hazard == Hazard::WrongClock || trusts_hosts) && was_ahead,
                     "machine {machine} minted {ids} IDs in four calm seconds"
                 );
                 assert!(host.explains_its_stop(clock), "machine {machine} stopped with no cause");

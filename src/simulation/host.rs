@@ -1,6 +1,6 @@
 //! One process: a real engine and lease, driven as the renewal thread drives them.
 
-use std::{ops::Range, time::Duration, vec::Vec};
+use std::{boxed::Box, ops::Range, time::Duration, vec::Vec};
 
 use super::network::{Link, Network};
 use crate::{
@@ -8,7 +8,10 @@ use crate::{
     engine::{Engine, MintError, Rules, Run},
     layout::{Node, UnixMs, millis},
     ownership::lease::{Lease, Renewal},
-    store::{StoreError, protocol::Token},
+    store::{
+        StoreError,
+        protocol::{Session, Token},
+    },
 };
 
 pub(super) struct Host {
@@ -22,10 +25,11 @@ pub(super) struct Host {
     pub(super) tokens: Vec<Token>,
     /// The last ID minted.
     pub(super) last: u64,
-    pub(super) clock_went_back: bool,
     pub(super) is_idle: bool,
     /// What `health().store_error()` would show.
     store_error: Option<StoreError>,
+    /// Its session with the shipped key-value store. Without one it uses the network that it is given.
+    pub(super) session: Option<Box<dyn Session>>,
 }
 
 impl Host {
@@ -40,10 +44,14 @@ impl Host {
             earliest_ms: 0,
             tokens: Vec::new(),
             last: 0,
-            clock_went_back: false,
             is_idle: false,
             store_error: None,
+            session: None,
         }
+    }
+
+    pub(super) fn is_due(&self, true_ms: u64) -> bool {
+        true_ms >= self.due_ms
     }
 
     /// Runs the renewal thread, if it is due.
@@ -54,16 +62,23 @@ impl Host {
         network: &mut Network,
         token: Token,
     ) -> Option<Renewal> {
-        if true_ms < self.due_ms {
-            return None;
-        }
-        self.tokens.push(token);
         let mut link = Link { network, term_ms: self.term_ms };
-        let (renewal, pause) = self.lease.renew(&mut link, &self.engine, clock, token);
+        self.is_due(true_ms).then(|| self.renew_over(&mut link, true_ms, clock, token))
+    }
+
+    pub(super) fn renew_over(
+        &mut self,
+        session: &mut dyn Session,
+        true_ms: u64,
+        clock: &ManualClock,
+        token: Token,
+    ) -> Renewal {
+        self.tokens.push(token);
+        let (renewal, pause) = self.lease.renew(session, &self.engine, clock, token);
         self.due_ms = true_ms + millis(pause.at_most);
         self.earliest_ms = true_ms + millis(pause.at_least);
         renewal.update_error(&mut self.store_error);
-        Some(renewal)
+        renewal
     }
 
     pub(super) fn mint(&mut self, clock: &ManualClock, want: u64) -> Result<Run, MintError> {
@@ -77,12 +92,12 @@ impl Host {
     }
 
     /// Checks the time in IDs that were just minted, and that no rollback was imagined.
-    pub(super) fn check_time(&self, run: Run, clock: &ManualClock) {
+    pub(super) fn check_time(&self, run: Run, clock: &ManualClock, clock_went_back: bool) {
         let Rules { geometry, rollback, lead_ms, .. } = self.engine.rules;
         let (minted, now) = (geometry.start_of(geometry.tick_in(run.first)).0, clock.unix_ms());
         assert!(minted + geometry.tick_ms > now, "an ID is behind the clock");
         assert!(minted <= now + lead_ms || rollback.mints_ahead(), "an ID is ahead of the clock");
-        assert!(self.clock_went_back || self.engine.tallies().0 == 0, "a false rollback");
+        assert!(clock_went_back || self.engine.tallies().0 == 0, "a false rollback");
     }
 
     /// Whether `health()` would be not ready, with a cause that an operator can act on.
@@ -98,6 +113,10 @@ impl Host {
     }
 
     pub(super) fn close(&mut self, network: &mut Network) {
-        let _ = self.lease.release(&mut Link { network, term_ms: self.term_ms }, &self.engine);
+        self.close_over(&mut Link { network, term_ms: self.term_ms });
+    }
+
+    pub(super) fn close_over(&mut self, session: &mut dyn Session) {
+        let _ = self.lease.release(session, &self.engine);
     }
 }

@@ -1,5 +1,6 @@
 //! A seeded, deterministic fleet: the real engine and lease against a store in memory, under
 //! clock steps, drift and freezes, pauses, crashes, lost, late and repeated messages, and data loss.
+//! In a third of the seeds the store is the shipped `KeyValueStore`, on a simulated table.
 //!
 //! `SNOWMINT_SEEDS=A..B cargo test --lib simulation` runs those seeds; a failure names its seed.
 
@@ -8,13 +9,17 @@ mod fleet;
 mod host;
 mod network;
 mod store;
+mod table;
+mod tally;
 
-use std::{env, ops::Range, panic, println, string::String, time::Duration};
+use std::{env, ops::Range, panic, println, string::String, time::Duration, vec::Vec};
 
-use fleet::{Fleet, Tally};
+use fleet::{Canary, Fleet};
 use host::Host;
 use network::Network;
 use store::{Flaw, Manner, Memory};
+use table::TableFlaw;
+use tally::Tally;
 
 use crate::{
     clock::ManualClock,
@@ -48,6 +53,10 @@ fn no_fault_repeats_an_id_and_minting_resumes() {
             refusals,
             lowered_marks,
             explained_stops,
+            interrupted_calls,
+            stale_reads,
+            lost_swaps,
+            late_swaps_that_landed,
         } = total;
         let all = [
             ids,
@@ -58,6 +67,10 @@ fn no_fault_repeats_an_id_and_minting_resumes() {
             refusals,
             lowered_marks,
             explained_stops,
+            interrupted_calls,
+            stale_reads,
+            lost_swaps,
+            late_swaps_that_landed,
         ];
         assert!(all.iter().all(|count| *count > 100), "a kind of event is too rare: {total:?}");
     }
@@ -72,19 +85,36 @@ fn a_store_that_leaves_out_a_rule_repeats_an_id() {
         Flaw::LiftsOnlyUsedNodes,
         Flaw::SparesExpiredOwners,
     ] {
-        let failure = (0..20_000)
-            .find_map(|seed| panic::catch_unwind(|| Fleet::new(seed, Some(flaw)).run()).err());
-        let message = failure.and_then(|panic| panic.downcast::<String>().ok());
-        assert!(
-            message.as_ref().is_some_and(|it| it.contains("minted twice")),
-            "{flaw:?}: {message:?}"
-        );
+        assert_repeats_an_id(Canary::Model(flaw));
     }
+}
+
+/// Each duty of a `KeyValue` is needed, and the faults reach the moments at which it matters.
+#[test]
+fn a_table_that_breaks_its_contract_repeats_an_id() {
+    for flaw in
+        [TableFlaw::SwapsWithoutComparing, TableFlaw::HidesLosses, TableFlaw::SwapsOnAnyIdentity]
+    {
+        assert_repeats_an_id(Canary::Table(flaw));
+    }
+}
+
+fn assert_repeats_an_id(canary: Canary) {
+    let failure = (0..20_000)
+        .find_map(|seed| panic::catch_unwind(|| Fleet::new(seed, Some(canary)).run()).err());
+    let message = failure.and_then(|panic| panic.downcast::<String>().ok());
+    assert!(
+        message.as_ref().is_some_and(|it| it.contains("minted twice")),
+        "{canary:?}: {message:?}"
+    );
 }
 
 #[test]
 fn a_seed_replays_exactly() {
-    assert_eq!(Fleet::new(7, None).run(), Fleet::new(7, None).run());
+    let run_all = || Vec::from_iter((0..30).map(|seed| Fleet::new(seed, None).run()));
+    let tallies = run_all();
+    assert_eq!(tallies, run_all());
+    assert!(tallies.iter().any(|tally| tally.lost_swaps > 0), "no seed chose a node at random");
     assert_ne!(Fleet::new(7, None).run(), Fleet::new(8, None).run());
 }
 

@@ -9,6 +9,9 @@
 //! | [`DirStore`] | | the processes of one host | 5 s |
 //! | `PostgresStore` | `postgres` | a fleet | 30 s |
 //! | `RedisStore` | `redis` | a fleet, with weaker guarantees | 30 s |
+//! | `MySqlStore` | `mysql` | a fleet, on MySQL or MariaDB | 30 s |
+//! | `KubernetesStore` | `kubernetes` | the pods of one cluster | 30 s |
+//! | [`KeyValueStore`] | | whatever shares a store of your own | 30 s |
 //!
 //! ```
 //! use snowmint::{Generator, Layout, store::{DirStore, Store}};
@@ -26,26 +29,45 @@
 pub(crate) mod conformance;
 mod dir;
 mod error;
-#[allow(dead_code, reason = "only some stores have a history")]
 pub(crate) mod history;
+pub mod key_value;
+#[cfg(feature = "kubernetes")]
+mod kubernetes;
+#[cfg(feature = "mysql")]
+mod mysql;
 mod namespace;
 mod open;
+mod own_thread;
 #[cfg(feature = "postgres")]
 mod postgres;
 pub(crate) mod protocol;
 mod record;
 #[cfg(feature = "redis")]
 mod redis;
-#[cfg(any(feature = "postgres", feature = "redis"))]
+#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg_attr(
+    not(any(feature = "postgres", feature = "redis")),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "the other stores use only addresses, TLS and runtimes"
+    )
+)]
 mod remote;
 mod repair;
 mod shared;
+mod skew;
 mod tls_meaning;
 
 use std::{string::String, vec::Vec};
 
 pub use dir::DirStore;
 pub use error::{StoreError, StoreErrorKind};
+pub use key_value::{KeyValue, KeyValueStore};
+#[cfg(feature = "kubernetes")]
+pub use kubernetes::KubernetesStore;
+#[cfg(feature = "mysql")]
+pub use mysql::MySqlStore;
 pub use open::open;
 pub(crate) use open::{is_directory, open_with};
 #[cfg(feature = "postgres")]
@@ -58,7 +80,8 @@ pub use tls_meaning::TlsMeaning;
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;
 
-/// A place that nodes are leased from. Only this crate can implement it.
+/// A place that nodes are leased from. Only this crate can implement it: for a store of your own,
+/// implement [`KeyValue`].
 ///
 /// Its methods block until the store answers, or for three seconds a call to a server.
 pub trait Store: Backend {

@@ -10,6 +10,8 @@ use super::{DirStore, Store, StoreError, StoreErrorKind, TlsMeaning};
 
 /// Each feature that adds a store, and the schemes of its URLs.
 const SCHEMES: &[(&str, &[&str])] = &[
+    ("kubernetes", &["kubernetes"]),
+    ("mysql", &["mysql", "mariadb"]),
     ("postgres", &["postgres", "postgresql"]),
     (
         "redis",
@@ -68,6 +70,10 @@ pub(crate) fn open_with(place: &Path, tls: TlsMeaning) -> Result<Arc<dyn Store>,
         .find(|(_, schemes)| scheme.as_deref().is_some_and(|it| schemes.contains(&it)));
     // No message quotes `place`, which may hold a password.
     let message = match known.map(|(feature, _)| *feature) {
+        #[cfg(feature = "kubernetes")]
+        Some("kubernetes") => return Ok(Arc::new(super::KubernetesStore::new(url)?)),
+        #[cfg(feature = "mysql")]
+        Some("mysql") => return Ok(Arc::new(super::MySqlStore::new(url)?)),
         #[cfg(feature = "postgres")]
         Some("postgres") => return Ok(Arc::new(super::PostgresStore::new(url)?.tls(tls))),
         #[cfg(feature = "redis")]

@@ -10,14 +10,21 @@ use std::{boxed::Box, fmt, format, ops::Range, string::String, time::Duration, v
 
 pub(crate) use super::namespace::Namespace;
 use super::{NodeRecord, StoreError, StoreErrorKind};
-use crate::layout::{Layout, Node, Tick, UnixMs};
+use crate::layout::{Layout, Node, Tick, UnixMs, millis};
 
 /// No generator has a longer term.
 pub(crate) const LONGEST_TERM: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// An expiry that is further ahead than this was written under a wrong clock, and counts as passed.
-#[allow(dead_code, reason = "only the stores on a server have expiries")]
 pub(crate) const IMPOSSIBLE_EXPIRY: Duration = Duration::from_secs(LONGEST_TERM.as_secs() + 60);
+
+/// Whether a lease with this expiry still keeps its node from others.
+pub(crate) fn is_running(expiry: UnixMs, now: UnixMs) -> bool {
+    (1..=millis(IMPOSSIBLE_EXPIRY)).contains(&expiry.since(now))
+}
+
+/// For a store on a server. It is long enough to ride out an outage of 20 s.
+pub(crate) const DEFAULT_TERM: Duration = Duration::from_secs(30);
 
 /// A holder renews at least this often, whatever its term. So it soon learns of a loss, and an
 /// operator can tell it from a dead one.
@@ -26,6 +33,12 @@ pub(crate) const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// How long one call to a server may take, connecting included. A 30 s grant that has lasted
 /// through 20 s of an outage has 5 s left: enough for a call that was sent too early, and the next.
 pub(crate) const CALL_LIMIT: Duration = Duration::from_secs(3);
+
+/// A longer gap between two calls means that the process was frozen. A firewall may have dropped
+/// the connection meanwhile without telling either side, so it is not worth a try.
+pub(crate) fn longest_gap(term: Duration) -> Duration {
+    (term / 2).min(2 * LONGEST_PAUSE)
+}
 
 /// The hidden half of [`Store`](super::Store).
 pub trait Backend: AsBackend + fmt::Debug + Send + Sync + 'static {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::tls::WITHOUT_VERIFYING;
-use crate::store::{StoreError, StoreErrorKind};
+use crate::store::{StoreError, StoreErrorKind, protocol::CALL_LIMIT};
 
 pub(in crate::store) struct Failure {
     kind: StoreErrorKind,
@@ -26,12 +26,30 @@ impl Failure {
         Self { transient: true, ..self }
     }
 
+    /// A call ran out of time. `is_reachable` is whether the server is known to be there.
+    pub(in crate::store) fn no_answer(is_reachable: bool) -> Self {
+        let failure = |remedy| {
+            Self::new(StoreErrorKind::Unavailable, format!("no answer in {CALL_LIMIT:?}; {remedy}"))
+        };
+        if is_reachable {
+            failure("check the network and the server's load").transient()
+        } else {
+            failure("check the address, the network, and whether the server expects TLS")
+        }
+    }
+
+    /// The messages of an error and of all its sources.
+    pub(in crate::store) fn causes(error: &(dyn Error + 'static)) -> String {
+        let chain = iter::successors(Some(error), |&error| error.source());
+        let mut causes: Vec<String> = chain.map(ToString::to_string).collect();
+        causes.dedup();
+        causes.join(": ")
+    }
+
     /// An error of the network, of TLS or of the client, with all of its causes.
     pub(in crate::store) fn of_transport(error: &(dyn Error + 'static)) -> Self {
         let chain = || iter::successors(Some(error), |&error| error.source());
-        let mut causes: Vec<String> = chain().map(ToString::to_string).collect();
-        causes.dedup();
-        let cause = causes.join(": ");
+        let cause = Self::causes(error);
         match chain().find_map(|error| error.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref())
         {
             Some(rustls::Error::InvalidCertificate(_)) => Self::new(
@@ -62,7 +80,7 @@ impl Failure {
         Self { cause: format!("{}; {note}", self.cause), ..self }
     }
 
-    pub(super) fn at(self, server: &impl fmt::Display) -> StoreError {
+    pub(in crate::store) fn at(self, server: &impl fmt::Display) -> StoreError {
         let error = StoreError::new(self.kind, format!("{server}: {}", self.cause));
         if self.transient { error.transient() } else { error }
     }

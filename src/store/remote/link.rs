@@ -1,19 +1,11 @@
 //! A connection whose every call has a deadline, and that is made again when it breaks.
-//!
-//! The clients are async, because only so can one deadline cover the name lookup, the handshakes
-//! and the request. Each connection has a runtime of its own, which runs only during a call.
 
-use std::{
-    format,
-    time::{Duration, Instant, SystemTime},
-};
+use std::time::{Duration, Instant, SystemTime};
 
-use tokio::{runtime, task::yield_now, time::timeout};
-
-use super::{Failure, Server};
+use super::{Failure, Runtime, Server};
 use crate::store::{
-    StoreError, StoreErrorKind,
-    protocol::{CALL_LIMIT, LONGEST_PAUSE},
+    StoreError,
+    protocol::{CALL_LIMIT, longest_gap},
 };
 
 /// It must be used and dropped outside any runtime.
@@ -22,19 +14,12 @@ pub(super) struct Link<S: Server> {
     open: Option<(S::Connection, Runtime)>,
     /// When the server last answered. The wall clock goes on during a suspend, unlike `Instant`.
     answered_at: Option<SystemTime>,
-    /// A longer gap between calls means that the process was frozen. A firewall may have dropped
-    /// the connection meanwhile without telling either side, so it is not worth a try.
     longest_gap: Duration,
 }
 
 impl<S: Server> Link<S> {
     pub(super) fn new(server: S, term: Duration) -> Self {
-        Self {
-            server,
-            open: None,
-            answered_at: None,
-            longest_gap: (term / 2).min(2 * LONGEST_PAUSE),
-        }
+        Self { server, open: None, answered_at: None, longest_gap: longest_gap(term) }
     }
 
     pub(super) fn server(&self) -> &S {
@@ -60,9 +45,9 @@ impl<S: Server> Link<S> {
             connected = true;
             Ok((call(&mut connection).await?, connection))
         };
-        let outcome = runtime.run(exchange).unwrap_or_else(|| {
+        let outcome = runtime.run(started + CALL_LIMIT, exchange).unwrap_or_else(|| {
             let was_frozen = started.elapsed() > CALL_LIMIT + Duration::from_millis(500);
-            Err(no_answer(was_frozen || connected && self.answered_at.is_some()))
+            Err(Failure::no_answer(was_frozen || connected && self.answered_at.is_some()))
         });
         let (answer, connection) = outcome.map_err(|failure| failure.at(&self.server))?;
         (self.open, self.answered_at) = (Some((connection, runtime)), Some(SystemTime::now()));
@@ -76,51 +61,5 @@ impl<S: Server> Link<S> {
             runtime.catch_up();
             gap <= self.longest_gap && !S::is_closed(connection)
         })
-    }
-}
-
-fn no_answer(is_reachable: bool) -> Failure {
-    let failure = |remedy| {
-        Failure::new(StoreErrorKind::Unavailable, format!("no answer in {CALL_LIMIT:?}; {remedy}"))
-    };
-    if is_reachable {
-        failure("check the network and the server's load").transient()
-    } else {
-        failure("check the address, the network, and whether the server expects TLS")
-    }
-}
-
-/// Always `Some` until it is dropped.
-struct Runtime(Option<runtime::Runtime>);
-
-impl Runtime {
-    fn new() -> Result<Self, Failure> {
-        Ok(Self(Some(runtime::Builder::new_current_thread().enable_io().enable_time().build()?)))
-    }
-
-    /// `None` if the time runs out.
-    fn run<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        self.0.as_ref()?.block_on(async { timeout(CALL_LIMIT, work).await.ok() })
-    }
-
-    /// Lets the connection's task handle what has arrived since the last call.
-    fn catch_up(&self) {
-        if let Some(runtime) = &self.0 {
-            runtime.block_on(async {
-                // The first turn polls the socket, and the second runs the task that this woke.
-                yield_now().await;
-                yield_now().await;
-            });
-        }
-    }
-}
-
-impl Drop for Runtime {
-    /// Lets the client say goodbye. A plain drop would then wait for a name lookup that hangs.
-    fn drop(&mut self) {
-        self.catch_up();
-        if let Some(runtime) = self.0.take() {
-            runtime.shutdown_background();
-        }
     }
 }

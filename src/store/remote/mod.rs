@@ -5,19 +5,12 @@ mod hosts;
 mod link;
 mod password;
 mod reply;
+mod runtime;
 mod tls;
 mod url;
 mod verifier;
 
-use std::{
-    boxed::Box,
-    fmt, format,
-    ops::{Range, RangeInclusive},
-    string::String,
-    thread,
-    time::{Duration, Instant},
-    vec::Vec,
-};
+use std::{boxed::Box, fmt, format, ops::Range, string::String, time::Instant, vec::Vec};
 
 #[cfg(feature = "postgres")]
 pub(super) use self::url::parse_port;
@@ -25,19 +18,22 @@ pub(super) use self::{
     failure::Failure,
     hosts::first_that_works,
     password::PasswordSource,
+    runtime::Runtime,
     tls::{Tls, TlsMode},
     url::{Url, bad_url, host_and_port},
 };
 use self::{link::Link, reply::Reply};
-pub(super) use super::protocol::CALL_LIMIT as DEADLINE;
 use super::{
     StoreError,
+    own_thread::on_own_thread,
     protocol::{Change, Contents, Grant, GrantRequest, Namespace, Scope, Session, Token},
+    skew,
 };
-use crate::layout::{Node, Tick, millis};
-
-/// Long enough to ride out an outage of 20 s.
-pub(super) const DEFAULT_TERM: Duration = Duration::from_secs(30);
+pub(super) use super::{
+    protocol::{CALL_LIMIT as DEADLINE, DEFAULT_TERM},
+    skew::store_times,
+};
+use crate::layout::{Node, Tick};
 
 /// A kind of server, at an address. It prints as both, and with no password.
 ///
@@ -88,12 +84,6 @@ pub(super) enum Call {
     Release(Node, Token, Tick),
 }
 
-/// The readings of the store's clock, in Unix ms, at which it may grant `request`.
-pub(super) fn store_times(scope: &Scope, request: &GrantRequest) -> RangeInclusive<u64> {
-    let leeway = millis(scope.term) / 2;
-    request.now.0.saturating_sub(leeway)..=request.now.plus(leeway).0
-}
-
 /// A token as the records hold it.
 pub(super) fn token_text(token: Token) -> String {
     format!("{:016x}", token.0)
@@ -126,16 +116,11 @@ pub(super) fn change<S: Server>(
     call_once(server, async |to| S::change(to, namespace, change).await)
 }
 
-/// Runs on a thread of its own, since the caller's may be inside a runtime.
 fn call_once<S: Server, T: Send>(
     server: &S,
     call: impl AsyncFnOnce(&mut S::Connection) -> Result<T, Failure> + Send,
 ) -> Result<T, StoreError> {
-    let run = || Link::new(server.clone(), DEFAULT_TERM).call(call);
-    thread::scope(|threads| match thread::Builder::new().spawn_scoped(threads, run) {
-        Ok(caller) => caller.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(error) => Err(Failure::from(error).at(server)),
-    })
+    on_own_thread(|| Link::new(server.clone(), DEFAULT_TERM).call(call))
 }
 
 struct RemoteSession<S: Server> {
@@ -152,8 +137,7 @@ impl<S: Server> RemoteSession<S> {
         };
         reply.check_layout(scope)?;
         if let Call::Claim(_, request) | Call::Extend(_, request) = call {
-            let on_time = reply.check_clock(scope, request, started.elapsed());
-            on_time.map_err(|failure| failure.at(self.link.server()))?;
+            skew::check(self.link.server(), scope, request, reply.now, started.elapsed())?;
         }
         reply.grant()
     }

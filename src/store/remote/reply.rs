@@ -3,23 +3,21 @@
 use std::{
     format,
     string::{String, ToString},
-    time::Duration,
     vec::Vec,
 };
 
-use super::{Failure, store_times};
 use crate::{
-    layout::{Node, Tick, UnixMs, millis},
+    layout::{Node, Tick, UnixMs},
     store::{
         NodeRecord, StoreError, StoreErrorKind,
-        protocol::{Contents, Grant, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Scope},
+        protocol::{Contents, Grant, Namespace, Scope, is_running},
     },
 };
 
 /// The texts that [`Server`](super::Server) describes, in a known format.
 pub(super) struct Reply<'a> {
     namespace: &'a Namespace,
-    now: UnixMs,
+    pub(super) now: UnixMs,
     layout: &'a str,
     body: &'a [String],
 }
@@ -47,30 +45,6 @@ impl<'a> Reply<'a> {
         Err(damaged(self.namespace, self.layout, &scope.layout.to_string()))
     }
 
-    /// Says why the server refused `request` for its time, if it did. The call lasted for `took`.
-    pub(super) fn check_clock(
-        &self,
-        scope: &Scope,
-        request: &GrantRequest,
-        took: Duration,
-    ) -> Result<(), Failure> {
-        let (allowed, leeway) = (store_times(scope, request), scope.term / 2);
-        if allowed.contains(&self.now.0) {
-            return Ok(());
-        }
-        if self.now > request.now && self.now.since(UnixMs(*allowed.end())) <= millis(took) {
-            let cause = format!(
-                "the request took {took:.0?} and came over half a term ({leeway:?}) late; check the network and the clocks, or raise the term"
-            );
-            return Err(Failure::new(StoreErrorKind::Unavailable, cause).transient());
-        }
-        let cause = format!(
-            "its clock reads {} and this host's {}, over half a term ({leeway:?}) apart; correct the one that is wrong",
-            self.now, request.now
-        );
-        Err(Failure::new(StoreErrorKind::ClockSkew, cause))
-    }
-
     pub(super) fn grant(&self) -> Result<Option<Grant>, StoreError> {
         let [node, floor, ceiling, limit] = self.body else {
             return Ok(None);
@@ -89,11 +63,10 @@ impl<'a> Reply<'a> {
         let [lift, reach_ms, nodes @ ..] = self.body else {
             return Err(damaged(self.namespace, "", "a lift"));
         };
-        let possible = self.now.plus(1)..=self.now.plus(millis(IMPOSSIBLE_EXPIRY));
         let mut records = Vec::new();
         for [node, mark, expiry, holder] in nodes.as_chunks().0 {
             let expiry = (!expiry.is_empty()).then(|| number(expiry)).transpose()?;
-            let expiry = expiry.map(UnixMs).filter(|expiry| possible.contains(expiry));
+            let expiry = expiry.map(UnixMs).filter(|expiry| is_running(*expiry, self.now));
             let (node, mark) = (Node(number(node)?), Tick(number(mark)?));
             let holder = expiry.map(|_| holder.clone());
             records.push(NodeRecord::new(&layout, node, mark, holder, expiry));

@@ -134,6 +134,25 @@ impl Tls {
         self.authorities.as_deref().or(self.default_authorities.as_deref())
     }
 
+    /// For a client that reads the files itself: the authorities, and the certificate and key.
+    #[cfg(feature = "mysql")]
+    pub(in crate::store) fn files(&self) -> (Option<&str>, Option<&(String, String)>) {
+        (self.authorities_file().filter(|file| *file != SYSTEM), self.identity.as_ref())
+    }
+
+    /// For settings that do not come from a URL. With no `authorities` it trusts the system's.
+    #[cfg(feature = "kubernetes")]
+    pub(in crate::store) fn trusting(
+        authorities: Option<Vec<CertificateDer<'static>>>,
+        verifies: bool,
+    ) -> Result<ConfigBuilder<ClientConfig, WantsClientCert>, Failure> {
+        builder(match authorities {
+            _ if !verifies => None,
+            Some(named) => Some(Trust::of_only(named, true)),
+            None => Some(Trust::of_system_and(Vec::new())?),
+        })
+    }
+
     /// A configuration that trusts nobody and reads no file, for a client that wants one even when
     /// it speaks plain text.
     #[cfg(feature = "postgres")]

@@ -117,6 +117,20 @@ impl<'a> Url<'a> {
         self.take_any(&[name])
     }
 
+    /// Gives a parameter another name and value wherever `respelt` returns them. The values that it
+    /// sees and returns are still encoded.
+    #[cfg(feature = "mysql")]
+    pub(in crate::store) fn respell(
+        &mut self,
+        respelt: impl Fn(&str, &'a str) -> Option<(&'static str, &'a str)>,
+    ) {
+        for parameter in &mut self.parameters {
+            if let Some((name, value)) = respelt(&parameter.0, parameter.1) {
+                *parameter = (name.into(), value);
+            }
+        }
+    }
+
     /// Refuses any other parameter that is left: to ignore one could mean the wrong database.
     pub(in crate::store) fn allow_only(&self, names: &[&str]) -> Result<(), StoreError> {
         match self.parameters.iter().find(|(name, _)| !names.contains(&name.as_str())) {

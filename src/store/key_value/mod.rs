@@ -1,0 +1,24 @@
+//! Lease nodes from any store that can read entries and swap one atomically.
+//!
+//! Implement [`KeyValue`] for your store, run [`check`] on it in a test, and give it to
+//! [`KeyValueStore::new`]. Your code only moves text. Leases, marks, clocks and lost answers are
+//! handled here, by the code that the MySQL and Kubernetes stores use too.
+//!
+//! `docs/own-store.md` has a whole example, and the format of the records.
+
+mod admin;
+mod backend;
+mod check;
+mod choice;
+mod contract;
+mod link;
+mod records;
+mod session;
+#[cfg(test)]
+pub(crate) mod tests;
+
+pub use backend::KeyValueStore;
+#[cfg(any(feature = "kubernetes", feature = "mysql"))]
+pub(super) use backend::store_on_key_value;
+pub use check::check;
+pub use contract::{Entry, KeyValue, Keys, Reading, Swap};

@@ -1,0 +1,263 @@
+//! The protocol, for a store that can only swap one entry at a time.
+//!
+//! A grant is one swap of the node's record, from the version that its floor was read from. So two
+//! grants of a node never overlap, however stale the reads and however late or often a swap
+//! arrives. The namespace's record matters only after a loss. It is brought up to date first, and
+//! under the same identity, so no grant is made on a server whose lift has not been recorded.
+
+use std::{
+    ops::Range,
+    string::{String, ToString},
+    time::Instant,
+};
+
+use super::{
+    KeyValue,
+    choice::Wish,
+    link::{Halt, Link, Try},
+    records::{Head, Owner, Paths, Slot, Stamp, Stored},
+};
+use crate::{
+    layout::{Node, Tick, UnixMs, millis},
+    store::{
+        StoreError,
+        history::History,
+        protocol::{Grant, GrantRequest, Scope, Session, Token},
+        skew,
+    },
+};
+
+pub(super) struct KeyValueSession<K: KeyValue> {
+    link: Link<K>,
+    holder: Holder,
+}
+
+impl<K: KeyValue> KeyValueSession<K> {
+    pub(super) fn open(mut link: Link<K>, scope: &Scope) -> Result<Self, StoreError> {
+        link.call(|_| Ok(()))?;
+        let (paths, layout) = (Paths::of(&scope.namespace), scope.layout.to_string());
+        Ok(Self { link, holder: Holder { scope: scope.clone(), paths, layout, granted: None } })
+    }
+}
+
+impl<K: KeyValue> Session for KeyValueSession<K> {
+    fn claim(
+        &mut self,
+        nodes: Range<Node>,
+        request: GrantRequest,
+    ) -> Result<Option<Grant>, StoreError> {
+        let began = Instant::now();
+        self.link.call(|store| self.holder.claim(store, &nodes, &request, began))
+    }
+
+    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
+        let began = Instant::now();
+        self.link.call(|store| self.holder.extend(store, node, &request, began))
+    }
+
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+        self.link.call(|store| self.holder.release(store, node, token, last))
+    }
+}
+
+/// Each method is one try of a call.
+struct Holder {
+    scope: Scope,
+    paths: Paths,
+    /// The scope's, as text.
+    layout: String,
+    /// The node, token and serial of the last grant, until it is released.
+    granted: Option<(Node, Token, u64)>,
+}
+
+impl Holder {
+    fn claim<K: KeyValue>(
+        &mut self,
+        store: &mut Try<'_, K>,
+        nodes: &Range<Node>,
+        request: &GrantRequest,
+        began: Instant,
+    ) -> Result<Option<Grant>, Halt> {
+        let head = self.read_head(store)?;
+        let (mut slots, was_used) = store.slots(&self.paths, nodes)?;
+        let now = self.check_clock(store, request, began)?;
+        let head = self.update_head(store, head, request, now, was_used)?;
+        slots.iter_mut().for_each(|(_, slot)| slot.record.apply_drops(&head));
+
+        let geometry = &self.scope.layout.geometry;
+        let lift = head.history.least_floor(geometry);
+        let passed = Tick(geometry.tick_at(request.now).0.saturating_sub(1));
+        let (token, good_enough) = (request.token, self.time_of(passed.max(lift)));
+        let wish = Wish { nodes, token, now, good_enough, failures: store.number };
+        let Some(node) = wish.choose(&slots) else { return Ok(None) };
+
+        let found = slots.into_iter().find(|(other, _)| *other == node);
+        let mut slot = found.map_or_else(Stored::default, |(_, slot)| slot);
+        let record = &mut slot.record;
+        // An earlier try with this token may have taken the node, though nobody has minted under it.
+        let floor = if record.owned_by(token).is_some() { record.floor } else { record.mark };
+        record.floor = floor.max(self.time_of(lift));
+        record.mark = record.mark.max(record.floor);
+        self.grant(store, node, slot, request, &head, now).map(Some)
+    }
+
+    fn extend<K: KeyValue>(
+        &mut self,
+        store: &mut Try<'_, K>,
+        node: Node,
+        request: &GrantRequest,
+        began: Instant,
+    ) -> Result<Option<Grant>, Halt> {
+        let head = self.read_head(store)?;
+        let mut slot = store.slot(&self.paths, node)?;
+        let now = self.check_clock(store, request, began)?;
+        let is_dropped = head.as_ref().is_some_and(|head| head.record.layout.is_none());
+        if is_dropped || head.is_none() && self.granted.is_none() {
+            return Ok(None);
+        }
+        let head = self.update_head(store, head, request, now, true)?;
+        slot.record.apply_drops(&head);
+
+        // An owner who had expired by the last loss is one no longer, because another's claim may
+        // be among the lost writes. That cannot harm an owner whose floor is at the lift or above.
+        let lift = self.time_of(head.history.least_floor(&self.scope.layout.geometry));
+        let survived =
+            |owner: &Owner| owner.expiry > head.history.lost_at || slot.record.floor >= lift;
+        if slot.record.owned_by(request.token).is_some_and(survived) {
+            return self.grant(store, node, slot, request, &head, now).map(Some);
+        }
+        self.rule_out_a_stale_read(store, node, request.token, slot)?;
+        Ok(None)
+    }
+
+    fn release<K: KeyValue>(
+        &mut self,
+        store: &mut Try<'_, K>,
+        node: Node,
+        token: Token,
+        last: Tick,
+    ) -> Result<(), Halt> {
+        let mut slot = store.slot(&self.paths, node)?;
+        let record = &mut slot.record;
+        if record.owned_by(token).is_some() {
+            record.mark = self.time_of(last).max(record.floor).min(record.mark);
+            record.owner = None;
+            self.write(store, node, token, slot)?;
+        } else {
+            self.rule_out_a_stale_read(store, node, token, slot)?;
+        }
+        self.granted = None;
+        Ok(())
+    }
+
+    /// Refuses a namespace of another layout.
+    fn read_head<K: KeyValue>(&self, store: &mut Try<'_, K>) -> Result<Option<Stored<Head>>, Halt> {
+        let head = store.head(&self.paths)?;
+        let layout = head.as_ref().and_then(|head| head.record.layout.as_ref());
+        if let Some(other) = layout.filter(|layout| **layout != self.layout) {
+            self.scope.check_layout(other)?;
+        }
+        Ok(head)
+    }
+
+    /// The time that expiries go by. Nothing may be written before this has passed.
+    fn check_clock<K: KeyValue>(
+        &self,
+        store: &Try<'_, K>,
+        request: &GrantRequest,
+        began: Instant,
+    ) -> Result<UnixMs, StoreError> {
+        let Some(now) = store.time() else { return Ok(request.now) };
+        skew::check(&"the store", &self.scope, request, now, began.elapsed())?;
+        Ok(now)
+    }
+
+    /// Makes the namespace if need be, and records any loss. `was_used` is whether the namespace is
+    /// known to have had a record, so that its absence is a loss and not a first start.
+    fn update_head<K: KeyValue>(
+        &self,
+        store: &mut Try<'_, K>,
+        stored: Option<Stored<Head>>,
+        request: &GrantRequest,
+        now: UnixMs,
+        was_used: bool,
+    ) -> Result<Head, Halt> {
+        let identity = store.identity();
+        let (old, version) = stored.map_or((None, None), |it| (Some(it.record), it.version));
+        let is_new = old.is_none();
+        let old = old.unwrap_or_else(|| {
+            let history = History::new(identity.into());
+            Head { stamp: Stamp::default(), drops: 0, layout: None, history }
+        });
+        let lost = old.history.identity != identity || is_new && was_used;
+        let mut history = old.history.before_granting(&self.scope, request, now, lost);
+        history.identity = identity.into();
+        if let Some(time) = store.last_loss().filter(|_| is_new) {
+            history.note_loss(time.min(now));
+        }
+        if old.layout.is_some() && history == old.history {
+            return Ok(old);
+        }
+        let (stamp, layout) = (old.stamp.next(request.token), Some(self.layout.clone()));
+        let head = Head { stamp, drops: old.drops, layout, history };
+        store.swap(&self.paths.head, version.as_deref(), &head)?;
+        Ok(head)
+    }
+
+    /// Raises the mark and the expiry of a node whose floor is settled.
+    fn grant<K: KeyValue>(
+        &mut self,
+        store: &mut Try<'_, K>,
+        node: Node,
+        mut slot: Stored<Slot>,
+        request: &GrantRequest,
+        head: &Head,
+        now: UnixMs,
+    ) -> Result<Grant, Halt> {
+        let (geometry, token) = (&self.scope.layout.geometry, request.token);
+        let limit = geometry.tick_at(now.plus(head.history.greatest_term_ms));
+        let (expiry, holder) = (now.plus(millis(self.scope.term)), self.scope.holder.clone());
+        let record = &mut slot.record;
+        record.mark = record.mark.max(self.time_of(request.until.min(limit)));
+        // This takes the record out of any drop that is under way.
+        (record.owner, record.void_after) = (Some(Owner { token, expiry, holder }), 0);
+        let [floor, ceiling] = [record.floor, record.mark]
+            .map(|time| geometry.tick_at(time).min(geometry.last_tick()));
+        self.granted = Some((node, token, self.write(store, node, token, slot)?));
+        Ok(Grant { node, floor, ceiling, limit: Some(limit) })
+    }
+
+    /// A record that is no newer than this holder's own last write shows a loss, or only a stale
+    /// read. Writing it back unchanged tells which. To take a stale read for a loss would lift the
+    /// whole namespace, or leave the node held after a release.
+    fn rule_out_a_stale_read<K: KeyValue>(
+        &self,
+        store: &mut Try<'_, K>,
+        node: Node,
+        token: Token,
+        slot: Stored<Slot>,
+    ) -> Result<(), Halt> {
+        let is_behind = self.granted.is_some_and(|(own_node, own_token, serial)| {
+            (own_node, own_token) == (node, token) && slot.record.stamp.serial <= serial
+        });
+        if is_behind { self.write(store, node, token, slot).map(drop) } else { Ok(()) }
+    }
+
+    /// Returns the record's new serial.
+    fn write<K: KeyValue>(
+        &self,
+        store: &mut Try<'_, K>,
+        node: Node,
+        token: Token,
+        Stored { mut record, version }: Stored<Slot>,
+    ) -> Result<u64, Halt> {
+        record.stamp = record.stamp.next(token);
+        store.swap(&self.paths.node(node), version.as_deref(), &record)?;
+        Ok(record.stamp.serial)
+    }
+
+    fn time_of(&self, tick: Tick) -> UnixMs {
+        let geometry = &self.scope.layout.geometry;
+        geometry.start_of(tick.min(geometry.last_tick()))
+    }
+}

@@ -1,0 +1,195 @@
+//! Keeps each entry in the annotations of a Lease object.
+
+use std::{
+    collections::BTreeMap,
+    format,
+    string::{String, ToString},
+    time::Instant,
+    vec::Vec,
+};
+
+use http::{Method, Request, StatusCode, header};
+use jiff::fmt::rfc2822::DateTimeParser;
+use k8s_openapi::{
+    List,
+    api::coordination::v1::Lease,
+    apimachinery::pkg::apis::meta::v1::{ObjectMeta, Status},
+    serde::de::DeserializeOwned,
+};
+
+use super::{Cluster, transport};
+use crate::{
+    clock::{Clock, SystemClock},
+    store::{
+        KeyValue, StoreError,
+        StoreErrorKind::{Config, Denied, Unavailable},
+        key_value::{Entry, Keys, Reading, Swap},
+        remote::{Failure, Runtime},
+    },
+};
+
+const KEY: &str = "snowmint/key";
+const VALUE: &str = "snowmint/value";
+/// A label, by which the Leases of one prefix are listed.
+const GROUP: &str = "snowmint/group";
+
+pub(in crate::store) struct Api {
+    client: kube_client::Client,
+    /// The path of the namespace's Leases.
+    leases: String,
+    has_answered: bool,
+    runtime: Runtime,
+}
+
+impl KeyValue for Cluster {
+    type Connection = Api;
+
+    fn connect(&self, deadline: Instant) -> Result<Api, StoreError> {
+        let runtime = Runtime::new().map_err(|failure| failure.at(self))?;
+        let client = runtime.run(deadline, async { transport::client(self.config().await?).await });
+        let slow = || Err(Failure::new(Unavailable, "the kubeconfig's login plugin took too long"));
+        let client = client.unwrap_or_else(slow).map_err(|failure| failure.at(self))?;
+        let leases = format!("/apis/coordination.k8s.io/v1/namespaces/{}/leases", self.namespace);
+        Ok(Api { client, leases, has_answered: false, runtime })
+    }
+
+    fn read(
+        &self,
+        api: &mut Api,
+        keys: Keys<'_>,
+        deadline: Instant,
+    ) -> Result<Reading, StoreError> {
+        api.read(keys, deadline).map_err(|failure| failure.at(self))
+    }
+
+    fn swap(&self, api: &mut Api, swap: Swap<'_>, deadline: Instant) -> Result<bool, StoreError> {
+        api.swap(swap, deadline).map_err(|failure| failure.at(self))
+    }
+}
+
+impl Api {
+    fn read(&mut self, keys: Keys<'_>, deadline: Instant) -> Result<Reading, Failure> {
+        let path = match keys {
+            Keys::One(key) => format!("/{}", name(key)),
+            Keys::Prefix(prefix) => format!("?labelSelector={GROUP}%3D{}", group(prefix)),
+        };
+        let answer = self.send(Method::GET, &path, Vec::new(), deadline)?;
+        let entries = match (keys, answer.status) {
+            (Keys::One(key), StatusCode::OK) => Vec::from([entry(answer.json()?, key)]),
+            (Keys::One(_), StatusCode::NOT_FOUND) => Vec::new(),
+            (Keys::Prefix(_), StatusCode::OK) => {
+                let leases = answer.json::<List<Lease>>()?.items.into_iter();
+                leases.map(|lease| entry(lease, "")).filter(|it| keys.contains(&it.key)).collect()
+            }
+            _ => return Err(answer.refusal()),
+        };
+        let mut reading = Reading::new(entries);
+        // The server gives only whole seconds. This host's clock supplies the rest, if it agrees.
+        reading.unix_ms = answer.date_ms.map(|ms| SystemClock::new().unix_ms().clamp(ms, ms + 999));
+        Ok(reading)
+    }
+
+    fn swap(&mut self, swap: Swap<'_>, deadline: Instant) -> Result<bool, Failure> {
+        let prefix = swap.key.trim_end_matches(|letter| letter != '/');
+        let map = |pairs: [(&str, &str); 2]| {
+            Some(BTreeMap::from(pairs.map(|(name, text)| (name.to_string(), text.to_string()))))
+        };
+        let mut metadata = ObjectMeta {
+            name: Some(name(swap.key)),
+            labels: map([("app.kubernetes.io/managed-by", "snowmint"), (GROUP, &group(prefix))]),
+            annotations: map([(KEY, swap.key), (VALUE, swap.value)]),
+            ..ObjectMeta::default()
+        };
+        let (method, path) = match swap.expected.map(|version| version.split_once(' ')) {
+            None => (Method::POST, String::new()),
+            Some(None) => return Ok(false),
+            // Without the uid, an update of a Lease that has been deleted would make it again.
+            Some(Some((uid, version))) => {
+                (metadata.uid, metadata.resource_version) =
+                    (Some(uid.into()), Some(version.into()));
+                (Method::PUT, format!("/{}", name(swap.key)))
+            }
+        };
+        let body = serde_json::to_vec(&Lease { metadata, spec: None });
+        let body = body.map_err(|error| Failure::of_transport(&error))?;
+        let answer = self.send(method, &path, body, deadline)?;
+        match answer.status {
+            StatusCode::OK | StatusCode::CREATED => Ok(true),
+            StatusCode::CONFLICT => Ok(false),
+            _ => Err(answer.refusal()),
+        }
+    }
+
+    fn send(
+        &mut self,
+        method: Method,
+        path: &str,
+        body: Vec<u8>,
+        deadline: Instant,
+    ) -> Result<Answer, Failure> {
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.leases))
+            .header(header::CONTENT_TYPE, "application/json")
+            .header(header::USER_AGENT, "snowmint")
+            .body(body.into())
+            .map_err(|error| Failure::of_transport(&error))?;
+        let exchange = async {
+            let (head, body) = self.client.send(request).await?.into_parts();
+            let date = head.headers.get(header::DATE);
+            let date = date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
+            let date_ms = date.and_then(|date| date.as_millisecond().try_into().ok());
+            Ok(Answer { status: head.status, date_ms, body: body.collect_bytes().await?.into() })
+        };
+        let answer = self.runtime.run(deadline, exchange);
+        let answer = answer.unwrap_or_else(|| Err(Failure::no_answer(self.has_answered)))?;
+        self.has_answered = true;
+        Ok(answer)
+    }
+}
+
+struct Answer {
+    status: StatusCode,
+    date_ms: Option<u64>,
+    body: Vec<u8>,
+}
+
+impl Answer {
+    fn json<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        serde_json::from_slice(&self.body).map_err(|error| {
+            Failure::new(Unavailable, format!("its answer is not that of an API server: {error}"))
+        })
+    }
+
+    fn refusal(&self) -> Failure {
+        let message = self.json::<Status>().ok().and_then(|status| status.message);
+        let cause = message.unwrap_or_else(|| self.status.to_string());
+        let advise = |kind, remedy| Failure::new(kind, format!("{cause}; {remedy}"));
+        match self.status.as_u16() {
+            401 => advise(Denied, "the token or the certificate was not accepted"),
+            403 => advise(Denied, "it needs a Role with get, list, create and update on leases"),
+            404 => advise(Config, "create the namespace, or correct its name in the URL"),
+            429 | 500.. => Failure::new(Unavailable, cause).transient(),
+            _ => Failure::new(Unavailable, cause),
+        }
+    }
+}
+
+/// Two keys never get one name, because a node's key ends in its number, which has no `-`.
+fn name(key: &str) -> String {
+    format!("snowmint-{}", key.replace('/', "-"))
+}
+
+/// A label is too short for the prefix itself. Prefixes that share a checksum are only listed together.
+fn group(prefix: &str) -> String {
+    format!("{:08x}", crc32fast::hash(prefix.as_bytes()))
+}
+
+/// A Lease that has lost its annotations gets `default_key` and an empty value, which reads as damage.
+fn entry(lease: Lease, default_key: &str) -> Entry {
+    let ObjectMeta { uid, resource_version, annotations, .. } = lease.metadata;
+    let mut annotations = annotations.unwrap_or_default();
+    let version = [uid, resource_version].map(Option::unwrap_or_default).join(" ");
+    let key = annotations.remove(KEY).unwrap_or_else(|| default_key.into());
+    Entry::new(key, annotations.remove(VALUE).unwrap_or_default(), version)
+}

@@ -1,0 +1,53 @@
+//! The store for a Deployment that has no database: a Lease object for each entry of the open trait.
+
+mod cluster;
+mod leases;
+mod transport;
+
+use std::{fmt, format_args};
+
+use cluster::Cluster;
+
+use super::{StoreError, key_value::store_on_key_value};
+
+/// Leases nodes to the pods of one Kubernetes cluster, from a Lease object for each node.
+///
+/// It needs `get`, `list`, `create` and `update` on `leases`. **Do not delete the Leases:** they
+/// hold the times up to which each node has been used. Two clusters know nothing of each other, so
+/// give them separate ranges of nodes. The default term is 30 seconds.
+///
+/// It works inside and outside an async runtime. `docs/kubernetes.md` has the Role and a Deployment.
+///
+/// ```no_run
+/// use snowmint::{Generator, Layout, store::KubernetesStore};
+///
+/// let store = KubernetesStore::new("kubernetes://shop")?;
+/// let ids = Generator::builder(Layout::CLASSIC).nodes(..).store(store).build()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct KubernetesStore(pub(super) Cluster);
+
+impl KubernetesStore {
+    /// A store at `kubernetes://NAMESPACE`, where `NAMESPACE` is the Kubernetes namespace that holds
+    /// the Leases. It does not connect yet.
+    ///
+    /// The cluster and the credentials come from the first of these that is there: `?kubeconfig=FILE`
+    /// in the URL, the variable `KUBECONFIG`, and the pod's service account. `?context=NAME` chooses
+    /// a context of the kubeconfig.
+    ///
+    /// # Errors
+    ///
+    /// If the URL is malformed, or has a parameter that is not known.
+    pub fn new(url: &str) -> Result<Self, StoreError> {
+        Cluster::parse(url).map(Self)
+    }
+}
+
+store_on_key_value!(KubernetesStore);
+
+impl fmt::Debug for KubernetesStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("KubernetesStore").field(&format_args!("{}", self.0)).finish()
+    }
+}

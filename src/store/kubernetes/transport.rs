@@ -1,0 +1,106 @@
+//! Puts the API client together.
+//!
+//! The library's ready-made client needs the process's default TLS provider, and retries requests
+//! by itself. So this takes only its layers for the address and the login.
+
+use std::{format, fs, string::String, vec::Vec};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
+use hyper_util::{
+    client::legacy::{self, connect::HttpConnector},
+    rt::TokioExecutor,
+};
+use kube_client::{
+    Client, Config, Error,
+    client::{AuthError, Body, ConfigExt},
+    config::ExecInteractiveMode,
+};
+use rustls::{
+    ClientConfig,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+};
+use secrecy::ExposeSecret;
+use tokio::task::spawn_blocking;
+use tower::{BoxError, ServiceBuilder};
+
+use super::cluster::unusable;
+use crate::store::{
+    StoreErrorKind::{Denied, Unavailable},
+    remote::{Failure, Tls},
+};
+
+/// It connects at its first request. A token file is read again every minute.
+pub(super) async fn client(mut config: Config) -> Result<Client, Failure> {
+    let mut connector = HttpsConnectorBuilder::new().with_tls_config(tls(&config)?).https_or_http();
+    if let Some(name) = config.tls_server_name.clone() {
+        let name = name.try_into().map_err(|_| unusable("tls-server-name is not a host's name"))?;
+        connector = connector.with_server_name_resolver(FixedServerNameResolver::new(name));
+    }
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    let http: legacy::Client<_, Body> = legacy::Client::builder(TokioExecutor::new())
+        .build(connector.enable_http1().wrap_connector(tcp));
+
+    if let Some(plugin) = &mut config.auth_info.exec {
+        plugin.interactive_mode = Some(ExecInteractiveMode::Never);
+    }
+    let (address, headers) = (config.base_uri_layer(), config.extra_headers_layer()?);
+    // A login plugin is a program that may take long, and the deadline must still hold.
+    let login = spawn_blocking(move || config.auth_layer().map_err(Failure::from)).await;
+    let service = ServiceBuilder::new()
+        .layer(address)
+        .option_layer(login.map_err(|panic| Failure::of_transport(&panic))??)
+        .layer(headers)
+        .map_err(BoxError::from)
+        .service(http);
+    Ok(Client::new(service, String::new()))
+}
+
+fn tls(config: &Config) -> Result<ClientConfig, Failure> {
+    let authorities = config.root_cert.clone().map(|all| all.into_iter().map(Into::into).collect());
+    let builder = Tls::trusting(authorities, !config.accept_invalid_certs)?;
+    let user = &config.auth_info;
+    let key_data = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
+    let chain = pem(user.client_certificate_data.as_deref(), user.client_certificate.as_deref())?;
+    let Some((chain, key)) = chain.zip(pem(key_data, user.client_key.as_deref())?) else {
+        return Ok(builder.with_no_client_auth());
+    };
+    let chain = CertificateDer::pem_slice_iter(&chain).collect::<Result<Vec<_>, _>>().ok();
+    let identity = chain.zip(PrivateKeyDer::from_pem_slice(&key).ok());
+    let config = identity.and_then(|(chain, key)| builder.with_client_auth_cert(chain, key).ok());
+    config.ok_or_else(|| unusable("the kubeconfig's client certificate and key are not a PEM pair"))
+}
+
+/// A kubeconfig holds PEM text in base64, or names a file of it.
+fn pem(base64: Option<&str>, file: Option<&str>) -> Result<Option<Vec<u8>>, Failure> {
+    let inline = base64.map(|text| {
+        let decoded = BASE64_STANDARD.decode(text.trim());
+        decoded.map_err(|_| unusable("the kubeconfig's client certificate or key is not base64"))
+    });
+    let read =
+        |file| fs::read(file).map_err(|why| unusable(format!("cannot read {file:?}: {why}")));
+    inline.or_else(|| file.map(read)).transpose()
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Auth(cause @ (AuthError::ReadTokenFile(..) | AuthError::AuthExecStart(_))) => {
+                unusable(format!("cannot log in: {cause}"))
+            }
+            // The library's message quotes the plugin's output, which may hold a token.
+            Error::Auth(_) => Self::new(
+                Denied,
+                "the kubeconfig's user gives no usable token; `kubectl get leases` shows why",
+            ),
+            _ => match Self::causes(&error) {
+                cause if cause.contains("invalid peer certificate") => {
+                    unusable(format!("{cause}; check the kubeconfig's certificate-authority"))
+                }
+                cause => Self::new(Unavailable, cause),
+            },
+        }
+    }
+}

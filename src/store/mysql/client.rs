@@ -1,0 +1,187 @@
+//! Reads and swaps entries in MySQL.
+
+use std::{
+    collections::BTreeMap,
+    format,
+    string::String,
+    time::{Duration, Instant},
+    vec::Vec,
+};
+
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, MySqlConnection, Row, raw_sql};
+
+use super::{
+    Address,
+    errors::{DEADLOCK, DUPLICATE_KEY, NO_SUCH_TABLE, number},
+    sql::{self, Dialect},
+};
+use crate::store::{
+    KeyValue, StoreError,
+    StoreErrorKind::{Damaged, Unavailable},
+    key_value::{Entry, Keys, Reading, Swap},
+    remote::{Failure, Runtime},
+};
+
+pub(in crate::store) struct Client {
+    /// `Some` until it is dropped.
+    session: Option<Session>,
+    runtime: Runtime,
+}
+
+struct Session {
+    connection: MySqlConnection,
+    dialect: Dialect,
+    /// From the last read.
+    seen: Seen,
+}
+
+#[derive(Default)]
+struct Seen {
+    has_tables: bool,
+    server: String,
+    incarnation: Option<String>,
+    identity: String,
+    /// Whether `snowmint_identity` has this identity.
+    is_remembered: bool,
+    last_loss_ms: Option<u64>,
+}
+
+impl KeyValue for Address {
+    type Connection = Client;
+
+    fn connect(&self, deadline: Instant) -> Result<Client, StoreError> {
+        let runtime = Runtime::new().map_err(|failure| failure.at(self))?;
+        let session = runtime.run(deadline, Session::open(self));
+        let session = session.unwrap_or_else(|| Err(Failure::no_answer(false)));
+        Ok(Client { session: Some(session.map_err(|failure| failure.at(self))?), runtime })
+    }
+
+    fn read(
+        &self,
+        client: &mut Client,
+        keys: Keys<'_>,
+        deadline: Instant,
+    ) -> Result<Reading, StoreError> {
+        client.run(deadline, async |to| to.read(keys).await).map_err(|failure| failure.at(self))
+    }
+
+    fn swap(
+        &self,
+        client: &mut Client,
+        swap: Swap<'_>,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        client.run(deadline, async |to| to.swap(swap).await).map_err(|failure| failure.at(self))
+    }
+}
+
+impl Client {
+    fn run<T>(
+        &mut self,
+        deadline: Instant,
+        call: impl AsyncFnOnce(&mut Session) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let outcome = self.session.as_mut().and_then(|to| self.runtime.run(deadline, call(to)));
+        outcome.unwrap_or_else(|| Err(Failure::no_answer(true)))
+    }
+}
+
+impl Drop for Client {
+    /// Says goodbye, or the server would log an aborted connection.
+    fn drop(&mut self) {
+        if let Some(session) = self.session.take() {
+            let soon = Instant::now() + Duration::from_millis(20);
+            self.runtime.run(soon, session.connection.close());
+        }
+    }
+}
+
+impl Session {
+    async fn open(address: &Address) -> Result<Self, Failure> {
+        let connection = address.options().await?.connect().await?;
+        let mut session = Self { connection, dialect: Dialect::MySql, seen: Seen::default() };
+        if session.query(sql::SET_UP.into()).await?.values().any(|it| it.contains("MariaDB")) {
+            session.dialect = Dialect::MariaDb;
+        }
+        Ok(session)
+    }
+
+    async fn read(&mut self, keys: Keys<'_>) -> Result<Reading, Failure> {
+        let (mut rows, has_tables) = match self.query(self.dialect.read(keys)).await {
+            Err(error) if number(&error) == Some(NO_SUCH_TABLE) => {
+                (self.query(self.dialect.describe()).await?, false)
+            }
+            rows => (rows?, true),
+        };
+        let mut take = |name| rows.remove(name);
+        if take(sql::IS_WRITABLE).as_deref() != Some("1") {
+            return Err(Failure::new(Unavailable, "it is read-only; the store needs the primary"));
+        }
+        let now = take(sql::TIME).and_then(|time| time.parse().ok());
+        let Some((now, server)) = now.zip(take(sql::SERVER)) else {
+            return Err(Failure::new(Damaged, "it does not give its time and its identity"));
+        };
+        let incarnation = take(sql::INCARNATION);
+        let identity = format!("{server},{}", incarnation.as_deref().unwrap_or("empty"));
+        let last_identity = take(sql::LAST_IDENTITY);
+        let is_remembered = last_identity.as_ref() == Some(&identity);
+        // A promoted replica may have missed everything, and so looks like a first start.
+        let last_loss_ms = match last_identity {
+            Some(_) if is_remembered => take(sql::LAST_LOSS).and_then(|time| time.parse().ok()),
+            Some(_) => Some(now),
+            None => (take(sql::WAS_REPLICA).as_deref() == Some("1")).then_some(now),
+        };
+        let last_loss_ms = last_loss_ms.filter(|time| *time > 0);
+
+        let entries = rows.into_iter().filter(|(key, _)| keys.contains(key));
+        let mut reading = Reading::new(entries.map(|(key, value)| Entry::new(key, &value, &value)));
+        (reading.unix_ms, reading.last_loss_unix_ms) = (Some(now), last_loss_ms);
+        reading.identity = Some(identity.clone());
+        self.seen = Seen { has_tables, server, incarnation, identity, is_remembered, last_loss_ms };
+        Ok(reading)
+    }
+
+    /// Whatever is missing is made here and not in a read, so that a refused call changes nothing.
+    async fn swap(&mut self, swap: Swap<'_>) -> Result<bool, Failure> {
+        if swap.identity != Some(&self.seen.identity) {
+            return Ok(false);
+        }
+        if !self.seen.has_tables {
+            self.execute(sql::CREATE_TABLES.into()).await?;
+        }
+        let Some(incarnation) = self.seen.incarnation.clone() else {
+            let random = getrandom::u64().map_err(|error| Failure::of_transport(&error))?;
+            // This changes the identity, so the caller must read again.
+            return self.execute(sql::begin_incarnation(random)).await.map(|_| false);
+        };
+        if !self.seen.is_remembered {
+            let Seen { identity, last_loss_ms, .. } = &self.seen;
+            if self.execute(sql::remember(identity, last_loss_ms.unwrap_or(0))).await?.is_none() {
+                return Ok(false);
+            }
+            self.seen.is_remembered = true;
+        }
+        Ok(self.execute(self.dialect.swap(swap, &self.seen.server, &incarnation)).await? == Some(1))
+    }
+
+    /// The rows of a query that gives names and values.
+    async fn query(&mut self, sql: String) -> Result<BTreeMap<String, String>, sqlx::Error> {
+        let rows = raw_sql(AssertSqlSafe(sql)).fetch_all(&mut self.connection).await?;
+        let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
+        let pairs = rows
+            .iter()
+            .map(|row| Ok((text(row.try_get_unchecked(0)?), text(row.try_get_unchecked(1)?))));
+        pairs.collect()
+    }
+
+    /// How many rows it wrote. `None` if it lost a race, and had no effect.
+    async fn execute(&mut self, sql: String) -> Result<Option<u64>, Failure> {
+        match raw_sql(AssertSqlSafe(sql)).execute(&mut self.connection).await {
+            Ok(done) => Ok(Some(done.rows_affected())),
+            Err(error) => match number(&error) {
+                Some(DUPLICATE_KEY | DEADLOCK | NO_SUCH_TABLE) => Ok(None),
+                _ => Err(error.into()),
+            },
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Keeps a store's client off the caller's thread, which may be inside an async runtime.
+
+use std::{format, panic, thread};
+
+use super::{StoreError, StoreErrorKind};
+
+/// Runs `work` on a new thread, and waits for it.
+pub(super) fn on_own_thread<T: Send>(
+    work: impl FnOnce() -> Result<T, StoreError> + Send,
+) -> Result<T, StoreError> {
+    thread::scope(|threads| match thread::Builder::new().spawn_scoped(threads, work) {
+        Ok(worker) => worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic)),
+        Err(error) => {
+            let message = format!("cannot start a thread to call the store: {error}");
+            Err(StoreError::new(StoreErrorKind::Unavailable, message))
+        }
+    })
+}
