@@ -24,6 +24,11 @@ pub struct Kubernetes {
 
 impl Kubernetes {
     pub fn start() -> Self {
+        Self::start_trusting("")
+    }
+
+    /// It accepts the client certificates that this authority signed, if one is given as PEM.
+    pub fn start_trusting(authority: &str) -> Self {
         let mut etcd = Server::new(&from_conda("etcd", "etcd"), "ready to serve client requests");
         let peer_port = Port::reserve();
         let [clients, peers] =
@@ -49,6 +54,10 @@ impl Kubernetes {
             server.port()
         );
         server.arguments = arguments.split(' ').map(String::from).collect();
+        if !authority.is_empty() {
+            server.write("clients.pem", authority);
+            server.arguments.push("--client-ca-file=clients.pem".into());
+        }
         server.start();
 
         let kubernetes = Self { server, etcd, peer_port };

@@ -2,9 +2,11 @@
 
 #![allow(dead_code, reason = "each target uses a part")]
 
+use std::sync::Arc;
+
 use snowmint::{
     Builder, Generator, Layout,
-    store::{NodeRecord, PostgresStore, RedisStore, Store, StoreError},
+    store::{self, NodeRecord, PostgresStore, RedisStore, Store, StoreError},
 };
 
 use super::servers::{Postgres, Redis, Server};
@@ -51,24 +53,22 @@ impl Shared {
     }
 }
 
-fn is_postgres(url: &str) -> bool {
-    url.to_lowercase().contains("postgres")
+/// A URL of no known kind goes to Redis's store, for the tests of its messages.
+fn open(url: &str) -> Result<Arc<dyn Store>, StoreError> {
+    Ok(if ["kubernetes:", "mariadb:", "mysql:"].iter().any(|scheme| url.starts_with(scheme)) {
+        store::open(url)?
+    } else if url.to_lowercase().contains("postgres") {
+        Arc::new(PostgresStore::new(url)?)
+    } else {
+        Arc::new(RedisStore::new(url)?)
+    })
 }
 
 /// A builder with the store that the URL names.
 pub fn builder(url: &str, layout: Layout) -> Result<Builder, StoreError> {
-    let builder = Generator::builder(layout);
-    Ok(if is_postgres(url) {
-        builder.store(PostgresStore::new(url)?)
-    } else {
-        builder.store(RedisStore::new(url)?)
-    })
+    Ok(Generator::builder(layout).store(open(url)?))
 }
 
 pub fn list(url: &str, namespace: &str) -> Result<Vec<NodeRecord>, StoreError> {
-    if is_postgres(url) {
-        PostgresStore::new(url)?.list(namespace)
-    } else {
-        RedisStore::new(url)?.list(namespace)
-    }
+    open(url)?.list(namespace)
 }

@@ -1,0 +1,189 @@
+//! What every store must bear: crowds, kills, pauses, outages, restarts and repairs.
+
+use std::{collections::BTreeSet, thread, time::Duration};
+
+use snowmint::{
+    Generator, Layout,
+    store::{Repair, StoreErrorKind},
+};
+
+use crate::{
+    assert_refused, job,
+    kubernetes::Kubernetes,
+    mysql::{Flavor, MySql},
+    on_key_value::OnKeyValue,
+    proxy::Proxy,
+    wait_until,
+    worker::{Job, Worker, assert_no_duplicates, finish_with_no_duplicates},
+};
+
+#[test]
+fn on_mysql() {
+    every_case(OnKeyValue::MySql(MySql::start(Flavor::MySql)));
+}
+
+#[test]
+fn on_mariadb() {
+    every_case(OnKeyValue::MySql(MySql::start(Flavor::MariaDb)));
+}
+
+#[test]
+fn on_kubernetes() {
+    every_case(OnKeyValue::Kubernetes(Kubernetes::start()));
+}
+
+fn every_case(mut server: OnKeyValue) {
+    a_wrong_clock_is_refused_and_changes_nothing(&server);
+    thirty_two_processes_claim_at_once(&server);
+    // Most of each of these is waiting.
+    thread::scope(|threads| {
+        for case in [
+            the_default_term_rides_out_twenty_silent_seconds,
+            a_longer_silence_gives_errors_and_then_recovery,
+            killed_holders_are_replaced,
+            a_holder_stopped_past_its_term_resumes_without_its_node,
+            a_dead_holders_node_is_freed_and_its_namespace_dropped,
+        ] {
+            let server = &server;
+            threads.spawn(move || case(server));
+        }
+    });
+    a_crash_of_the_server_repeats_nothing_and_costs_no_lead(&mut server);
+    holders_notice_that_every_record_has_gone(&server);
+}
+
+fn a_wrong_clock_is_refused_and_changes_nothing(server: &OnKeyValue) {
+    let wrong = Job { clock_ahead_ms: 3_600_000, ..Job::new(server.url(), 1) }.try_start();
+    let failure = wrong.failure().unwrap();
+    assert!(failure.contains("ClockSkew"), "{failure}");
+    assert_eq!(server.store().namespaces(), Ok(Vec::new()));
+    if let OnKeyValue::MySql(mysql) = server {
+        assert_eq!(mysql.sql("SHOW TABLES FROM ids"), "");
+    }
+}
+
+/// The server is new, so they also race to make the tables and the namespace.
+fn thirty_two_processes_claim_at_once(server: &OnKeyValue) {
+    let job = Job::new(server.url(), 32);
+    let mut workers = [(); 32].map(|()| job.spawn());
+    workers.iter().for_each(Worker::wait_until_ready);
+    workers.iter_mut().for_each(Worker::go);
+    for worker in &workers {
+        worker.wait_for_start();
+        assert_eq!(worker.failure(), None);
+    }
+    workers[31].mint_a_while();
+    assert_eq!(BTreeSet::from_iter(workers.iter().map(Worker::node)), (0..32).collect());
+    assert!(!workers.iter().any(Worker::has_led), "a first start cost a lead");
+    let late = Job { claim_timeout: Duration::from_secs(2), ..job }.try_start();
+    assert!(late.failure().unwrap().contains("PoolFull"), "{:?}", late.failure());
+    finish_with_no_duplicates(workers);
+    let records = server.store().list("default").unwrap();
+    assert!(records.len() == 32 && records.iter().all(|record| record.holder().is_none()));
+}
+
+/// The silence begins at the worst time: just before a renewal is due.
+fn the_default_term_rides_out_twenty_silent_seconds(server: &OnKeyValue) {
+    let proxy = Proxy::to(server.server().port());
+    let mark = || server.store().list("silence").unwrap()[0].mark_unix_ms();
+    let cut_off = job(server.url_through(proxy.port()), "silence", 2, 30).start();
+    thread::sleep(Duration::from_millis(4500));
+    proxy.set_silent(true);
+    let (before, newcomer) = (mark(), job(server.url(), "silence", 2, 30).spawn());
+    let mut workers = [cut_off, newcomer];
+    workers[1].go();
+    thread::sleep(Duration::from_secs(20));
+    assert!(mark() < before + 10_000, "the network was not silent");
+    proxy.set_silent(false);
+
+    workers[0].mint_past(before);
+    assert_eq!(workers[0].refusals(), [""; 0]);
+    assert_eq!([workers[0].node(), workers[1].node()], [0, 1]);
+    finish_with_no_duplicates(workers);
+}
+
+fn a_longer_silence_gives_errors_and_then_recovery(server: &OnKeyValue) {
+    let proxy = Proxy::to(server.server().port());
+    let cut_off = job(server.url_through(proxy.port()), "outage", 2, 3).start();
+    proxy.set_silent(true);
+    let successor = job(server.url(), "outage", 1, 3).start();
+    wait_until("calls are refused, and the health says why", || {
+        let last = cut_off.refusals().pop().unwrap_or_default();
+        last.contains("GrantEnded") && last.contains("Unavailable")
+    });
+    assert!(cut_off.time() < successor.minted()[0].1);
+
+    proxy.set_silent(false);
+    cut_off.mint_past(successor.time());
+    assert_eq!([cut_off.node(), successor.node()], [1, 0]);
+    finish_with_no_duplicates([cut_off, successor]);
+}
+
+fn killed_holders_are_replaced(server: &OnKeyValue) {
+    let job = job(server.url(), "kills", 2, 3);
+    let mut workers = Vec::from([job.start(), job.start()]);
+    for victim in 0..5 {
+        workers[victim].signal(libc::SIGKILL);
+        workers.push(job.start());
+    }
+    workers[6].mint_a_while();
+    assert_no_duplicates(&workers);
+}
+
+fn a_holder_stopped_past_its_term_resumes_without_its_node(server: &OnKeyValue) {
+    let job = job(server.url(), "pause", 1, 3);
+    let first = job.start();
+    first.signal(libc::SIGSTOP);
+    let mut second = job.start();
+    first.signal(libc::SIGCONT);
+    wait_until("the first learns that its node has gone", || {
+        first.refusals().iter().any(|refusal| refusal.contains("PoolFull"))
+    });
+    assert!(first.time() < second.minted()[0].1);
+
+    second.finish();
+    first.mint_past(second.time());
+    finish_with_no_duplicates([first, second]);
+}
+
+fn a_dead_holders_node_is_freed_and_its_namespace_dropped(server: &OnKeyValue) {
+    let (store, name) = (server.store(), "Repair's");
+    let dead = job(server.url(), name, 1, 600).start();
+    dead.signal(libc::SIGKILL);
+    assert_refused(store.plan_repair(name, Repair::DropNamespace), StoreErrorKind::InUse, "node 0");
+    store.plan_repair(name, Repair::FreeNode(0)).unwrap().apply().unwrap();
+    assert!(store.plan_repair(name, Repair::ResetMarks(None)).unwrap().is_empty());
+    assert!(store.list(name).unwrap()[0].mark_unix_ms() > dead.time() + 500_000);
+
+    store.plan_repair(name, Repair::DropNamespace).unwrap().apply().unwrap();
+    assert!(!store.namespaces().unwrap().contains(&name.into()));
+    let ids = Generator::builder(Layout::TWITTER).node(0).store(store).namespace(name).build();
+    assert_eq!(ids.unwrap().health().lead(), Duration::ZERO);
+}
+
+fn a_crash_of_the_server_repeats_nothing_and_costs_no_lead(server: &mut OnKeyValue) {
+    let job = job(server.url(), "restart", 8, 4);
+    let mut workers = Vec::from([(); 3].map(|()| job.start()));
+    server.crash_and_restart();
+    let newcomer = job.start();
+    // Only a grant from the new server reaches so far.
+    workers.iter().for_each(|worker| worker.mint_past(newcomer.minted()[0].1 + 4000));
+    assert!(!newcomer.has_led());
+    workers.push(newcomer);
+    finish_with_no_duplicates(workers);
+}
+
+/// No identity shows this loss, so the newcomers must come after a holder's next renewal.
+fn holders_notice_that_every_record_has_gone(server: &OnKeyValue) {
+    let job = job(server.url(), "gone", 6, 6);
+    let mut workers = Vec::from([(); 3].map(|()| job.start()));
+    match server {
+        OnKeyValue::MySql(mysql) => _ = mysql.sql("DROP DATABASE ids; CREATE DATABASE ids"),
+        OnKeyValue::Kubernetes(kubernetes) => kubernetes.delete("leases"),
+    }
+    wait_until("every holder has noticed", || workers.iter().all(|it| it.lost_nodes() > 0));
+    workers.extend([(); 3].map(|()| job.start()));
+    workers[5].mint_a_while();
+    assert!(workers[5].has_led());
+    finish_with_no_duplicates(workers);
+}

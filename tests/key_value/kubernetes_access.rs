@@ -1,0 +1,129 @@
+//! Finding a cluster and logging in to it. Every kubeconfig here leads to loopback.
+
+use std::fs;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use rustls::crypto::CryptoProvider;
+use snowmint::store::{
+    KubernetesStore, Store,
+    StoreErrorKind::{Config, Damaged, Denied, Unavailable},
+};
+
+use crate::{
+    SECRET, assert_refused, certificates::Certificates, kubernetes::Kubernetes, lease, lease_at,
+    proxy::Proxy,
+};
+
+#[test]
+fn on_kubernetes() {
+    let certificates = Certificates::new();
+    let kubernetes =
+        Kubernetes::start_trusting(&fs::read_to_string(certificates.path("ca.pem")).unwrap());
+    kubernetes.apply(include_str!("../../examples/kubernetes/deployment.yaml"));
+    each_way_to_log_in_works(&kubernetes, &certificates);
+    mistakes_are_named(&kubernetes, &certificates);
+    a_store_stays_with_its_first_cluster(&kubernetes);
+    #[cfg(feature = "cli")]
+    the_variable_names_the_kubeconfig(&kubernetes);
+    assert!(CryptoProvider::get_default().is_none(), "the process's default provider was set");
+}
+
+#[test]
+fn the_page_shows_the_shipped_role() {
+    let role = include_str!("../../examples/kubernetes/role.yaml");
+    assert!(include_str!("../../docs/kubernetes.md").contains(role.split_once('\n').unwrap().1));
+}
+
+fn as_user(kubernetes: &Kubernetes, user: &str) -> String {
+    kubernetes.url_as("other-config", kubernetes.server.port(), user)
+}
+
+fn plugin(script: &str) -> String {
+    format!(
+        "exec: {{apiVersion: client.authentication.k8s.io/v1, command: /bin/sh, args: [-c, '{script}']}}"
+    )
+}
+
+fn each_way_to_log_in_works(kubernetes: &Kubernetes, certificates: &Certificates) {
+    let token = kubernetes.new_token();
+    lease_at(&as_user(kubernetes, &format!("token: {token}"))).unwrap();
+    let credential = format!(r#"echo "{{status: {{token: {token}}}}}""#);
+    lease_at(&as_user(kubernetes, &plugin(&credential))).unwrap();
+
+    // The certificate logs in as a user who has no Role.
+    let [certificate, key] = ["client.pem", "client.key"].map(|file| certificates.path(file));
+    let data = |file| BASE64_STANDARD.encode(fs::read(file).unwrap());
+    for user in [
+        format!("client-certificate: {certificate}, client-key: {key}"),
+        format!("client-certificate-data: {}, client-key-data: {}", data(&certificate), data(&key)),
+    ] {
+        assert_refused(
+            lease_at(&as_user(kubernetes, &user)),
+            Denied,
+            r#"User "client" cannot get"#,
+        );
+    }
+
+    let rotating = KubernetesStore::new(&as_user(kubernetes, "tokenFile: rotating")).unwrap();
+    assert_refused(lease(rotating.clone()), Config, "rotating");
+    kubernetes.server.write("rotating", SECRET);
+    assert_refused(lease(rotating.clone()), Denied, "not accepted");
+    kubernetes.server.write("rotating", &token);
+    lease(rotating).unwrap();
+}
+
+fn mistakes_are_named(kubernetes: &Kubernetes, certificates: &Certificates) {
+    let elsewhere = |url: String| url.replace("//shop", "//elsewhere");
+    assert_refused(lease_at(&elsewhere(kubernetes.url())), Denied, "get, list, create and update");
+    let admin = as_user(kubernetes, "token: admin-token");
+    assert_refused(lease_at(&elsewhere(admin)), Config, "create the namespace");
+    assert_refused(lease_at(&(kubernetes.url() + "&context=absent")), Config, "absent");
+    assert_refused(lease_at(&(kubernetes.url() + "-missing")), Config, "-missing");
+    assert_refused(lease_at(&as_user(kubernetes, &format!("token: [{SECRET}"))), Config, "parsed");
+    let failing = plugin(&format!("echo {SECRET}; exit 1"));
+    assert_refused(lease_at(&as_user(kubernetes, &failing)), Denied, "no usable token");
+
+    let url = as_user(kubernetes, "tokenFile: token");
+    let config = fs::read_to_string(kubernetes.server.directory().join("other-config")).unwrap();
+    let trusting = |what: &str| {
+        let config = config.replace("certificate-authority: certs/apiserver.crt", what);
+        kubernetes.server.write("other-config", &config);
+        lease_at(&url)
+    };
+    let stranger = format!("certificate-authority: {}", certificates.path("stranger.pem"));
+    assert_refused(trusting(&stranger), Config, "UnknownIssuer");
+    let misnamed = "certificate-authority: certs/apiserver.crt, tls-server-name: db.example";
+    assert_refused(trusting(misnamed), Config, "not valid for name");
+    trusting("insecure-skip-tls-verify: true").unwrap();
+
+    let proxy = Proxy::to(kubernetes.server.port());
+    proxy.set_silent(true);
+    assert_refused(lease_at(&kubernetes.url_through(proxy.port())), Unavailable, "no answer in 3s");
+
+    let leases = "/apis/coordination.k8s.io/v1/namespaces/shop/leases";
+    kubernetes.call("POST", leases, "metadata: {name: snowmint-namespaces-foreign}");
+    let store = KubernetesStore::new(&kubernetes.url()).unwrap();
+    assert_refused(store.list("foreign"), Damaged, "namespaces/foreign");
+    assert_eq!(store.list(&"ü".repeat(32)), Ok(Vec::new()), "the longest name");
+}
+
+fn a_store_stays_with_its_first_cluster(kubernetes: &Kubernetes) {
+    let store = KubernetesStore::new(&as_user(kubernetes, "tokenFile: token")).unwrap();
+    lease(store.clone()).unwrap();
+    let proxy = Proxy::to(kubernetes.server.port());
+    kubernetes.url_as("other-config", proxy.port(), "tokenFile: token");
+    assert_refused(lease(store), Config, "another cluster");
+}
+
+#[cfg(feature = "cli")]
+fn the_variable_names_the_kubeconfig(kubernetes: &Kubernetes) {
+    let list = |kubeconfig: Option<&str>| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_snowmint"));
+        command.env_clear().envs(kubeconfig.map(|file| ("KUBECONFIG", file)));
+        let output = command.args(["namespaces", "--store", "kubernetes://shop"]).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    let listed = list(kubernetes.url().split("kubeconfig=").nth(1));
+    assert!(listed.lines().any(|line| line.starts_with("default")), "{listed}");
+    assert!(list(None).contains("set KUBECONFIG"));
+}

@@ -1,0 +1,87 @@
+//! The stores on the open trait, against real servers and with real processes.
+//!
+//! These servers are slow to start, so each test runs several cases on one, in separate namespaces.
+
+#![cfg(all(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#![cfg(unix)]
+
+#[allow(dead_code, reason = "the fleet's tests use the rest")]
+#[path = "../fleet/certificates.rs"]
+mod certificates;
+#[path = "../support/kubernetes.rs"]
+mod kubernetes;
+#[path = "../support/mysql.rs"]
+mod mysql;
+#[path = "../support/on_key_value.rs"]
+mod on_key_value;
+#[path = "../support/proxy.rs"]
+mod proxy;
+#[path = "../support/servers.rs"]
+mod servers;
+#[path = "../support/shared.rs"]
+mod shared;
+#[allow(dead_code, reason = "the fleet's tests use the rest")]
+#[path = "../fleet/worker.rs"]
+mod worker;
+
+mod fleet;
+mod kubernetes_access;
+mod mysql_access;
+mod mysql_loss;
+mod urls;
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use snowmint::{
+    BuildError, Generator, Layout,
+    store::{self, Store, StoreError, StoreErrorKind},
+};
+use worker::Job;
+
+/// The password or the token wherever there is one.
+const SECRET: &str = "hunter2";
+
+#[track_caller]
+fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !done() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// A worker's job, with a term of so many seconds.
+fn job(url: String, namespace: &str, pool: u64, term: u64) -> Job {
+    Job {
+        namespace: namespace.into(),
+        term: Some(Duration::from_secs(term)),
+        ..Job::new(url, pool)
+    }
+}
+
+/// Claims a node, mints, and gives the node back.
+fn lease(store: impl Store) -> Result<(), StoreError> {
+    match Generator::builder(Layout::CLASSIC).nodes(..).store(store).build() {
+        Ok(ids) => {
+            ids.next_id().unwrap();
+            ids.close()
+        }
+        Err(BuildError::Store(error)) => Err(error),
+        Err(other) => panic!("{other}"),
+    }
+}
+
+fn lease_at(url: &str) -> Result<(), StoreError> {
+    lease(store::open(url)?)
+}
+
+#[track_caller]
+fn assert_refused<T>(outcome: Result<T, StoreError>, kind: StoreErrorKind, cause: &str) {
+    let error = outcome.map(drop).expect_err(cause);
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(error.to_string().contains(cause), "{cause:?} is not in: {error}");
+    assert!(!format!("{error:?}").contains(SECRET), "{error}");
+}
