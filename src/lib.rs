@@ -28,6 +28,7 @@
 //! |---|---|
 //! | `std` (default) | The real clocks, the calls that wait, the fork guard and [`store::DirStore`] |
 //! | `postgres`, `redis` | `store::PostgresStore` and `store::RedisStore` |
+//! | `mysql`, `kubernetes` | `store::MySqlStore` and `store::KubernetesStore` |
 //! | `serde`, `schemars`, `sqlx` | Their traits, for [`Id`] and the types of [`typed_id!`] |
 //! | `diesel`, `postgres-types`, `sea-orm`, `utoipa` | Their traits, for [`Id`] and the typed IDs that ask for them |
 //! | `mask` | `Mask`, which hides an ID's time behind a key |
@@ -101,6 +102,9 @@ mod manual {
     #[cfg(feature = "serde")]
     #[doc = include_str!("../docs/configuration.md")]
     mod configuration {}
+    #[cfg(feature = "kubernetes")]
+    #[doc = include_str!("../docs/kubernetes.md")]
+    mod kubernetes {}
     #[doc = include_str!("../docs/layouts.md")]
     mod layouts {}
     #[cfg(all(feature = "metrics", feature = "serde"))]
@@ -110,8 +114,13 @@ mod manual {
     mod migrating {}
     #[doc = include_str!("../docs/minting.md")]
     mod minting {}
+    #[cfg(feature = "mysql")]
+    #[doc = include_str!("../docs/mysql.md")]
+    mod mysql {}
     #[doc = include_str!("../docs/nodes.md")]
     mod nodes {}
+    #[doc = include_str!("../docs/own-store.md")]
+    mod own_store {}
     #[cfg(all(feature = "mask", feature = "serde"))]
     #[doc = include_str!("../docs/public-ids.md")]
     mod public_ids {}

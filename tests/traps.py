@@ -20,6 +20,9 @@ LEASE, STORE = "src/ownership/lease/mod.rs", "src/simulation/store.rs"
 LOAD_GRANT = "let grant = PackedGrant(self.state.grant.load(Acquire));"
 LOAD_FLOOR = "let floor = Tick(self.state.floor.load(Relaxed));"
 SIMULATION = "--lib simulation::no_fault"
+KV_SESSION, KV_CHOICE = "src/store/key_value/session.rs", "src/store/key_value/choice.rs"
+KEY_VALUE = "--lib key_value::tests::"
+MYSQL, MYSQL_LOSS = "src/store/mysql/sql.rs", "--features cli --test key_value mysql_loss::on_mariadb"
 REDIS_CONNECTION = "src/store/redis/connection.rs"
 SERVE = "src/bin/snowmint/serve/"
 
@@ -153,6 +156,36 @@ TRAPS = [
      "if written.is_ready() {", "if true {", serve("absent_readers")),
     ("serve: a stop drops the requests in flight", SERVE + "connections.rs",
      "let _ = connection.await;", "", serve("sigterm_finishes")),
+    ("key-value: a claim ignores the lift", KV_SESSION,
+     "floor.max(self.time_of(lift))", "floor", SIMULATION),
+    ("key-value: a new identity is not a loss", KV_SESSION,
+     "old.history.identity != identity ||", "", SIMULATION),
+    ("key-value: a namespace that was lost whole looks new", KV_SESSION,
+     "filter(|_| is_new)", "filter(|_| false)", SIMULATION),
+    ("key-value: an owner who expired before a loss is spared", KV_SESSION,
+     "owner.expiry > head.history.lost_at", "owner.expiry.0 > 0", SIMULATION),
+    ("key-value: a try goes on under another identity", "src/store/key_value/link.rs",
+     "seen.identity != reading.identity", "seen.identity != reading.identity && false", KEY_VALUE),
+    ("key-value: a claim does not look for its own token", KV_CHOICE,
+     "slot.owned_by(self.token).is_some()", "slot.owned_by(Token(0)).is_some()", KEY_VALUE),
+    ("key-value: a crowd keeps to the lowest node", KV_CHOICE, "% equals", "% equals.min(1)", KEY_VALUE),
+    ("key-value: a node outside the range is granted", "src/store/key_value/link.rs",
+     ".filter(|node| nodes.contains(node))", "", KEY_VALUE),
+    ("key-value: a stale read passes for a loss", KV_SESSION, "if is_behind {", "if false {", KEY_VALUE),
+    ("key-value: a drop voids a claim that raced with it", KV_SESSION,
+     "expiry, holder }), 0);", "expiry, holder }), record.void_after);", KEY_VALUE),
+    ("MySQL: the identity is only the server's id", MYSQL,
+     "{uuid}, @@global.server_id, @@hostname, @@port, @@datadir,",
+     "LEFT({uuid}, 0), @@global.server_id,", MYSQL_LOSS),
+    ("MySQL: an emptied table looks new", "src/store/mysql/client.rs",
+     "Some(_) => Some(now),", "Some(_) => None,", MYSQL_LOSS),
+    ("MySQL: a replica that missed the tables looks new", MYSQL,
+     "@@global.gtid_slave_pos <> ''", "0", MYSQL_LOSS),
+    ("MySQL: commits that are not flushed are trusted", MYSQL, "UUID_SHORT() >> 24", "NULL", MYSQL_LOSS),
+    ("MySQL: a swap lands on another server", MYSQL, "{write} AND @snowmint_same", "{write}",
+     "--features cli --lib mysql_store_conforms_on_mariadb"),
+    ("Kubernetes: an update brings a deleted Lease back", "src/store/kubernetes/leases.rs",
+     "Some(uid.into())", "Some(uid[..0].into())", "--features cli --lib kubernetes_store_conforms"),
     ("sharers may differ in policy", "src/ownership/registry.rs",
      "entry.engine.rules.rollback != rules.rollback", "false", "--test core a_live_sharers"),
     ("a fork is not noticed", "src/fork/process.rs",

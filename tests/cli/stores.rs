@@ -107,7 +107,8 @@ fn a_mistyped_url_is_no_directory_and_no_message_has_its_password() {
     let (user, unused) = (User::new(), Port::reserve());
     let place = format!("me:hunter2@127.0.0.1:{}", unused.number());
     for (store, cause) in [
-        (format!("mysql://{place}/ids"), "postgres://"),
+        (format!("mongodb://{place}/ids"), "postgres://"),
+        (format!("mysql://{place}/ids"), "127.0.0.1"),
         (format!("postgres:/{place}"), "postgres://"),
         (place.clone(), "start it with ./"),
         ("password=hunter2".into(), "start it with ./"),

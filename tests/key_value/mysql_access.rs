@@ -36,7 +36,7 @@ fn on_mariadb() {
 }
 
 fn every_case(flavor: Flavor) {
-    let mut mysql = MySql::start_with(flavor, &["--skip-name-resolve"]);
+    let mut mysql = MySql::start(flavor);
     mysql.sql(&format!("CREATE USER ids IDENTIFIED BY '{SECRET}@/'"));
     let url = format!("mysql://ids:{SECRET}%40%2F@127.0.0.1:{}/ids", mysql.server.port());
     the_documented_tables_and_rights_are_enough(&mysql, &url);

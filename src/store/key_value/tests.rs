@@ -216,6 +216,41 @@ fn a_new_connection_starts_the_whole_call_again() {
     assert!(table.holder(2).claim(0..1).floor >= lift);
 }
 
+/// The first read goes to another server, whose record of the namespace has no lift.
+#[test]
+fn records_of_two_identities_are_not_mixed() {
+    struct BehindAProxy(Memory);
+    impl KeyValue for BehindAProxy {
+        type Connection = ();
+
+        fn connect(&self, _: Instant) -> Result<(), StoreError> {
+            Ok(())
+        }
+
+        fn read(&self, (): &mut (), keys: Keys<'_>, by: Instant) -> Result<Reading, StoreError> {
+            let is_first = self.0.state().stale.0 > 0;
+            let mut reading = self.0.read(&mut self.0.connect(by)?, keys, by)?;
+            reading.identity = reading.identity.filter(|_| !is_first).or(Some("standby".into()));
+            Ok(reading)
+        }
+
+        fn swap(&self, (): &mut (), swap: Swap<'_>, by: Instant) -> Result<bool, StoreError> {
+            self.0.swap(&mut self.0.connect(by)?, swap, by)
+        }
+    }
+    let table = Memory::default();
+    table.holder(1).use_up(0);
+    let before_the_lift = table.state().entries.clone();
+    let mut noticer = table.holder(2);
+    let request = GrantRequest { forgotten: Some(tick_in(5)), ..noticer.request() };
+    let lift = noticer.session.claim(Node(1)..Node(2), request).unwrap().unwrap().floor;
+
+    table.state().stale = (1, before_the_lift);
+    let scope = Scope { namespace: shop(), layout: Layout::CLASSIC, term: TERM, holder: "".into() };
+    let session = KeyValueStore::new(BehindAProxy(table.clone())).open(&scope).unwrap();
+    assert_eq!(Holder { session, ..table.holder(3) }.claim(2..3).floor, lift);
+}
+
 #[test]
 fn a_first_start_costs_no_lead_and_a_refused_call_lifts_nothing() {
     let table = Memory::default();

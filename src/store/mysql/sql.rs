@@ -24,6 +24,7 @@ pub(super) const LAST_LOSS: &str = "#loss";
 pub(super) const SET_UP: &str = "
     SET autocommit = 1, innodb_lock_wait_timeout = 3, lock_wait_timeout = 3,
         sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_select_limit = 18446744073709551615;
+    SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ;
     SELECT 'version', VERSION()";
 
 pub(super) const CREATE_TABLES: &str = include_str!("schema.sql");

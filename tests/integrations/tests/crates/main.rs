@@ -1,5 +1,7 @@
-//! IDs with other crates. The database tests start a PostgreSQL server each.
+//! IDs with other crates. The database tests start a server each.
 
+#[path = "../../../support/mysql.rs"]
+mod mysql;
 #[path = "../../../support/servers.rs"]
 mod servers;
 
@@ -7,6 +9,7 @@ mod with_bson;
 mod with_diesel;
 mod with_postgres_types;
 mod with_sea_orm;
+mod with_sqlx_on_mysql;
 mod with_utoipa;
 mod without_options;
 
