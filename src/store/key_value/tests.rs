@@ -26,6 +26,8 @@ use crate::{
 #[derive(Clone, Default)]
 pub(crate) struct Memory(Arc<Mutex<State>>);
 
+type Event = Box<dyn FnOnce() + Send>;
+
 #[derive(Default)]
 struct State {
     entries: BTreeMap<String, String>,
@@ -36,7 +38,7 @@ struct State {
     stale: (usize, BTreeMap<String, String>),
     loses_answers: bool,
     /// Runs just before the next swap of a key with this prefix.
-    interruption: Option<(&'static str, Box<dyn FnOnce() + Send>)>,
+    interruption: Option<(&'static str, Event)>,
     flaw: Option<Flaw>,
 }
 
