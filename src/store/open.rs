@@ -73,7 +73,7 @@ pub(crate) fn open_with(place: &Path, tls: TlsMeaning) -> Result<Arc<dyn Store>,
         #[cfg(feature = "kubernetes")]
         Some("kubernetes") => return Ok(Arc::new(super::KubernetesStore::new(url)?)),
         #[cfg(feature = "mysql")]
-        Some("mysql") => return Ok(Arc::new(super::MySqlStore::new(url)?)),
+        Some("mysql") => return Ok(Arc::new(super::MySqlStore::new(url)?.tls(tls))),
         #[cfg(feature = "postgres")]
         Some("postgres") => return Ok(Arc::new(super::PostgresStore::new(url)?.tls(tls))),
         #[cfg(feature = "redis")]

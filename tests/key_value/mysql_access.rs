@@ -125,6 +125,13 @@ fn tls_verifies_unless_told_otherwise(mysql: &mut MySql, url: &str) {
     }
     assert_refused(lease_at(&with("ssl-ca=$missing.pem")), Config, "missing.pem");
     relaxed("ssl-mode=REQUIRED").unwrap();
+    #[cfg(feature = "cli")]
+    crate::servers::run(
+        std::process::Command::new(env!("CARGO_BIN_EXE_snowmint"))
+            .env_clear()
+            .env("SNOWMINT_TLS", "libpq")
+            .args(["mint", "--store", &with("ssl-mode=REQUIRED")]),
+    );
     assert_refused(relaxed("ssl-mode=REQUIRED&ssl-ca=$stranger.pem"), Config, "UnknownIssuer");
     relaxed("ssl-mode=VERIFY_CA&ssl-ca=$ca.pem").unwrap();
 
