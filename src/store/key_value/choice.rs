@@ -15,7 +15,7 @@ pub(super) struct Wish<'a> {
     pub(super) now: UnixMs,
     /// No mark up to this one delays the claimer, so all of those rank the same.
     pub(super) good_enough: UnixMs,
-    /// How many of this call's tries have failed.
+    /// How many nodes this call has failed to take.
     pub(super) failures: u32,
 }
 

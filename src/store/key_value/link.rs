@@ -68,7 +68,7 @@ impl<K: KeyValue> Link<K> {
         let mut outcome = None;
         for number in (0..TRIES).take_while(|number| *number == 0 || Instant::now() < deadline) {
             let seen = None;
-            match attempt(&mut Try { store, connection: &mut connection, deadline, number, seen }) {
+            match attempt(&mut Try { store, connection: &mut connection, deadline, seen }) {
                 Ok(answer) => outcome = Some(Ok(answer)),
                 Err(Halt::Refused(error)) => outcome = Some(Err(error)),
                 Err(Halt::Outdated) => continue,
@@ -101,8 +101,6 @@ pub(super) struct Try<'a, K: KeyValue> {
     store: &'a K,
     connection: &'a mut K::Connection,
     deadline: Instant,
-    /// How many tries came before this one.
-    pub(super) number: u32,
     seen: Option<Seen>,
 }
 

@@ -46,8 +46,8 @@ impl<K: KeyValue> Session for KeyValueSession<K> {
         nodes: Range<Node>,
         request: GrantRequest,
     ) -> Result<Option<Grant>, StoreError> {
-        let began = Instant::now();
-        self.link.call(|store| self.holder.claim(store, &nodes, &request, began))
+        let (began, mut attempts) = (Instant::now(), 0);
+        self.link.call(|store| self.holder.claim(store, &nodes, &request, began, &mut attempts))
     }
 
     fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
@@ -71,12 +71,14 @@ struct Holder {
 }
 
 impl Holder {
+    /// `attempts` counts the nodes that this call has tried to take.
     fn claim<K: KeyValue>(
         &mut self,
         store: &mut Try<'_, K>,
         nodes: &Range<Node>,
         request: &GrantRequest,
         began: Instant,
+        attempts: &mut u32,
     ) -> Result<Option<Grant>, Halt> {
         let head = self.read_head(store)?;
         let (mut slots, was_used) = store.slots(&self.paths, nodes)?;
@@ -88,8 +90,9 @@ impl Holder {
         let lift = head.history.least_floor(geometry);
         let passed = Tick(geometry.tick_at(request.now).0.saturating_sub(1));
         let (token, good_enough) = (request.token, self.time_of(passed.max(lift)));
-        let wish = Wish { nodes, token, now, good_enough, failures: store.number };
+        let wish = Wish { nodes, token, now, good_enough, failures: *attempts };
         let Some(node) = wish.choose(&slots) else { return Ok(None) };
+        *attempts += 1;
 
         let found = slots.into_iter().find(|(other, _)| *other == node);
         let mut slot = found.map_or_else(Stored::default, |(_, slot)| slot);

@@ -313,6 +313,15 @@ fn claimers_that_lose_a_swap_spread_out() {
 }
 
 #[test]
+fn a_lost_swap_of_the_namespace_still_leads_to_the_lowest_node() {
+    for token in 1..=4 {
+        let table = Memory::default();
+        table.before_swap_of("namespaces/", |table| _ = table.holder(9).claim(100..101));
+        assert_eq!(table.holder(token).claim(0..64).node, Node(0));
+    }
+}
+
+#[test]
 fn no_answer_of_the_store_leads_to_a_node_that_was_not_asked_for() {
     let table = Memory::default();
     table.holder(1).use_up(900);
