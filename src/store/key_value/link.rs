@@ -66,7 +66,7 @@ impl<K: KeyValue> Link<K> {
         let mut is_old = old.is_some();
         let mut connection = old.map_or_else(|| store.connect(deadline), |(old, _)| Ok(old))?;
         let mut outcome = None;
-        for number in (0..TRIES).take_while(|number| *number == 0 || Instant::now() < deadline) {
+        for _ in (0..TRIES).take_while(|number| *number == 0 || Instant::now() < deadline) {
             let seen = None;
             match attempt(&mut Try { store, connection: &mut connection, deadline, seen }) {
                 Ok(answer) => outcome = Some(Ok(answer)),
