@@ -125,7 +125,7 @@ def test_the_signature_lists_every_setting():
     assert str(caught.value).split("there are ")[1].split(", ") == list(inspect.signature(Generator).parameters)
 
 
-@pytest.mark.parametrize("scheme", ["postgres", "redis"])
+@pytest.mark.parametrize("scheme", ["mysql", "postgres", "redis"])
 def test_a_store_that_is_down_is_reported_without_its_password(scheme):
     with socket.socket() as unheard, pytest.raises(snowmint.StoreError) as caught:
         unheard.bind(("127.0.0.1", 0))
