@@ -32,7 +32,7 @@ impl Args {
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Place {
-    /// Where nodes are leased: a directory, postgres://… or redis://… [env: SNOWMINT_STORE]
+    /// Where nodes are leased: a directory, or a postgres://, mysql://, redis:// or kubernetes:// URL [env: SNOWMINT_STORE]
     #[arg(long, value_name = "DIR|URL")]
     store: Option<PathBuf>,
     /// What sslmode=require means in the store's URL: verify-full checks the server's certificate,
