@@ -44,33 +44,19 @@ fn no_fault_repeats_an_id_and_minting_resumes() {
     }
     println!("{total:?}");
     if seeds().count() >= 1000 {
-        let Tally {
-            ids,
-            claims,
-            losses_of_node,
-            late_messages,
-            losses_of_data,
-            refusals,
-            lowered_marks,
-            explained_stops,
-            interrupted_calls,
-            stale_reads,
-            lost_swaps,
-            late_swaps_that_landed,
-        } = total;
         let all = [
-            ids,
-            claims,
-            losses_of_node,
-            late_messages,
-            losses_of_data,
-            refusals,
-            lowered_marks,
-            explained_stops,
-            interrupted_calls,
-            stale_reads,
-            lost_swaps,
-            late_swaps_that_landed,
+            total.ids,
+            total.claims,
+            total.losses_of_node,
+            total.late_messages,
+            total.losses_of_data,
+            total.refusals,
+            total.lowered_marks,
+            total.explained_stops,
+            total.interrupted_calls,
+            total.stale_reads,
+            total.lost_swaps,
+            total.late_swaps_that_landed,
         ];
         assert!(all.iter().all(|count| *count > 100), "a kind of event is too rare: {total:?}");
     }

@@ -13,19 +13,18 @@ const SCHEMES: &[(&str, &[&str])] = &[
     ("kubernetes", &["kubernetes"]),
     ("mysql", &["mysql", "mariadb"]),
     ("postgres", &["postgres", "postgresql"]),
-    (
-        "redis",
-        &[
-            "redis",
-            "rediss",
-            "redis+sentinel",
-            "rediss+sentinel",
-            "valkey",
-            "valkeys",
-            "unix",
-            "redis+unix",
-        ],
-    ),
+    ("redis", REDIS_SCHEMES),
+];
+
+pub(super) const REDIS_SCHEMES: &[&str] = &[
+    "redis",
+    "rediss",
+    "redis+sentinel",
+    "rediss+sentinel",
+    "valkey",
+    "valkeys",
+    "unix",
+    "redis+unix",
 ];
 
 /// Whether [`open`] takes `place` for a directory, and not for a server's address.

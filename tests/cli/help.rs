@@ -2,7 +2,19 @@ use crate::User;
 
 #[test]
 fn help_gives_an_example() {
-    for name in ["backfill", "bounds", "completions", "decode", "layout", "mint", "namespaces", "nodes", "repair", "serve", "sql"] {
+    for name in [
+        "backfill",
+        "bounds",
+        "completions",
+        "decode",
+        "layout",
+        "mint",
+        "namespaces",
+        "nodes",
+        "repair",
+        "serve",
+        "sql",
+    ] {
         let help = User::new().run(&format!("{name} --help")).ok();
         let (_, examples) = help.split_once("\nExample").unwrap();
         assert!(examples.contains(&format!("\n  snowmint {name} ")), "{help}");

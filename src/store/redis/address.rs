@@ -15,19 +15,9 @@ use super::{
 };
 use crate::store::{
     StoreError,
+    open::REDIS_SCHEMES,
     remote::{Tls, TlsMode, Url, bad_url},
 };
-
-const SCHEMES: &[&str] = &[
-    "redis",
-    "rediss",
-    "redis+sentinel",
-    "rediss+sentinel",
-    "valkey",
-    "valkeys",
-    "unix",
-    "redis+unix",
-];
 
 const SERVER_FORM: &str = "the form is redis://user:password@host:port/database";
 const SENTINEL_FORM: &str =
@@ -44,7 +34,7 @@ pub(super) struct Address {
 
 impl Address {
     pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
-        let (scheme, mut url) = Url::parse(url, SCHEMES)?;
+        let (scheme, mut url) = Url::parse(url, REDIS_SCHEMES)?;
         let secure = matches!(scheme, "rediss" | "rediss+sentinel" | "valkeys");
         let tls = Tls::take_from(&mut url, secure)?;
         // Nothing here needs RESP3.
