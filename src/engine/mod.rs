@@ -4,6 +4,9 @@ mod error;
 mod rollback;
 mod state;
 mod step;
+// loom-tests compiles this module too, but without `std`.
+#[cfg(all(test, feature = "std"))]
+mod tests;
 mod word;
 
 use alloc::sync::Arc;

@@ -1,0 +1,63 @@
+//! What only the crate's own clocks and the lease can reach. `tests/core` has the rest.
+
+use std::{collections::VecDeque, sync::Mutex, time::Duration};
+
+use super::*;
+use crate::layout::Layout;
+
+const T: u64 = 1_000_000;
+
+/// Gives these readings in turn, and panics if it is read once more.
+struct Readings(Mutex<VecDeque<u64>>);
+
+impl Clock for Readings {
+    fn unix_ms(&self) -> u64 {
+        self.0.lock().unwrap().pop_front().expect("the clock was read too often")
+    }
+
+    fn is_prompt(&self, _: Sealed) -> bool {
+        true
+    }
+}
+
+/// An engine that has minted one ID at `T` on node 5.
+fn started(rollback: Rollback) -> Engine {
+    let layout = Layout::builder().time(40).spare(1).node(4).sequence(4).epoch_unix_ms(0);
+    let engine =
+        Engine::new(Rules::new(layout.build().unwrap().geometry, rollback, Duration::ZERO, false));
+    assert!(!engine.has_grant());
+    engine.grant(Node(5), Tick(0), Tick(2 * T));
+    assert_eq!(mint(&engine, [T, T]), Ok(T));
+    engine
+}
+
+/// The tick of one ID, from a call that must use all of the readings.
+fn mint<const N: usize>(engine: &Engine, readings: [u64; N]) -> Result<u64, MintError> {
+    let clock = Readings(Mutex::new(readings.into()));
+    let run = engine.take(engine.try_same_tick(&clock, 1), &clock, 1)?;
+    assert_eq!(clock.0.into_inner().unwrap(), [], "a reading was not needed");
+    Ok(engine.rules.geometry.tick_in(run.first).0)
+}
+
+#[test]
+fn a_new_tick_takes_one_reading_and_a_long_step_forward_takes_two() {
+    assert_eq!(mint(&started(Rollback::Fail), [T + 1]), Ok(T + 1));
+    assert_eq!(mint(&started(Rollback::Fail), [T + 1000]), Ok(T + 1000));
+    assert_eq!(mint(&started(Rollback::Fail), [T + 1001, T + 2]), Ok(T + 2));
+    assert_eq!(mint(&started(Rollback::Fail), [T + 5000, T + 5001]), Ok(T + 5000));
+}
+
+#[test]
+fn a_revoked_engine_keeps_its_node_and_reports_its_highest_tick() {
+    let engine = started(Rollback::Spare);
+    assert_eq!(mint(&engine, [T - 9, T - 9]), Ok(T - 9));
+    assert_eq!(
+        (engine.has_grant(), engine.position(), engine.highest()),
+        (true, Tick(T - 9), Tick(T))
+    );
+
+    assert_eq!(engine.revoke(), Tick(T));
+    assert!(!engine.has_grant() && mint(&engine, [T, T]).is_err());
+    let view = engine.view(&Readings(Mutex::new([T].into())));
+    assert_eq!(view.grant.node(&engine.rules.geometry), Node(5));
+}
