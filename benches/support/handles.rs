@@ -19,6 +19,7 @@ static IDS: LazyLock<&Generator<TickerClock>> = LazyLock::new(|| bulk(TickerCloc
 thread_local! {
     static LOCAL: RefCell<Local<TickerClock>> = RefCell::new(IDS.local());
     static BASIC: Basic = Basic::new(0, ferroid_clock());
+    #[allow(clippy::missing_const_for_thread_local, reason = "it should start as the others do")]
     static COUNTER: RefCell<u64> = RefCell::new(black_box(0));
 }
 

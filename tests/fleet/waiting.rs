@@ -56,15 +56,19 @@ fn a_lock_timeout_is_retried() {
 #[test]
 fn a_claim_whose_answer_was_lost_is_found_and_kept() {
     let postgres = Postgres::start();
-    assert_works(&postgres.url());
+    let builder = || {
+        let builder = shared::builder(&postgres.url(), Layout::CLASSIC).unwrap().node(0);
+        builder.term(Duration::from_secs(600)).claim_timeout(Duration::from_secs(30))
+    };
+    // This records the term, so that the next commit is the claim itself.
+    builder().build().unwrap().close().unwrap();
     let set_standby = |name| {
         postgres.psql(&format!("ALTER SYSTEM SET synchronous_standby_names = '{name}'"));
         postgres.psql("SELECT pg_reload_conf()");
     };
     set_standby("absent");
     thread::sleep(Duration::from_millis(500));
-    let builder = shared::builder(&postgres.url(), Layout::CLASSIC).unwrap().node(0);
-    let builder = builder.term(Duration::from_secs(600)).claim_timeout(Duration::from_secs(30));
+    let builder = builder();
     let build = thread::spawn(|| builder.build());
     wait_until("the first claim has timed out, and a second waits behind it", || {
         postgres.psql("SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'") == "1"

@@ -17,15 +17,17 @@ struct Scripted {
     answer: Result<Option<Grant>, StoreError>,
     asked: Vec<(Option<Node>, GrantRequest)>,
     released: Vec<(Node, Token, Tick)>,
+    pools: Vec<Range<u64>>,
 }
 
 impl Session for Scripted {
     fn claim(
         &mut self,
-        _: Range<Node>,
+        nodes: Range<Node>,
         request: GrantRequest,
     ) -> Result<Option<Grant>, StoreError> {
         self.asked.push((None, request));
+        self.pools.push(nodes.start.0..nodes.end.0);
         self.answer.clone()
     }
 
@@ -62,7 +64,12 @@ impl Holder {
                 false,
             )),
             clock: ManualClock::at_unix_ms(NOW),
-            store: Scripted { answer: Ok(None), asked: Vec::new(), released: Vec::new() },
+            store: Scripted {
+                answer: Ok(None),
+                asked: Vec::new(),
+                released: Vec::new(),
+                pools: Vec::new(),
+            },
         }
     }
 
@@ -192,6 +199,22 @@ fn a_lease_is_renewed_every_five_seconds_whatever_its_term() {
     };
     let end = NOW + 600_000;
     assert_eq!([pause(capped(0, end, end)), pause(grant(0, end))], [5, 5]);
+}
+
+#[test]
+fn a_short_lease_is_renewed_six_times_a_term() {
+    let mut holder = Holder::new(0..8, 1, 0);
+    holder.lease.term = Duration::from_secs(6);
+    assert_eq!(holder.renew(grant(0, NOW + 6000)).1.at_most, Duration::from_secs(1));
+}
+
+#[test]
+fn after_a_loss_it_asks_for_its_own_node_before_any_other() {
+    let mut holder = Holder::new(0..8, 1, 0);
+    for answer in [grant(0, NOW + 30_000), Ok(None), Ok(None), grant(0, NOW + 30_000)] {
+        holder.renew(answer);
+    }
+    assert_eq!(holder.store.pools, [0..8, 5..6, 0..8, 5..6]);
 }
 
 #[test]
