@@ -35,7 +35,7 @@ fn started(rollback: Rollback) -> Engine {
 fn mint<const N: usize>(engine: &Engine, readings: [u64; N]) -> Result<u64, MintError> {
     let clock = Readings(Mutex::new(readings.into()));
     let run = engine.take(engine.try_same_tick(&clock, 1), &clock, 1)?;
-    assert_eq!(clock.0.into_inner().unwrap(), [], "a reading was not needed");
+    assert!(clock.0.into_inner().unwrap().is_empty(), "a reading was not needed");
     Ok(engine.rules.geometry.tick_in(run.first).0)
 }
 
