@@ -382,6 +382,13 @@ impl Fleet {
                 self.start(machine, Rollback::Continue);
             }
         }
+        // No correct clock writes a time that far ahead, and the calm is too short to wait it out.
+        let store = &self.network.store;
+        let in_store = self.table.as_ref().map_or(store.furthest_mark(), Table::furthest_time);
+        let in_hosts =
+            self.machines.iter().filter_map(|it| it.host.as_ref()).map(Host::furthest_time);
+        let was_ahead = in_hosts.fold(in_store, UnixMs::max) > store.now.plus(2 * GREATEST_TERM_MS);
+
         // A term for the dead holders to expire, and one for a floor to be passed.
         self.work_for(keep, 2 * GREATEST_TERM_MS + 5000, 250);
         for (machine, ids) in self.work_for(keep, 4000, 50).into_iter().enumerate() {
@@ -389,11 +396,6 @@ impl Fleet {
                 let Machine { clock, host: Some(host), .. } = &self.machines[machine] else {
                     unreachable!()
                 };
-                let store = &self.network.store;
-                let furthest =
-                    self.table.as_ref().map_or(store.furthest_mark(), Table::furthest_time);
-                let was_ahead =
-                    furthest.max(host.furthest_time()) > store.now.plus(GREATEST_TERM_MS);
                 let trusts_hosts = self.table.as_ref().is_some_and(|table| !table.has_clock);
                 assert!(
                     (self.hazard == Hazard::WrongClock || trusts_hosts) && was_ahead,
