@@ -19,7 +19,7 @@ use tokio_postgres::{
 use super::{hosts::Host, parameters};
 use crate::store::{
     StoreError, StoreErrorKind,
-    remote::{DEADLINE, PasswordSource, Tls, TlsMode, Url, bad_url},
+    remote::{CALL_LIMIT, PasswordSource, Tls, TlsMode, Url, bad_url},
 };
 
 /// The parameters that the client reads itself.
@@ -66,7 +66,7 @@ impl Address {
         if hosts.len() > 1 {
             // Neither a standby nor a dead address of one name may end the search.
             config.target_session_attrs(TargetSessionAttrs::ReadWrite);
-            config.connect_timeout(DEADLINE / hosts.len() as u32);
+            config.connect_timeout(CALL_LIMIT / hosts.len() as u32);
         }
         Ok(Self { hosts, config, tls, password: None, schema })
     }

@@ -20,14 +20,14 @@ use tokio::{
 use super::wire::{Dialer, Endpoint, Wire};
 use crate::store::{
     StoreErrorKind::Unavailable,
-    remote::{DEADLINE, Failure},
+    remote::{CALL_LIMIT, Failure},
 };
 
 /// How long the last majority has to answer again, before everyone is asked.
 const PATIENCE: Duration = Duration::from_millis(400);
 
 /// How long everyone has. It ends before the call's deadline, so that the error can name them.
-const LIMIT: Duration = DEADLINE.saturating_sub(Duration::from_secs(1));
+const LIMIT: Duration = CALL_LIMIT.saturating_sub(Duration::from_secs(1));
 
 pub(super) trait Question {
     type Answer: PartialEq + fmt::Display;

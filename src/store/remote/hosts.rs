@@ -7,12 +7,12 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
-use super::{DEADLINE, Failure};
+use super::{CALL_LIMIT, Failure};
 use crate::store::StoreErrorKind::Unavailable;
 
 /// Leaves time to report what the hosts said before the call's own deadline hides it.
 pub(in crate::store) const SEARCH_LIMIT: Duration =
-    DEADLINE.saturating_sub(Duration::from_millis(250));
+    CALL_LIMIT.saturating_sub(Duration::from_millis(250));
 
 /// The result of the first attempt that succeeds. Each comes with its host's name, for messages.
 ///
@@ -25,7 +25,7 @@ pub(in crate::store) async fn first_that_works<T: Send + 'static>(
         return attempts.remove(0).1.await;
     }
     // One share is kept for the request that follows.
-    let share = DEADLINE / (attempts.len() as u32 + 1);
+    let share = CALL_LIMIT / (attempts.len() as u32 + 1);
     let end = Instant::now() + SEARCH_LIMIT;
     let (mut running, mut failures) = (JoinSet::new(), Vec::new());
     let mut waiting = attempts.into_iter().enumerate();

@@ -30,7 +30,7 @@ use super::{
     skew,
 };
 pub(super) use super::{
-    protocol::{CALL_LIMIT as DEADLINE, DEFAULT_TERM},
+    protocol::{CALL_LIMIT, DEFAULT_TERM},
     skew::store_times,
 };
 use crate::layout::{Node, Tick};
