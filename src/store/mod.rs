@@ -8,7 +8,7 @@
 //! |---|---|---|---|
 //! | [`DirStore`] | | the processes of one host | 5 s |
 //! | `PostgresStore` | `postgres` | a fleet | 30 s |
-//! | `RedisStore` | `redis` | a fleet, with weaker guarantees | 30 s |
+//! | `RedisStore` | `redis` | a fleet, on Redis or Valkey | 30 s |
 //! | `MySqlStore` | `mysql` | a fleet, on MySQL or MariaDB | 30 s |
 //! | `KubernetesStore` | `kubernetes` | the pods of one cluster | 30 s |
 //! | [`KeyValueStore`] | | whatever shares a store of your own | 30 s |
