@@ -1,12 +1,13 @@
 //! From settings to a generator.
 
-use std::{any, format, ops::RangeInclusive, string::ToString};
+use std::{any, format, ops::RangeInclusive, string::ToString, time::SystemTime};
 
 use super::{ClockKind, Config, ConfigError, Nodes, Origin, Setting};
 use crate::{
     Builder, Generator, Layout, TypedGenerator, TypedId,
     clock::{AnyClock, SystemClock, TickerClock},
     node,
+    store::protocol::LONGEST_TERM,
 };
 
 impl Config {
@@ -16,13 +17,29 @@ impl Config {
     /// # Errors
     ///
     /// If there is neither a store nor a node, the store cannot be opened, or the builder fails.
+    /// Also if there is no store and `above` is over a day ahead of the clock.
     pub fn build(&self) -> Result<Generator<AnyClock>, ConfigError> {
         if self.store.is_none() && self.nodes.is_none() {
             let message = "neither a store nor a node is set; set `store` (SNOWMINT_STORE) to a \
                 directory or a URL, or `node` (SNOWMINT_NODE) to a node that no other process has";
             return Err(ConfigError::setting(Setting::Store.name(), message));
         }
+        if self.store.is_none() {
+            self.check_above()?;
+        }
         Ok(self.builder()?.build()?)
+    }
+
+    /// Settings outlast a restart. With no store, each restart would begin at the tick of `above`
+    /// until the clock had passed it, and for an ID of another layout that takes years.
+    fn check_above(&self) -> Result<(), ConfigError> {
+        let parts = self.above.and_then(|id| self.layout().decode(id).ok());
+        if parts.is_some_and(|parts| parts.time() > SystemTime::now() + LONGEST_TERM) {
+            let problem = "this ID is over a day ahead of the clock, so with no store every restart \
+                would repeat IDs; check that it has the generator's layout";
+            return Err(ConfigError::bad_value(Setting::Above.name(), problem));
+        }
+        Ok(())
     }
 
     /// Makes a generator of a type declared by [`typed_id!`](crate::typed_id). The layout is the

@@ -148,7 +148,11 @@ fn every_setting_is_a_flag_that_beats_its_variable() {
 fn above_and_spread_change_the_ids() {
     let user = User::new();
     let in_an_hour = (now_ms() + 3_600_000 - Layout::CLASSIC.epoch_unix_ms()) << 22;
-    assert!(user.run(&format!("mint --node 1 --above {in_an_hour}")).ids()[0].get() > in_an_hour);
+    let alone = user.run(&format!("mint --node 1 --above {in_an_hour}")).warned("can repeat them");
+    assert!(alone.trim().parse::<u64>().unwrap() > in_an_hour);
+    assert!(
+        user.run(&format!("mint --store ids --above {in_an_hour}")).ids()[0].get() > in_an_hour
+    );
 
     let all_start_at_zero = |flag: &str| {
         let first =

@@ -83,6 +83,14 @@ fn building_needs_a_store_or_a_node_that_fits() {
 }
 
 #[test]
+fn with_no_store_an_id_of_another_layout_for_above_is_refused() {
+    let tweet = "1240896780507553798";
+    let config = config(&[("node", "41"), ("above", tweet)]).unwrap();
+    assert_refused(config.build(), "above: this ID is over a day ahead");
+    assert!(config.with_layout(Layout::TWITTER).build().is_ok());
+}
+
+#[test]
 fn a_store_with_no_nodes_leases_any_of_them() {
     let directory = tempfile::tempdir().unwrap();
     let settings =

@@ -1,5 +1,7 @@
 //! The flags of the commands that mint: one for each setting of [`Config`].
 
+use std::time::Duration;
+
 use snowmint::{Config, Generator, Layout, clock::AnyClock};
 
 use crate::{
@@ -76,7 +78,7 @@ impl Args {
 }
 
 /// Builds the generator, on the default store if `config` has neither a store nor a node. It warns
-/// if that makes a new namespace beside others.
+/// if that makes a new namespace beside others, or if the next run could repeat this one's IDs.
 pub fn build(mut config: Config) -> Result<Generator<AnyClock>> {
     if !config.has_store() && config.node().is_none() {
         let directory = store::local(&config.layout())?;
@@ -87,5 +89,13 @@ pub fn build(mut config: Config) -> Result<Generator<AnyClock>> {
     let warning = store.and_then(|store| store::new_namespace_warning(&store, config.namespace()));
     let ids = builder.build()?;
     warning.into_iter().for_each(report);
+    let lead = ids.health().lead();
+    if !config.has_store() && lead > Duration::from_secs(1) {
+        report(format_args!(
+            "warning: the IDs start {} s ahead of the clock, and there is no store, so another run \
+             within that time can repeat them; give --store",
+            lead.as_secs()
+        ));
+    }
     Ok(ids)
 }
