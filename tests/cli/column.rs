@@ -122,3 +122,17 @@ fn standard_input_is_read_past_the_rows_that_were_sampled() {
     let ran = User::new().run_on("decode --layout twitter --column id", text);
     assert_eq!((ran.status, ran.table_ids()), (Some(0), vec![TWEETS[0]; 40_000]));
 }
+
+#[test]
+fn a_stray_quote_does_not_swallow_the_rows_below_it() {
+    for text in [
+        "id\tnote\n$A\t\"Great day\n$B\tx\n$C\tsaid \"hi\"\n",
+        "id,note\n$A,\"cut off\n$B,\"x\"\n$C,\"y\"\n",
+        "id,note,more\n$A,\"two\nlines\",\"cut off\n$B,\"x\",y\n",
+    ] {
+        decode("id", text).assert_refused("line 2: a quote is never closed");
+    }
+    // Within one line, a stray quote loses no row.
+    let text = "id\tnote\n$A\t\"Great\" day\n$B\t5\" disk\n$C\t\"a\n\"\"b\"\"\"\n";
+    assert_all_read(decode("id", text), text);
+}

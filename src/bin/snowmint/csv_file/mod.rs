@@ -146,10 +146,15 @@ impl<'a> CsvFile<'a> {
                 return Ok(false);
             }
             let source = self.reader.get_ref();
+            let place = Place::Line(self.path, source.row_line());
             if source.is_cut_short() {
-                let place = Place::Line(self.path, source.row_line());
                 let limit = source::MAX_ROW_LEN >> 20;
                 let cause = format!("a quote is never closed, or the row is over {limit} MiB");
+                return Err(format!("{place}: {cause}").into());
+            }
+            if has_stray_quote(&self.record, source.row()) {
+                let cause = "a quote is never closed, or one inside its cell is not doubled; \
+                    export the file as CSV with quoting";
                 return Err(format!("{place}: {cause}").into());
             }
             if !self.record.iter().all(is_blank) {
@@ -165,6 +170,22 @@ fn parser<R: Read>(separator: u8, input: R) -> csv::Reader<R> {
         .has_headers(false)
         .flexible(true)
         .from_reader(input)
+}
+
+/// Whether a cell runs over several lines without being properly quoted. The parser lets any later
+/// quote close a stray one, which turns all the rows between the two into one cell.
+fn has_stray_quote(record: &ByteRecord, row: &[u8]) -> bool {
+    let has_line_end = |bytes: &[u8]| bytes.iter().any(lines::is_line_end);
+    if !has_line_end(row) {
+        return false;
+    }
+    let row = String::from_utf8_lossy(row);
+    let mut cells = record.iter().filter(|cell| has_line_end(cell));
+    let after_cells = cells.try_fold(&*row, |rest, cell| {
+        let properly_quoted = format!("\"{}\"", String::from_utf8_lossy(cell).replace('"', "\"\""));
+        rest.split_once(&properly_quoted).map(|(_, after)| after)
+    });
+    after_cells.is_none()
 }
 
 fn is_blank(cell: &[u8]) -> bool {
