@@ -68,6 +68,10 @@ fn a_damaged_first_row_is_not_taken_for_a_header() {
         ("1.3E+18,x\n$A,y\n", "line 1: \"1.3E+18\": a floating"),
         ("id,\nNULL,0\n$A,1\n", "line 2: \"NULL\""),
         ("id,note\nNULL,x\n$A,y\n", "line 2: \"NULL\""),
+        ("id,note\nlost,x\n$A,y\n", "line 2: \"lost\""),
+        ("id\nNULL\n$A\n", "line 2: \"NULL\""),
+        ("\\N\t7\n$A\t8\n", "line 1: \"\\\\N\""),
+        ("https://example.com/$B,x\n$A,y\n", "line 1: \"https:"),
     ] {
         let ran = decode("1", text);
         assert_eq!((ran.status, ran.table_ids()), (Some(1), vec![TWEETS[0]]));
@@ -135,4 +139,11 @@ fn a_stray_quote_does_not_swallow_the_rows_below_it() {
     // Within one line, a stray quote loses no row.
     let text = "id\tnote\n$A\t\"Great\" day\n$B\t5\" disk\n$C\t\"a\n\"\"b\"\"\"\n";
     assert_all_read(decode("id", text), text);
+}
+
+#[test]
+fn a_repeated_header_hides_no_row_above_it() {
+    let ran = decode("id", "id,note\n1.3E+18,x\nid,note\n$A,y\n");
+    assert_eq!((ran.status, ran.table_ids()), (Some(1), vec![TWEETS[0]]));
+    assert!(ran.err.contains("line 2: \"1.3E+18\""), "{}", ran.err);
 }

@@ -12,6 +12,10 @@ const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 const SAMPLE_ROWS: usize = 200;
 /// How many columns an error lists.
 const MAX_LISTED: usize = 50;
+/// What databases and data tools write for a missing value.
+const NULLS: [&str; 8] = ["NULL", "\\N", "None", "NA", "N/A", "#N/A", "NaN", "NaT"];
+/// A cell with more digits than this holds an ID or a time, and is not a column's name.
+const MAX_NAME_DIGITS: usize = 9;
 
 type Cells = Vec<String>;
 type IsValue<'a> = &'a dyn Fn(&str) -> bool;
@@ -79,15 +83,18 @@ impl Sample {
         Shape { separator: self.separator, index, top_rows: header_row + 1, header }
     }
 
-    /// One for each row that has the name.
+    /// One for each row that has the name, but none for a header that is repeated below some data,
+    /// as in files that were joined.
     fn shapes_with_name(&self, name: &str) -> Vec<Shape> {
         let shape = |(number, row): (usize, &Cells)| {
             Some(self.shape_below(number, row.iter().position(|cell| is_same_name(cell, name))?))
         };
-        self.rows.iter().enumerate().filter_map(shape).collect()
+        let is_new =
+            |&(number, row): &(usize, &Cells)| !self.rows[..number.saturating_sub(1)].contains(row);
+        self.rows.iter().enumerate().filter(is_new).filter_map(shape).collect()
     }
 
-    /// With no name to look for, the header is a row above the first value that has a word
+    /// With no name to look for, the header is a row above the first value that has a name
     /// in the column. `None` if no row has the column.
     fn shape_with_index(&self, index: usize, is_value: IsValue) -> Option<Shape> {
         let has = |row: &Cells, test: IsValue| row.get(index).is_some_and(|cell| test(cell));
@@ -97,7 +104,7 @@ impl Sample {
         let above = &self.rows[..first + usize::from(first_value.is_none())];
         let data = &self.rows[first];
 
-        let could_be_header = |row: &Cells| has(row, &is_word) && fits(data, row.len());
+        let could_be_header = |row: &Cells| has(row, &could_be_name) && fits(data, row.len());
         let candidates = (0..above.len()).filter(|&number| could_be_header(&above[number]));
         let header = candidates
             .reduce(|best, next| if is_title_of(&above[best], &above[next]) { next } else { best });
@@ -134,8 +141,16 @@ fn is_word(cell: &str) -> bool {
     cell.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_alphabetic)
 }
 
+/// A row of data that is taken for the header is lost without a report, so this leaves out the
+/// words that data is known to hold.
+fn could_be_name(cell: &str) -> bool {
+    is_word(cell)
+        && cell.bytes().filter(u8::is_ascii_digit).count() <= MAX_NAME_DIGITS
+        && !NULLS.iter().any(|null| is_same_name(cell, null))
+}
+
 /// Whether `upper` is a title and `lower` the header. If not, `upper` is the header and `lower` is
-/// data with a word such as NULL in the column.
+/// data with a word in the column.
 fn is_title_of(upper: &[String], lower: &[String]) -> bool {
     let has_only_names = lower.iter().all(|cell| is_word(cell) || format::is_blank(cell));
     has_only_names && (filled(upper) == 1 || filled(upper) < filled(lower))
