@@ -101,3 +101,17 @@ fn bad_settings_are_refused_before_any_output() {
             .assert_refused(cause);
     }
 }
+
+#[test]
+fn the_output_of_a_run_that_refused_rows_serves_as_existing() {
+    let user = User::new();
+    let line = format!("{BACKFILL} --column at");
+    let first = user.run_on(&line, "at,note\n1500000000s,tea\n1500000000s,tea, green\n");
+    assert_eq!(first.status, Some(1));
+    fs::write(user.home().join("first.csv"), first.out).unwrap();
+    let mended = "1500000000s,\"tea, green\"";
+    assert_eq!(
+        user.run_on(&format!("{line} --existing first.csv"), format!("at,note\n{mended}")).ok(),
+        format!("snowflake_id,at,note\n{},{mended}\n", id(TIME, 1))
+    );
+}

@@ -121,8 +121,13 @@ impl Args {
 fn exclude(past: &mut Backfill, path: &Path, layout: &Layout, nodes: &Range<u64>) -> Result {
     let read = |text: &str| Format::Decimal.read(text);
     let mut file = CsvFile::open(Some(path), &Column::Index(0), |text| read(text).is_ok())?;
+    let separator = file.separator();
     let mut has_own_id = false;
     while let Some(row) = file.next_row()? {
+        // An earlier run copied the rows that it refused, with all their faults, after an empty cell.
+        if row.bytes.starts_with(&[separator]) {
+            continue;
+        }
         let text = row.cell.map_err(|cause| format!("{}: {cause}", row.place))?;
         if format::is_blank(&text) {
             continue;
