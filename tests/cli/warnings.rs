@@ -67,3 +67,10 @@ fn the_ids_of_a_quiet_generator_are_not_called_rounded() {
         decode(&layout.to_string(), (0..50).map(id)).ok();
     }
 }
+
+#[test]
+fn backfilled_ids_that_happen_to_end_in_zeros_are_not_called_rounded() {
+    let id = |n: u64| Layout::DISCORD.compose(1_500_000_000_000 + n * 1000, 1000, 0).unwrap();
+    assert!((0..50).all(|n| id(n).to_string().ends_with("000")));
+    decode("discord", (0..50).map(id)).ok();
+}

@@ -11,6 +11,8 @@ use crate::fields;
 const ENOUGH_ODDS: u64 = 500;
 /// How many significant digits a spreadsheet keeps.
 const SPREADSHEET_DIGITS: u32 = 15;
+/// Rounding to decimal digits seldom leaves this many low bits at zero. A sequence of 0 does.
+const ZERO_SEQUENCE_BITS: u32 = 10;
 
 pub struct Rounding {
     /// For each field, how many bits are below it.
@@ -71,5 +73,9 @@ impl Rounding {
 fn spreadsheet_odds(id: u64) -> u64 {
     let digits = id.checked_ilog10().unwrap_or(0) + 1;
     let step = 10_u64.pow(digits.saturating_sub(SPREADSHEET_DIGITS));
-    if id.is_multiple_of(step) { step } else { 0 }
+    if !id.is_multiple_of(step) {
+        return 0;
+    }
+    // Real IDs can all end in zeros too, such as those of whole seconds on node 1000.
+    if id.trailing_zeros() >= ZERO_SEQUENCE_BITS { 1 } else { step }
 }
