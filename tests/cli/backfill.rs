@@ -81,6 +81,11 @@ fn a_second_run_repeats_no_existing_id() {
     );
 
     run("--existing in.csv").warned("no ID in the first column of in.csv");
+    save(
+        "sheet.txt",
+        &[0, 1, 2].map(|n| id(TIME + n, 0).next_multiple_of(1000).to_string()).join("\n"),
+    );
+    run("--existing sheet.txt").warned("sheet.txt looks rounded by a spreadsheet");
     save("rounded.txt", "8.85690E+17\n");
     run("--existing rounded.txt").assert_refused("rounded.txt, line 1");
 }

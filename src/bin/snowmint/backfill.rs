@@ -13,6 +13,7 @@ use snowmint::{Backfill, BackfillError, Id, Layout};
 use crate::{
     Result,
     csv_file::{Column, CsvFile},
+    decode::rounding::Rounding,
     format::{self, Format},
     refusals::{Refusals, quoted},
     report,
@@ -123,6 +124,7 @@ fn exclude(past: &mut Backfill, path: &Path, layout: &Layout, nodes: &Range<u64>
     let mut file = CsvFile::open(Some(path), &Column::Index(0), |text| read(text).is_ok())?;
     let separator = file.separator();
     let mut has_own_id = false;
+    let mut rounding = Rounding::new(layout);
     while let Some(row) = file.next_row()? {
         // An earlier run copied the rows that it refused, with all their faults, after an empty cell.
         if row.bytes.starts_with(&[separator]) {
@@ -135,9 +137,16 @@ fn exclude(past: &mut Backfill, path: &Path, layout: &Layout, nodes: &Range<u64>
         let id =
             read(&text).map_err(|error| format!("{}: {}: {error}", row.place, quoted(&text)))?;
         has_own_id |= layout.decode(id).is_ok_and(|parts| nodes.contains(&parts.node()));
+        rounding.add(id);
         past.exclude([id]);
     }
-    if !has_own_id {
+    if let Some(culprit) = rounding.culprit() {
+        report(format_args!(
+            "warning: every ID in {} looks rounded by {culprit}, so this run may repeat the real \
+            ones; export the IDs again, as text",
+            path.display()
+        ));
+    } else if !has_own_id {
         report(format_args!(
             "warning: no ID in the first column of {} is on the nodes {nodes:?}; check the file",
             path.display()

@@ -3,7 +3,7 @@
 mod find;
 pub mod output;
 mod plausible;
-mod rounding;
+pub mod rounding;
 mod scan;
 mod warnings;
 
