@@ -120,3 +120,12 @@ fn the_output_of_a_run_that_refused_rows_serves_as_existing() {
         format!("snowflake_id,at,note\n{},{mended}\n", id(TIME, 1))
     );
 }
+
+#[test]
+fn decimal_commas_do_not_split_a_file_that_has_no_header() {
+    for separator in [';', '\t'] {
+        let row = format!("2017-07-14 02:40:00,123{separator}1,5\n");
+        let out = User::new().run_on(&format!("{BACKFILL} --column 1 --zone UTC"), &row).ok();
+        assert_eq!(out, format!("{}{separator}{row}", id(TIME + 123, 0)));
+    }
+}

@@ -74,6 +74,8 @@ fn a_zone_that_leaves_a_doubt_is_refused() {
         ("2026-03-29T02:30[Europe/Berlin]", "ambiguous"),
         ("2026-10-25T02:30[Europe/Berlin]", "ambiguous"),
         ("2026-03-01[Asia/Shangai]", "Asia/Shangai"),
+        ("2026-02-30", "the calendar has no day 2026-02-30"),
+        ("2026-25-03 12:00 UTC", "the calendar has no day 2026-25-03"),
         ("Wed, 1 Jul 2026 12:00:00 CEST", "write a time with its offset"),
         ("1 Jul 2026 12:00:00", "write a time with its offset"),
         ("2026-07-01 12:00:00 CST", "write a time with its offset"),

@@ -6,7 +6,7 @@
 use super::{Column, is_blank, parser};
 use crate::{format, refusals::quoted, settings::bare};
 
-/// Of two that do equally well the later wins, as commas are the most common within cells.
+/// Of two that do equally well, the later wins.
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// How many rows are looked at.
 const SAMPLE_ROWS: usize = 200;
@@ -58,6 +58,8 @@ impl Shape {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Score {
     values: usize,
+    /// Commas are common within cells, as in `1,5`, so they count for less than the other separators.
+    is_split_without_commas: bool,
     columns: usize,
     /// A file of one column shows no separator, and is taken to be CSV.
     is_one_column_csv: bool,
@@ -124,6 +126,7 @@ impl Sample {
         let columns = shape.header.as_ref().or(data.first()).map_or(0, |row| filled(row));
         Score {
             values: cells.filter(|cell| is_value(cell)).count(),
+            is_split_without_commas: columns > 1 && self.separator != b',',
             columns,
             is_one_column_csv: columns == 1 && self.separator == b',',
         }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use jiff::{
     Timestamp,
+    civil::Date,
     fmt::{rfc2822, temporal::Pieces},
     tz::TimeZone,
 };
@@ -23,6 +24,7 @@ pub enum TimeError {
     UnknownForm,
     NoZone,
     WrongUnit,
+    NoSuchDay(String),
     /// A zone that is unknown, or a time that its zone has twice or not at all.
     Calendar(jiff::Error),
 }
@@ -44,6 +46,7 @@ impl fmt::Display for TimeError {
             Self::WrongUnit => f.write_str(
                 "a Unix time has 9 to 11 digits in s, and more in ms; check the unit, or write a date",
             ),
+            Self::NoSuchDay(day) => write!(f, "the calendar has no day {day}; write YYYY-MM-DD"),
             Self::Calendar(error) => error.fmt(f),
         }
     }
@@ -65,7 +68,15 @@ pub fn read(text: &str, edge: Edge, zone: Option<&TimeZone>) -> Result<i64, Time
     if let Ok(pieces) = Pieces::parse(&with_zone_attached(text)) {
         return from_pieces(&pieces, edge, zone);
     }
-    with_month_name(text).map(Timestamp::as_millisecond).ok_or(TimeError::UnknownForm)
+    with_month_name(text).map(Timestamp::as_millisecond).ok_or_else(|| why_unread(text))
+}
+
+fn why_unread(text: &str) -> TimeError {
+    let looks_like_a_day = |start: &&str| start.split('-').map(str::len).eq([4, 2, 2]);
+    match text.get(..10).filter(looks_like_a_day) {
+        Some(day) if day.parse::<Date>().is_err() => TimeError::NoSuchDay(day.into()),
+        _ => TimeError::UnknownForm,
+    }
 }
 
 fn from_pieces(pieces: &Pieces, edge: Edge, zone: Option<&TimeZone>) -> Result<i64, TimeError> {
