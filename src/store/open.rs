@@ -2,7 +2,7 @@
 
 use std::{
     format,
-    path::{Component, Path},
+    path::{self, Component, Path},
     sync::Arc,
 };
 
@@ -30,7 +30,24 @@ pub(super) const REDIS_SCHEMES: &[&str] = &[
 /// Whether [`open`] takes `place` for a directory, and not for a server's address.
 pub(crate) fn is_directory(place: &Path) -> bool {
     let Some(Component::Normal(first)) = place.components().next() else { return true };
-    !first.to_string_lossy().contains([':', '=', '@']) && !place.to_string_lossy().contains("://")
+    let whole = place.to_string_lossy();
+    let text = crate::id::unwrapped(&whole);
+    let lacks_colon = text
+        .split_once("//")
+        .is_some_and(|(start, _)| feature_for(start.trim_end_matches(';')).is_some());
+    let is_address = first.to_string_lossy().contains([':', '=', '@']) || text.contains("://");
+    !(is_address || lacks_colon || is_variable(text))
+}
+
+/// Kubernetes and files of variables pass on `$(DATABASE_URL)` and its like as they are written.
+fn is_variable(text: &str) -> bool {
+    text.starts_with('$') && !text.contains(path::is_separator)
+}
+
+/// The feature whose store has URLs with this scheme.
+fn feature_for(scheme: &str) -> Option<&'static str> {
+    let has_it = |schemes: &[&str]| schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme));
+    SCHEMES.iter().find(|(_, schemes)| has_it(schemes)).map(|(feature, _)| *feature)
 }
 
 /// The store at `place`: a directory, or the URL of any store whose feature is on. It does not
@@ -48,9 +65,9 @@ pub(crate) fn is_directory(place: &Path) -> bool {
 ///
 /// # Errors
 ///
-/// If the URL cannot be used, or its store's feature is off. A mistyped URL is an error too, and
-/// never becomes a directory, which would cover only one host. So write `./` before a relative
-/// directory whose name has `:`, `=` or `@`.
+/// If the URL cannot be used, or its store's feature is off. What looks like a mistyped URL or an
+/// unexpanded variable is an error too, because as a directory it would cover only one host. So
+/// write `./` before a relative directory whose name has `:`, `=` or `@`, or starts with `$`.
 pub fn open(place: impl AsRef<Path>) -> Result<Arc<dyn Store>, StoreError> {
     open_with(place.as_ref(), TlsMeaning::default())
 }
@@ -63,12 +80,8 @@ pub(crate) fn open_with(place: &Path, tls: TlsMeaning) -> Result<Arc<dyn Store>,
     }
     let text = place.to_string_lossy();
     let url = crate::id::unwrapped(&text);
-    let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    let known = SCHEMES
-        .iter()
-        .find(|(_, schemes)| scheme.as_deref().is_some_and(|it| schemes.contains(&it)));
     // No message quotes `place`, which may hold a password.
-    let message = match known.map(|(feature, _)| *feature) {
+    let message = match url.split_once("://").and_then(|(scheme, _)| feature_for(scheme)) {
         #[cfg(feature = "kubernetes")]
         Some("kubernetes") => return Ok(Arc::new(super::KubernetesStore::new(url)?)),
         #[cfg(feature = "mysql")]
@@ -79,6 +92,9 @@ pub(crate) fn open_with(place: &Path, tls: TlsMeaning) -> Result<Arc<dyn Store>,
         Some("redis") => return Ok(Arc::new(super::RedisStore::new(url)?.tls(tls))),
         Some(feature) => {
             format!("this store needs snowmint's feature `{feature}`; turn it on in Cargo.toml")
+        }
+        None if is_variable(url) => {
+            "the store looks like a variable that was not expanded; give its value, or if it is a directory, start it with ./".into()
         }
         None => {
             let starts = SCHEMES.iter().map(|(_, schemes)| format!("{}://", schemes[0]));

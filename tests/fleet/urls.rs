@@ -2,7 +2,7 @@
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
-use snowmint::store::{PostgresStore, RedisStore, StoreErrorKind::Config, TlsMeaning};
+use snowmint::store::{self, PostgresStore, RedisStore, StoreErrorKind::Config, TlsMeaning};
 
 use crate::assert_refused;
 
@@ -49,6 +49,19 @@ fn a_wrong_url_is_refused() {
         "%26",
     );
     assert_refused(RedisStore::new("unix:///redis.sock?tls=true"), Config, "TLS");
+}
+
+#[test]
+fn a_url_without_its_colon_or_an_unexpanded_variable_is_no_directory() {
+    for place in ["postgres//app:hunter2@db/shop", " 'Redis//cache'", "rediss;//cache:6380/0"] {
+        assert_refused(store::open(place), Config, "start it with ./");
+    }
+    for place in ["$DATABASE_URL", "${REDIS_URL}", "\"$(DATABASE_URL)\""] {
+        assert_refused(store::open(place), Config, "a variable that was not expanded");
+    }
+    for place in ["postgres", "redis/ids", "state//ids", "./redis//ids", "./$IDS", "$HOME/ids"] {
+        assert!(format!("{:?}", store::open(place).unwrap()).starts_with("DirStore"), "{place}");
+    }
 }
 
 #[test]
