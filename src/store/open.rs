@@ -31,12 +31,17 @@ pub(super) const REDIS_SCHEMES: &[&str] = &[
 pub(crate) fn is_directory(place: &Path) -> bool {
     let Some(Component::Normal(first)) = place.components().next() else { return true };
     let whole = place.to_string_lossy();
-    let text = crate::id::unwrapped(&whole);
+    let text = unquoted(&whole);
     let lacks_colon = text
         .split_once("//")
         .is_some_and(|(start, _)| feature_for(start.trim_end_matches(';')).is_some());
     let is_address = first.to_string_lossy().contains([':', '=', '@']) || text.contains("://");
     !(is_address || lacks_colon || is_variable(text))
+}
+
+/// A shell or a file of variables can leave quotes around a URL, and not always one pair.
+fn unquoted(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || "\"'“”‘’\u{feff}\u{200b}".contains(c))
 }
 
 /// Kubernetes and files of variables pass on `$(DATABASE_URL)` and its like as they are written.
@@ -79,7 +84,7 @@ pub(crate) fn open_with(place: &Path, tls: TlsMeaning) -> Result<Arc<dyn Store>,
         return Ok(Arc::new(DirStore::new(place)));
     }
     let text = place.to_string_lossy();
-    let url = crate::id::unwrapped(&text);
+    let url = unquoted(&text);
     // No message quotes `place`, which may hold a password.
     let message = match url.split_once("://").and_then(|(scheme, _)| feature_for(scheme)) {
         #[cfg(feature = "kubernetes")]

@@ -64,6 +64,15 @@ fn a_url_without_its_colon_or_an_unexpanded_variable_is_no_directory() {
     }
 }
 
+/// The `--store` of release 0.1 takes these.
+#[test]
+fn quotes_around_a_url_need_not_be_one_pair() {
+    for place in ["\"'redis://cache/1'\"", "'redis://cache/1", "redis://cache/1\"\r\n"] {
+        let store = store::open(place).unwrap();
+        assert_eq!(format!("{store:?}"), "RedisStore(Redis at cache:6379)");
+    }
+}
+
 #[test]
 fn debug_shows_the_server_and_not_the_password() {
     let postgres = |url| format!("{:?}", PostgresStore::new(url).unwrap());
