@@ -5,10 +5,10 @@ use std::{collections::BTreeSet, thread, time::Duration};
 use snowmint::clock::{Clock, SystemClock};
 
 use crate::{
-    assert_works, connect, on_both,
+    assert_works, cases, connect, on_both,
     servers::Postgres,
     wait_until,
-    worker::{Job, Worker, assert_no_duplicates, finish_with_no_duplicates, layout},
+    worker::{Job, assert_no_duplicates, finish_with_no_duplicates, layout},
 };
 
 /// The server is new, so they also race to make the tables and the namespace.
@@ -16,16 +16,7 @@ use crate::{
 fn thirty_two_processes_claim_at_once_and_get_different_nodes() {
     on_both(|shared| {
         let job = Job { claim_timeout: Duration::from_secs(1), ..Job::new(shared.url(), 32) };
-        let mut workers = [(); 32].map(|()| job.spawn());
-        workers.iter().for_each(Worker::wait_until_ready);
-        workers.iter_mut().for_each(Worker::go);
-        for worker in &workers {
-            worker.wait_for_start();
-            assert_eq!(worker.failure(), None);
-        }
-        workers[31].mint_a_while();
-        assert_eq!(BTreeSet::from_iter(workers.iter().map(Worker::node)), (0..32).collect());
-        finish_with_no_duplicates(workers);
+        finish_with_no_duplicates(cases::fill_the_pool_at_once(&job));
         assert!(shared.list().iter().all(|record| record.holder().is_none()));
     });
 }

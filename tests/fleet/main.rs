@@ -17,6 +17,7 @@ mod servers;
 #[path = "../support/shared.rs"]
 mod shared;
 
+mod cases;
 mod certificates;
 mod claims;
 mod clocks;

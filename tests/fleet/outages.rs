@@ -5,11 +5,10 @@ use std::{thread::sleep, time::Duration};
 use snowmint::{Layout, store::StoreErrorKind};
 
 use crate::{
-    assert_refused, assert_works, connect, on_both,
+    assert_refused, assert_works, cases, connect, on_both,
     proxy::Proxy,
     servers::Postgres,
     shared::{self, Shared},
-    wait_until,
     worker::{Job, finish_with_no_duplicates, layout},
 };
 
@@ -76,20 +75,7 @@ fn a_silence_longer_than_the_term_gives_errors_to_retry_and_then_recovery() {
         shared.establish("default", layout());
         let proxy = Proxy::to(shared.server().port());
         let job = Job { term: Some(Duration::from_secs(3)), ..Job::new(shared.url(), 1) };
-        let cut_off = Job { url: shared.url_through(proxy.port()), pool: 2, ..job.clone() }.start();
-        proxy.set_silent(true);
-
-        let successor = job.start();
-        wait_until("calls are refused, and the health says why", || {
-            let last = cut_off.refusals().pop().unwrap_or_default();
-            last.contains("GrantEnded") && last.contains("Unavailable")
-        });
-        assert!(cut_off.time() < successor.minted()[0].1);
-
-        proxy.set_silent(false);
-        cut_off.mint_past(successor.time());
-        assert_eq!([cut_off.node(), successor.node()], [1, 0]);
-        finish_with_no_duplicates([cut_off, successor]);
+        cases::outlast_a_silence(&job, &proxy, shared.url_through(proxy.port()));
     });
 }
 

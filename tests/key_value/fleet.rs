@@ -1,6 +1,6 @@
 //! What every store must bear: crowds, kills, pauses, outages, restarts and repairs.
 
-use std::{collections::BTreeSet, thread, time::Duration};
+use std::{thread, time::Duration};
 
 use snowmint::{
     Generator, Layout,
@@ -8,7 +8,7 @@ use snowmint::{
 };
 
 use crate::{
-    assert_refused, job,
+    assert_refused, cases, job,
     kubernetes::Kubernetes,
     mysql::{Flavor, MySql},
     on_key_value::OnKeyValue,
@@ -65,15 +65,7 @@ fn a_wrong_clock_is_refused_and_changes_nothing(server: &OnKeyValue) {
 /// The server is new, so they also race to make the tables and the namespace.
 fn thirty_two_processes_claim_at_once(server: &OnKeyValue) {
     let job = Job::new(server.url(), 32);
-    let mut workers = [(); 32].map(|()| job.spawn());
-    workers.iter().for_each(Worker::wait_until_ready);
-    workers.iter_mut().for_each(Worker::go);
-    for worker in &workers {
-        worker.wait_for_start();
-        assert_eq!(worker.failure(), None);
-    }
-    workers[31].mint_a_while();
-    assert_eq!(BTreeSet::from_iter(workers.iter().map(Worker::node)), (0..32).collect());
+    let workers = cases::fill_the_pool_at_once(&job);
     assert!(!workers.iter().any(Worker::has_led), "a first start cost a lead");
     let late = Job { claim_timeout: Duration::from_secs(2), ..job }.try_start();
     assert!(late.failure().unwrap().contains("PoolFull"), "{:?}", late.failure());
@@ -104,19 +96,8 @@ fn the_default_term_rides_out_twenty_silent_seconds(server: &OnKeyValue) {
 
 fn a_longer_silence_gives_errors_and_then_recovery(server: &OnKeyValue) {
     let proxy = Proxy::to(server.server().port());
-    let cut_off = job(server.url_through(proxy.port()), "outage", 2, 3).start();
-    proxy.set_silent(true);
-    let successor = job(server.url(), "outage", 1, 3).start();
-    wait_until("calls are refused, and the health says why", || {
-        let last = cut_off.refusals().pop().unwrap_or_default();
-        last.contains("GrantEnded") && last.contains("Unavailable")
-    });
-    assert!(cut_off.time() < successor.minted()[0].1);
-
-    proxy.set_silent(false);
-    cut_off.mint_past(successor.time());
-    assert_eq!([cut_off.node(), successor.node()], [1, 0]);
-    finish_with_no_duplicates([cut_off, successor]);
+    let job = job(server.url(), "outage", 1, 3);
+    cases::outlast_a_silence(&job, &proxy, server.url_through(proxy.port()));
 }
 
 fn killed_holders_are_replaced(server: &OnKeyValue) {

@@ -5,6 +5,8 @@
 #![cfg(all(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
 #![cfg(unix)]
 
+#[path = "../fleet/cases.rs"]
+mod cases;
 #[allow(dead_code, reason = "the fleet's tests use the rest")]
 #[path = "../fleet/certificates.rs"]
 mod certificates;

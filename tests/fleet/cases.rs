@@ -1,0 +1,42 @@
+//! Cases that are the same on every store. `tests/key_value` runs them too.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    proxy::Proxy,
+    wait_until,
+    worker::{Job, Worker, finish_with_no_duplicates},
+};
+
+/// Starts a worker for each node at the same moment, and checks that each gets a node of its own.
+pub fn fill_the_pool_at_once(job: &Job) -> Vec<Worker> {
+    let mut workers = Vec::from_iter((0..job.pool).map(|_| job.spawn()));
+    workers.iter().for_each(Worker::wait_until_ready);
+    workers.iter_mut().for_each(Worker::go);
+    for worker in &workers {
+        worker.wait_for_start();
+        assert_eq!(worker.failure(), None);
+    }
+    workers.last().unwrap().mint_a_while();
+    assert_eq!(BTreeSet::from_iter(workers.iter().map(Worker::node)), (0..job.pool).collect());
+    workers
+}
+
+/// A holder is cut off until another has taken its node, and then goes on with a second node.
+/// `job` has a pool of one node, and reaches the store directly.
+pub fn outlast_a_silence(job: &Job, proxy: &Proxy, url_through_proxy: String) {
+    let cut_off = Job { url: url_through_proxy, pool: 2, ..job.clone() }.start();
+    proxy.set_silent(true);
+
+    let successor = job.start();
+    wait_until("calls are refused, and the health says why", || {
+        let last = cut_off.refusals().pop().unwrap_or_default();
+        last.contains("GrantEnded") && last.contains("Unavailable")
+    });
+    assert!(cut_off.time() < successor.minted()[0].1);
+
+    proxy.set_silent(false);
+    cut_off.mint_past(successor.time());
+    assert_eq!([cut_off.node(), successor.node()], [1, 0]);
+    finish_with_no_duplicates([cut_off, successor]);
+}
