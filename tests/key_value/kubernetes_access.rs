@@ -22,6 +22,7 @@ fn on_kubernetes() {
     kubernetes.apply(include_str!("../../examples/kubernetes/deployment.yaml"));
     each_way_to_log_in_works(&kubernetes, &certificates);
     mistakes_are_named(&kubernetes, &certificates);
+    a_plugin_that_fails_to_renew_its_token_is_not_quoted(&kubernetes);
     a_store_stays_with_its_first_cluster(&kubernetes);
     #[cfg(feature = "cli")]
     the_variable_names_the_kubeconfig(&kubernetes);
@@ -105,6 +106,16 @@ fn mistakes_are_named(kubernetes: &Kubernetes, certificates: &Certificates) {
     let store = KubernetesStore::new(&kubernetes.url()).unwrap();
     assert_refused(store.list("foreign"), Damaged, "namespaces/foreign");
     assert_eq!(store.list(&"ü".repeat(32)), Ok(Vec::new()), "the longest name");
+}
+
+/// Its first token has expired, so the first request runs it again.
+fn a_plugin_that_fails_to_renew_its_token_is_not_quoted(kubernetes: &Kubernetes) {
+    let ran = kubernetes.server.directory().join("ran");
+    let expired = r#"echo "{status: {token: old, expirationTimestamp: 2020-01-01T00:00:00Z}}""#;
+    let once = format!("echo {SECRET} >&2; mkdir {} && {expired}", ran.display());
+    let store = KubernetesStore::new(&as_user(kubernetes, &plugin(&once))).unwrap();
+    assert_refused(store.namespaces(), Denied, "no usable token");
+    assert!(ran.exists());
 }
 
 fn a_store_stays_with_its_first_cluster(kubernetes: &Kubernetes) {

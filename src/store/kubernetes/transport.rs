@@ -95,6 +95,10 @@ impl From<Error> for Failure {
                 Denied,
                 "the kubeconfig's user gives no usable token; `kubectl get leases` shows why",
             ),
+            // The same errors come wrapped when a token is renewed during a request.
+            Error::Service(cause) if cause.is::<AuthError>() => {
+                cause.downcast().map_or_else(Error::Service, |cause| Error::Auth(*cause)).into()
+            }
             _ => match Self::causes(&error) {
                 cause if cause.contains("invalid peer certificate") => {
                     unusable(format!("{cause}; check the kubeconfig's certificate-authority"))
