@@ -48,6 +48,7 @@ fn plugin(script: &str) -> String {
 fn each_way_to_log_in_works(kubernetes: &Kubernetes, certificates: &Certificates) {
     let token = kubernetes.new_token();
     lease_at(&as_user(kubernetes, &format!("token: {token}"))).unwrap();
+    lease_at(&as_user(kubernetes, &format!(r#"token: "{token}\n""#))).unwrap();
     let credential = format!(r#"echo "{{status: {{token: {token}}}}}""#);
     lease_at(&as_user(kubernetes, &plugin(&credential))).unwrap();
 
@@ -69,8 +70,12 @@ fn each_way_to_log_in_works(kubernetes: &Kubernetes, certificates: &Certificates
     assert_refused(lease(rotating.clone()), Config, "rotating");
     kubernetes.server.write("rotating", SECRET);
     assert_refused(lease(rotating.clone()), Denied, "not accepted");
-    kubernetes.server.write("rotating", &token);
-    lease(rotating).unwrap();
+    kubernetes.server.write("rotating", &format!("{SECRET}\n{SECRET}\n"));
+    assert_refused(lease(rotating.clone()), Config, "one line");
+    for ending in ["", "\n", "\r\n"] {
+        kubernetes.server.write("rotating", &format!("{token}{ending}"));
+        lease(rotating.clone()).unwrap();
+    }
 }
 
 fn mistakes_are_named(kubernetes: &Kubernetes, certificates: &Certificates) {

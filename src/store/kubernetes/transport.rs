@@ -14,7 +14,7 @@ use hyper_util::{
 use kube_client::{
     Client, Config, Error,
     client::{AuthError, Body, ConfigExt},
-    config::ExecInteractiveMode,
+    config::{AuthInfo, ExecInteractiveMode},
 };
 use rustls::{
     ClientConfig,
@@ -43,6 +43,7 @@ pub(super) async fn client(mut config: Config) -> Result<Client, Failure> {
     let http: legacy::Client<_, Body> = legacy::Client::builder(TokioExecutor::new())
         .build(connector.enable_http1().wrap_connector(tcp));
 
+    trim_token(&mut config.auth_info)?;
     if let Some(plugin) = &mut config.auth_info.exec {
         plugin.interactive_mode = Some(ExecInteractiveMode::Never);
     }
@@ -56,6 +57,22 @@ pub(super) async fn client(mut config: Config) -> Result<Client, Failure> {
         .map_err(BoxError::from)
         .service(http);
     Ok(Client::new(service, String::new()))
+}
+
+/// The library refuses a token that ends in a line break, or panics. A token file that needs trimming
+/// becomes a fixed token, so it is read again only for a new connection, as after a refusal.
+fn trim_token(user: &mut AuthInfo) -> Result<(), Failure> {
+    let inline = user.token.as_ref().map(|token| token.expose_secret().into());
+    let from_file = || fs::read_to_string(user.token_file.as_ref()?).ok();
+    let text = inline.or_else(from_file).unwrap_or_default();
+    let token = text.trim();
+    if token.contains(char::is_control) {
+        return Err(unusable("the token is not one line of text"));
+    }
+    if token != text {
+        user.token = Some(token.into());
+    }
+    Ok(())
 }
 
 fn tls(config: &Config) -> Result<ClientConfig, Failure> {
