@@ -114,7 +114,7 @@ impl Address {
             // The client's own error would not name the file that cannot be used.
             self.tls.config()?;
         }
-        // Token logins, as on cloud databases, send the password itself. Only a verified server gets it.
+        // Token logins, as on cloud databases, would send the password even without TLS.
         let is_verified = matches!(mode, MySqlSslMode::VerifyIdentity);
         Ok(options.ssl_mode(mode).enable_cleartext_plugin(is_verified))
     }
