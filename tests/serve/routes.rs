@@ -1,5 +1,6 @@
 use std::{thread, time::Instant};
 
+use snowmint::Id;
 use tempfile::TempDir;
 
 use crate::{SLOW_LAYOUT, assert_distinct, servers::Redis, service::Service, wait_until};
@@ -39,6 +40,21 @@ fn accept_chooses_between_lines_and_json_strings() {
     }
     for accept in ["*/*", "text/html", "application/json;q=0", "text/plain, application/json"] {
         assert_distinct(ask(3, accept).ids(), 3);
+    }
+}
+
+#[test]
+fn a_client_that_parses_json_gets_one_id_as_a_string() {
+    let service = Service::start("");
+    let ask = |accept| service.ask("GET /id", &[&format!("Accept: {accept}")]);
+    // The second is what axios sends by default.
+    for accept in ["application/json", "application/json, text/plain, */*"] {
+        let reply = ask(accept);
+        assert_eq!(reply.headers["cache-control"], "no-store");
+        assert!(reply.json().as_str().unwrap().parse::<Id>().is_ok());
+    }
+    for accept in ["*/*", "text/plain, application/json"] {
+        assert_distinct(ask(accept).ids(), 1);
     }
 }
 

@@ -19,7 +19,7 @@ const BYTES_PER_ID: usize = 22;
 #[derive(Clone, Copy)]
 pub enum Form {
     Lines,
-    /// An array of strings, because JavaScript would round numbers.
+    /// IDs are strings, because JavaScript would round numbers.
     Json,
 }
 

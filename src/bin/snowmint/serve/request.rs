@@ -1,4 +1,4 @@
-//! Reads what a request for a batch asks for.
+//! Reads what a request for IDs asks for.
 
 use axum::{
     extract::Query,

@@ -85,7 +85,11 @@ impl Service {
 async fn one_id(State(service): Shared, request: Request) -> Result<Response, Refusal> {
     service.admit(&request)?;
     let id = service.minter.one().await?;
-    Ok(uncached(TEXT, itoa::Buffer::new().format(id.get()).to_owned()))
+    Ok(match request::form(request.headers()) {
+        Form::Lines => uncached(TEXT, itoa::Buffer::new().format(id.get()).to_owned()),
+        // Bare digits are JSON too, and a client that parsed them would round the ID.
+        Form::Json => uncached(JSON, format!("\"{id}\"")),
+    })
 }
 
 async fn many_ids(State(service): Shared, request: Request) -> Result<Response, Refusal> {
