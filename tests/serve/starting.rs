@@ -10,6 +10,12 @@ fn it_leases_from_the_same_directory_as_mint() {
 }
 
 #[test]
+fn on_loopback_too_it_says_that_the_default_directory_covers_one_host() {
+    let says_so = |flags| Service::start(flags).stop().contains("would repeat these IDs");
+    assert_eq!(["", "--node 7", "--store ids"].map(says_so), [true, false, false]);
+}
+
+#[test]
 fn an_address_beyond_loopback_brings_warnings() {
     // The layout has no such node, so the service stops before it listens, and nothing is exposed.
     let messages = |variables| Service::try_start("--listen 0.0.0.0:0", variables).err().unwrap();

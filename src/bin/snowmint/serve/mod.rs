@@ -48,9 +48,7 @@ pub fn run(args: Args, layout: &Layout) -> Result {
     let config = args.generator.config(layout)?;
     config.check_spelling()?;
     let token = Token::from_env()?;
-    if !args.listen.ip().to_canonical().is_loopback() {
-        warn_of_exposure(&config, token.as_ref());
-    }
+    report_risks(args.listen, &config, token.as_ref());
     let runtime = Runtime::new().map_err(|error| format!("cannot start the service: {error}"))?;
     let served = runtime.block_on(serve(args.listen, config, token));
     // Dropping the runtime would wait for a claim that a signal has made pointless.
@@ -58,15 +56,18 @@ pub fn run(args: Args, layout: &Layout) -> Result {
     served
 }
 
-fn warn_of_exposure(config: &Config, token: Option<&Token>) {
-    if token.is_none() {
+fn report_risks(address: SocketAddr, config: &Config, token: Option<&Token>) {
+    let is_exposed = !address.ip().to_canonical().is_loopback();
+    if is_exposed && token.is_none() {
         report("warning: anyone who can reach this address can take IDs; set SNOWMINT_TOKEN");
     }
     if !config.has_store() && config.node().is_none() {
-        report(
-            "warning: no store is set, so a copy on another host or in another container would \
-            repeat these IDs; set SNOWMINT_STORE",
-        );
+        // Loopback mostly means a developer's machine, but a sidecar in each pod listens there too.
+        let level = if is_exposed { "warning" } else { "note" };
+        report(format_args!(
+            "{level}: no store is set, so a copy on another host or in another container would \
+            repeat these IDs; for several copies, set SNOWMINT_STORE to a server's URL"
+        ));
     }
 }
 
