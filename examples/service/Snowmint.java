@@ -45,11 +45,16 @@ public final class Snowmint {
     }
 
     private CompletableFuture<Batch> fetch() {
-        return http.sendAsync(request, HttpResponse.BodyHandlers.ofString()).thenApply(reply -> {
+        // The service may close an idle connection just as a request is sent on it, so try twice.
+        return send().exceptionallyCompose(failure -> send()).thenApply(reply -> {
             if (reply.statusCode() != 200) {
                 throw new IllegalStateException(reply.statusCode() + " " + reply.body().strip());
             }
             return new Batch(reply.body().lines().mapToLong(Long::parseLong).toArray(), System.nanoTime());
         }).orTimeout(10, TimeUnit.SECONDS);
+    }
+
+    private CompletableFuture<HttpResponse<String>> send() {
+        return http.sendAsync(request, HttpResponse.BodyHandlers.ofString());
     }
 }

@@ -1,5 +1,8 @@
+import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
 /** Uses the Java client as clients.rs describes. */
@@ -25,6 +28,29 @@ class UseClient {
             new Snowmint(arguments[0], null, 100, Duration.ofSeconds(60)).nextId();
         } catch (IOException failure) {
             System.out.println(failure.getMessage());
+        }
+
+        survivesAConnectionThatClosesUnderARequest();
+    }
+
+    /** The service does that by chance, so this server stands in for it. */
+    static void survivesAConnectionThatClosesUnderARequest() throws Exception {
+        var server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        var requests = new AtomicInteger();
+        server.createContext("/", exchange -> {
+            if (requests.incrementAndGet() > 1) {
+                exchange.sendResponseHeaders(200, 0);
+                exchange.getResponseBody().write("7\n8\n".getBytes());
+            }
+            exchange.close();
+        });
+        server.start();
+        try {
+            var url = "http://127.0.0.1:" + server.getAddress().getPort();
+            long id = new Snowmint(url, null, 2, Duration.ofSeconds(60)).nextId();
+            if (id != 7) throw new AssertionError(id);
+        } finally {
+            server.stop(0);
         }
     }
 }
