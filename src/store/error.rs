@@ -52,7 +52,7 @@ impl StoreError {
     /// Says that the store was reached but is busy, so that `build` tries again within its
     /// [`claim_timeout`](crate::Builder::claim_timeout). It reports any other error at once.
     #[must_use]
-    pub fn transient(self) -> Self {
+    pub fn into_transient(self) -> Self {
         Self { transient: true, ..self }
     }
 

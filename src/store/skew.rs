@@ -30,7 +30,7 @@ pub(super) fn check(
         let message = format!(
             "{store}: the request took {took:.0?} and came over half a term ({leeway:?}) late; check the network and the clocks, or raise the term"
         );
-        return Err(StoreError::new(StoreErrorKind::Unavailable, message).transient());
+        return Err(StoreError::new(StoreErrorKind::Unavailable, message).into_transient());
     }
     let message = format!(
         "{store}: its clock reads {now} and this host's {}, over half a term ({leeway:?}) apart; correct the one that is wrong",

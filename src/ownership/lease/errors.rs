@@ -18,7 +18,7 @@ pub(super) fn pool_full(nodes: &Range<Node>) -> StoreError {
             "the pool is full: all of the nodes {start}..{end} are held; stop a holder, or widen the range"
         )
     };
-    StoreError::new(StoreErrorKind::PoolFull, message).transient()
+    StoreError::new(StoreErrorKind::PoolFull, message).into_transient()
 }
 
 pub(super) fn stalled(

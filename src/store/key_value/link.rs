@@ -85,7 +85,7 @@ impl<K: KeyValue> Link<K> {
         self.open = Some((connection, SystemTime::now()));
         outcome.unwrap_or_else(|| {
             let message = "the store's records keep changing; check its load, and that its address leads to one primary";
-            Err(StoreError::new(StoreErrorKind::Unavailable, message).transient())
+            Err(StoreError::new(StoreErrorKind::Unavailable, message).into_transient())
         })
     }
 }
@@ -183,6 +183,6 @@ impl<K: KeyValue> Try<'_, K> {
     /// answer was lost.
     fn failed(&self, error: StoreError) -> Halt {
         let is_passing = self.seen.is_some() && error.kind() == StoreErrorKind::Unavailable;
-        Halt::Failed(if is_passing { error.transient() } else { error })
+        Halt::Failed(if is_passing { error.into_transient() } else { error })
     }
 }

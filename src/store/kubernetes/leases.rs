@@ -169,7 +169,7 @@ impl Answer {
             401 => advise(Denied, "the token or the certificate was not accepted"),
             403 => advise(Denied, "it needs a Role with get, list, create and update on leases"),
             404 => advise(Config, "create the namespace, or correct its name in the URL"),
-            429 | 500.. => Failure::new(Unavailable, cause).transient(),
+            429 | 500.. => Failure::new(Unavailable, cause).into_transient(),
             _ => Failure::new(Unavailable, cause),
         }
     }

@@ -52,7 +52,7 @@ fn of_server(number: Option<u16>, message: &str) -> Failure {
         1054 | 1406 => advise(Damaged, "the tables are not those of docs/mysql.md"),
         1290 | 1792 | 1836 => advise(Unavailable, "the store needs the primary"),
         // Too many connections, or a wait for a lock.
-        1040 | 1203 | 1205 => Failure::new(Unavailable, message).transient(),
+        1040 | 1203 | 1205 => Failure::new(Unavailable, message).into_transient(),
         _ => Failure::new(Unavailable, message),
     }
 }

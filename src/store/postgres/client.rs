@@ -77,7 +77,7 @@ impl Server for Address {
             }
         }
         let cause = "its records keep changing; check that the address leads to one primary";
-        Err(Failure::new(Unavailable, cause).transient())
+        Err(Failure::new(Unavailable, cause).into_transient())
     }
 
     async fn names(client: &mut Client) -> Result<Vec<String>, Failure> {

@@ -64,7 +64,7 @@ impl Connection {
     pub(super) fn check_replicated(&self) -> Result<(), Failure> {
         if self.skipped_standby.load(Relaxed) {
             let cause = "the wait for its synchronous standby was cancelled, so a fail-over could lose the commit; check the standby";
-            return Err(Failure::new(Unavailable, cause).transient());
+            return Err(Failure::new(Unavailable, cause).into_transient());
         }
         Ok(())
     }

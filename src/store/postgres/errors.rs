@@ -25,7 +25,7 @@ impl From<Error> for Failure {
                     Config,
                     "it does not offer TLS; turn that on, or give sslmode=disable for plain text",
                 ),
-                _ if error.is_closed() => Self::of_transport(&error).transient(),
+                _ if error.is_closed() => Self::of_transport(&error).into_transient(),
                 _ => Self::of_transport(&error),
             };
         };
@@ -65,6 +65,6 @@ impl From<Error> for Failure {
             "08P01" => message.contains("timeout") || message.contains("no more connections"),
             _ => false,
         };
-        if is_busy { failure.transient() } else { failure }
+        if is_busy { failure.into_transient() } else { failure }
     }
 }

@@ -159,7 +159,7 @@ impl Connection {
             self.topology = Topology::cluster(&self.dialer, id);
         }
         let cause = "the cluster's nodes redirect in a circle; try `redis-cli --cluster check`";
-        Err(Failure::new(Unavailable, cause).transient())
+        Err(Failure::new(Unavailable, cause).into_transient())
     }
 
     async fn confirm_primary(&mut self, is_importing: bool) -> Result<(), Failure> {
@@ -171,7 +171,7 @@ impl Connection {
                 let cause = format!(
                     "{here} answered, but most of the cluster says that it has failed or been replaced"
                 );
-                Err(Failure::new(Unavailable, cause).transient())
+                Err(Failure::new(Unavailable, cause).into_transient())
             }
         }
     }

@@ -52,6 +52,6 @@ impl From<RedisError> for Failure {
         let failure = Self::new(kind, format!("{code} {detail}{remedy}"));
         let is_busy =
             matches!(code, "BUSY" | "CLUSTERDOWN" | "LOADING" | "MASTERDOWN" | "TRYAGAIN");
-        if is_busy { failure.transient() } else { failure }
+        if is_busy { failure.into_transient() } else { failure }
     }
 }

@@ -180,7 +180,7 @@ impl<'a, Q: Question> Poll<'a, Q> {
         let note = format!("{needed} of the {voters} {} must agree; {}", Q::VOTERS, Q::REMEDY);
         // If enough voted but they differ, the news of a fail-over is still on its way to some.
         if self.turnout >= needed {
-            failure.noting(&note).transient()
+            failure.noting(&note).into_transient()
         } else {
             failure.noting(&note)
         }

@@ -21,8 +21,8 @@ impl Failure {
         Self { kind, cause: cause.into(), transient: false }
     }
 
-    /// As [`StoreError::transient`].
-    pub(in crate::store) fn transient(self) -> Self {
+    /// As [`StoreError::into_transient`].
+    pub(in crate::store) fn into_transient(self) -> Self {
         Self { transient: true, ..self }
     }
 
@@ -32,7 +32,7 @@ impl Failure {
             Self::new(StoreErrorKind::Unavailable, format!("no answer in {CALL_LIMIT:?}; {remedy}"))
         };
         if is_reachable {
-            failure("check the network and the server's load").transient()
+            failure("check the network and the server's load").into_transient()
         } else {
             failure("check the address, the network, and whether the server expects TLS")
         }
@@ -82,7 +82,7 @@ impl Failure {
 
     pub(in crate::store) fn at(self, server: &impl fmt::Display) -> StoreError {
         let error = StoreError::new(self.kind, format!("{server}: {}", self.cause));
-        if self.transient { error.transient() } else { error }
+        if self.transient { error.into_transient() } else { error }
     }
 }
 
