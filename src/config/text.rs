@@ -10,12 +10,14 @@ use std::{
 use jiff::SignedDuration;
 
 use super::{ClockKind, Config, ConfigError, Nodes, Origin, Setting};
-use crate::{Rollback, id::unwrapped, node};
+use crate::{
+    Rollback,
+    id::{bare, is_padding, unwrapped},
+    node,
+};
 
 /// Longer text is refused unread. No path or URL is this long.
 const MAX_LEN: usize = 1 << 16;
-
-const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
 
 impl Config {
     pub(super) fn read(
@@ -81,16 +83,6 @@ impl Config {
     }
 }
 
-fn is_padding(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
-}
-
-/// A file of variables can leave quotes and a CR around a value, and not always in pairs. In a
-/// path they would silently name a second store.
-fn bare(text: &str) -> &str {
-    text.trim_matches(|c| is_padding(c) || QUOTES.contains(&c))
-}
-
 fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T, String> {
     text.parse().map_err(|error: T::Err| error.to_string())
 }
@@ -98,7 +90,7 @@ fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T, String> {
 /// A store may hold both `orders` and `"orders"`, so there is no safe guess at which was meant.
 fn namespace(text: &str) -> Result<&str, String> {
     let name = text.trim_matches(is_padding);
-    if name.starts_with(QUOTES) || name.ends_with(QUOTES) {
+    if name != bare(name) {
         return Err(
             "the name is in quotes, which would make it another namespace; remove them".into()
         );

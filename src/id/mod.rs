@@ -10,6 +10,8 @@ use core::fmt;
 
 pub use error::IdError;
 pub(crate) use parse::unwrapped;
+#[cfg(feature = "std")]
+pub(crate) use parse::{bare, is_padding};
 pub use strict::Prefix;
 pub use text::IdText;
 

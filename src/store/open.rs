@@ -2,11 +2,12 @@
 
 use std::{
     format,
-    path::{self, Component, Path},
+    path::{Component, Path},
     sync::Arc,
 };
 
 use super::{DirStore, Store, StoreError, StoreErrorKind, TlsMeaning};
+use crate::id::bare;
 
 /// Each feature that adds a store, and the schemes of its URLs.
 const SCHEMES: &[(&str, &[&str])] = &[
@@ -31,22 +32,17 @@ pub(super) const REDIS_SCHEMES: &[&str] = &[
 pub(crate) fn is_directory(place: &Path) -> bool {
     let Some(Component::Normal(first)) = place.components().next() else { return true };
     let whole = place.to_string_lossy();
-    let text = unquoted(&whole);
+    let text = bare(&whole);
     let lacks_colon = text
         .split_once("//")
         .is_some_and(|(start, _)| feature_for(start.trim_end_matches(';')).is_some());
     let is_address = first.to_string_lossy().contains([':', '=', '@']) || text.contains("://");
-    !(is_address || lacks_colon || is_variable(text))
+    !(is_address || lacks_colon || is_unexpanded(text))
 }
 
-/// A shell or a file of variables can leave quotes around a URL, and not always one pair.
-fn unquoted(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || "\"'“”‘’\u{feff}\u{200b}".contains(c))
-}
-
-/// Kubernetes and files of variables pass on `$(DATABASE_URL)` and its like as they are written.
-fn is_variable(text: &str) -> bool {
-    text.starts_with('$') && !text.contains(path::is_separator)
+/// Only a shell expands `~` and `$HOME`. Kubernetes and files of variables pass them on as written.
+fn is_unexpanded(text: &str) -> bool {
+    text.starts_with(['~', '$'])
 }
 
 /// The feature whose store has URLs with this scheme.
@@ -70,9 +66,10 @@ fn feature_for(scheme: &str) -> Option<&'static str> {
 ///
 /// # Errors
 ///
-/// If the URL cannot be used, or its store's feature is off. What looks like a mistyped URL or an
-/// unexpanded variable is an error too, because as a directory it would cover only one host. So
-/// write `./` before a relative directory whose name has `:`, `=` or `@`, or starts with `$`.
+/// If the URL cannot be used, or its store's feature is off. What looks like a mistyped URL, or
+/// like a `~` or a variable that no shell has expanded, is an error too. As a directory it would be
+/// another store for each host or working directory. So write `./` before a relative directory whose
+/// name has `:`, `=` or `@`, or starts with `~` or `$`.
 pub fn open(place: impl AsRef<Path>) -> Result<Arc<dyn Store>, StoreError> {
     open_with(place.as_ref(), TlsMeaning::default())
 }
@@ -84,7 +81,7 @@ pub(crate) fn open_with(place: &Path, tls: TlsMeaning) -> Result<Arc<dyn Store>,
         return Ok(Arc::new(DirStore::new(place)));
     }
     let text = place.to_string_lossy();
-    let url = unquoted(&text);
+    let url = bare(&text);
     // No message quotes `place`, which may hold a password.
     let message = match url.split_once("://").and_then(|(scheme, _)| feature_for(scheme)) {
         #[cfg(feature = "kubernetes")]
@@ -98,8 +95,8 @@ pub(crate) fn open_with(place: &Path, tls: TlsMeaning) -> Result<Arc<dyn Store>,
         Some(feature) => {
             format!("this store needs snowmint's feature `{feature}`; turn it on in Cargo.toml")
         }
-        None if is_variable(url) => {
-            "the store looks like a variable that was not expanded; give its value, or if it is a directory, start it with ./".into()
+        None if is_unexpanded(url) => {
+            "the store starts with a ~ or a $ that was not expanded; write it in full, or if that is the directory's name, start it with ./".into()
         }
         None => {
             let starts = SCHEMES.iter().map(|(_, schemes)| format!("{}://", schemes[0]));

@@ -178,3 +178,14 @@ fn a_command_reads_only_the_variables_that_it_uses() {
         user.command(line).envs([("SNOWMINT_NODE", ""), ("SNOWMINT_TERM", "x")]).ran().ok();
     }
 }
+
+#[test]
+fn a_path_that_no_shell_expanded_is_a_warning_in_the_first_releases_commands() {
+    let user = User::new();
+    user.run("mint --store ~/ids").warned("was not expanded");
+    assert!(user.home().join("~/ids/ns-default/node-0").exists());
+    let listed =
+        user.command("nodes").env("SNOWMINT_STORE", "~/ids").ran().warned("was not expanded");
+    assert_eq!(listed, user.run("nodes --store ./~/ids").ok());
+    user.run("namespaces --store ~/ids").assert_refused("was not expanded");
+}

@@ -56,10 +56,10 @@ fn a_url_without_its_colon_or_an_unexpanded_variable_is_no_directory() {
     for place in ["postgres//app:hunter2@db/shop", " 'Redis//cache'", "rediss;//cache:6380/0"] {
         assert_refused(store::open(place), Config, "start it with ./");
     }
-    for place in ["$DATABASE_URL", "${REDIS_URL}", "\"$(DATABASE_URL)\""] {
-        assert_refused(store::open(place), Config, "a variable that was not expanded");
+    for place in ["$DATABASE_URL", "${REDIS_URL}", "\"$(DATABASE_URL)\"", "$HOME/ids", "~/ids"] {
+        assert_refused(store::open(place), Config, "was not expanded");
     }
-    for place in ["postgres", "redis/ids", "state//ids", "./redis//ids", "./$IDS", "$HOME/ids"] {
+    for place in ["postgres", "redis/ids", "state//ids", "./redis//ids", "./$IDS", "ids/~"] {
         assert!(format!("{:?}", store::open(place).unwrap()).starts_with("DirStore"), "{place}");
     }
 }

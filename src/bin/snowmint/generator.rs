@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, value_name = "A..B", value_parser = checked("nodes"), allow_hyphen_values = true)]
     nodes: Option<String>,
     #[command(flatten)]
-    store: store::Args,
+    pub store: store::Args,
     /// How long a lease lasts between renewals, such as 30s [env: SNOWMINT_TERM]
     /// [default: the store's]
     #[arg(long, value_name = "TIME", value_parser = checked("term"))]

@@ -29,7 +29,8 @@ pub struct Args {
     generator: generator::Args,
 }
 
-pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
+pub fn run(mut args: Args, layout: &Layout, out: &mut impl Write) -> Result {
+    args.generator.store.accept_doubtful_directory();
     let config = args.generator.config(layout)?;
     settings::warn_of_misspelling(&config);
     let ids = generator::build(config)?;

@@ -19,7 +19,8 @@ pub struct Args {
     store: store::Args,
 }
 
-pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
+pub fn run(mut args: Args, layout: &Layout, out: &mut impl Write) -> Result {
+    args.store.accept_doubtful_directory();
     let config = args.store.add_to(Config::new().with_layout(*layout))?;
     settings::warn_of_misspelling(&config);
     let namespace = config.namespace();

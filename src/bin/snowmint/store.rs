@@ -1,10 +1,14 @@
 //! The flags that name a store, and the store that is used when they name none.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use snowmint::{Config, Layout, store::Store};
 
-use crate::{Result, layout::preset_name, settings};
+use crate::{Result, layout::preset_name, report, settings};
 
 /// A store and a namespace in it.
 #[derive(clap::Args)]
@@ -25,6 +29,20 @@ impl Args {
             config = config.with_namespace(namespace);
         }
         Ok(self.place.add_to(config)?.or_variables(["namespace"])?)
+    }
+
+    /// Release 0.1.0 took a name such as `~/ids` or `$IDS` for a directory, and scripts may rely on
+    /// that. So its commands, `mint` and `nodes`, only warn of one.
+    pub fn accept_doubtful_directory(&mut self) {
+        let named =
+            self.place.store.clone().or_else(|| Some(env::var_os("SNOWMINT_STORE")?.into()));
+        if let Some(place) = named
+            && !place.to_string_lossy().contains([':', '=', '@'])
+            && let Err(error) = snowmint::store::open(&place)
+        {
+            report(format_args!("warning: {error}"));
+            self.place.store = Some(Path::new(".").join(place));
+        }
     }
 }
 
