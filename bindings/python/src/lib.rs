@@ -1,6 +1,8 @@
 //! The compiled half of the Python package. `python/snowmint` has the other half, and the stubs.
 
 mod error;
+#[cfg(target_os = "linux")]
+mod fixed_node;
 mod generator;
 mod id;
 mod job;

@@ -1,7 +1,7 @@
 //! Gives each forked process a generator of its own, from the same settings.
 //!
 //! Python forks only while it holds the interpreter's lock. This file writes to its cells and takes
-//! its mutex only under that lock, so a child never inherits one of them half written or held.
+//! its mutexes only under that lock, so a child never inherits one of them half written or held.
 
 use std::sync::{
     Mutex, MutexGuard, OnceLock, PoisonError,
@@ -11,6 +11,8 @@ use std::sync::{
 use pyo3::prelude::*;
 use snowmint::{Config, ConfigError, MintError, clock::AnyClock};
 
+#[cfg(target_os = "linux")]
+use crate::fixed_node::{self, NodeName};
 use crate::{error, job::Job};
 
 pub type Ids = snowmint::Generator<AnyClock>;
@@ -24,6 +26,8 @@ pub struct PerProcess {
     pending: Mutex<Option<Build>>,
     /// In a child, an inherited generator says that it is forked, whether or not it was closed.
     is_closed: AtomicBool,
+    #[cfg(target_os = "linux")]
+    node_name: Mutex<Option<std::sync::Arc<NodeName>>>,
 }
 
 /// One process's generator, and then its descendants'. The list only grows, so reading needs no lock.
@@ -42,7 +46,14 @@ impl PerProcess {
     pub fn build(py: Python<'_>, config: Config) -> PyResult<Self> {
         let ids = start_build(&config)?.wait(py)?.map_err(error::from_config)?;
         let first = Generation::new(ids);
-        Ok(Self { config, first, pending: Mutex::new(None), is_closed: AtomicBool::new(false) })
+        Ok(Self {
+            #[cfg(target_os = "linux")]
+            node_name: Mutex::new(fixed_node::take_name(py, &config)?),
+            config,
+            first,
+            pending: Mutex::new(None),
+            is_closed: AtomicBool::new(false),
+        })
     }
 
     pub fn config(&self) -> &Config {
@@ -73,6 +84,8 @@ impl PerProcess {
     /// In a child that has not leased, this gives nothing back: the node is the parent's.
     pub fn close(&self, py: Python<'_>) -> PyResult<()> {
         self.is_closed.store(true, Relaxed);
+        #[cfg(target_os = "linux")]
+        self.node_name.lock().unwrap_or_else(PoisonError::into_inner).take();
         let (ids, pending) = (self.newest().clone(), self.pending().take());
         let close = move || {
             drop(pending);

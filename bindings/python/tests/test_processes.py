@@ -1,5 +1,8 @@
 """Forks and exits. Each test is a program of its own, because it needs a real exit."""
 
+import os
+import warnings
+
 import pytest
 
 import snowmint
@@ -170,3 +173,25 @@ def test_multiprocessing_workers_mint_distinct_ids_and_give_their_nodes_back(met
     """
     assert run_program(program, postgres.url, method).split() == ["80000", "4"]
     assert free_nodes(postgres.url, method, 4) == {0, 1, 2, 3}
+
+
+def test_a_second_process_on_a_fixed_node_is_warned():
+    node = 100 + os.getpid() % 900  # Other runs of these tests may share the host.
+    report = """
+        import warnings
+        with warnings.catch_warnings(record=True) as caught:
+            snowmint.Generator(node=sys.argv[1], layout=sys.argv[2]).next_id()
+        print(*(warning.message for warning in caught))
+    """
+
+    def warning(node, layout="classic"):
+        return run_program(report, str(node), layout).strip()
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        first, second = snowmint.Generator(node=node), snowmint.Generator(node=node)
+    first.close()
+    assert f"another process on this host has node {node} too" in warning(node)
+    assert warning(node + 1) == warning(node, "twitter") == ""
+    second.close()
+    assert warning(node) == ""
