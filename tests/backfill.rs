@@ -99,6 +99,22 @@ fn a_second_run_gives_exactly_the_ids_that_do_not_exist() {
     }
 }
 
+#[test]
+fn an_id_can_be_excluded_after_others_of_its_tick_were_given() {
+    let start = || Backfill::new(small(), 5..7).unwrap();
+    let all = rest_of_tick(&mut start(), TIME);
+    for (given, &existing) in (0..all.len()).flat_map(|given| all.iter().map(move |id| (given, id)))
+    {
+        let mut past = start();
+        for &id in &all[..given] {
+            assert_eq!(past.id_at_unix_ms(TIME), Ok(id));
+        }
+        past.exclude([existing]);
+        let free = Vec::from_iter(all[given..].iter().copied().filter(|&id| id != existing));
+        assert_eq!(rest_of_tick(&mut past, TIME), free);
+    }
+}
+
 /// How many of 500 IDs are minted twice, when a generator on `node` starts above the last ID of one
 /// on node 1 that keeps running. Each is isolated, as if it had its own process.
 fn collisions_beside_a_running_generator(node: u64) -> usize {

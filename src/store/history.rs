@@ -113,7 +113,7 @@ mod tests {
     fn after(history: &History, term: u64, days: u64, lost: bool) -> History {
         let (namespace, term) = (Namespace::new("a").unwrap(), Duration::from_secs(term));
         let scope = Scope { namespace, layout: Layout::CLASSIC, term, holder: String::new() };
-        let now = UnixMs(NOW + days * DAY_MS);
+        let now = UnixMs(NOW + days * 86_400_000);
         let request = GrantRequest { token: Token(1), until: Tick(0), now, forgotten: None };
         history.before_granting(&scope, &request, now, lost)
     }
@@ -126,7 +126,7 @@ mod tests {
         assert_eq!(after(&long, 90, 1, false), long, "a renewal should rarely need a write");
         assert_eq!(after(&long, 5, 10, false), long);
 
-        let lift_ms = |history| after(history, 5, 12, true).lift.0 - NOW - 12 * DAY_MS;
+        let lift_ms = |history| after(history, 5, 12, true).lift.0 - NOW - 12 * 86_400_000;
         let (used_again, given_up) = (after(&long, 90, 2, false), after(&long, 5, 11, false));
         assert_eq!(after(&used_again, 5, 11, false), used_again);
         assert_eq!([&long, &used_again, &given_up].map(lift_ms), [90_000, 90_000, 5000]);

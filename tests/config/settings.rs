@@ -2,7 +2,11 @@
 
 use std::fs;
 
-use snowmint::{Config, Layout, store::Store};
+use snowmint::{
+    Config, Layout,
+    clock::{Clock, SystemClock},
+    store::Store,
+};
 
 use crate::{EVERY_SETTING, assert_has_every_setting, assert_refused, config};
 
@@ -22,6 +26,8 @@ fn values_as_people_type_them_mean_the_same() {
         ("max_lead", "0s", &["0", "0ms"]),
         ("rollback", "wait:1s", &["Wait(1s)", "wait 1000ms", "WAIT=1s", "wait: 1s"]),
         ("rollback", "fail", &["Fail", "'fail'"]),
+        ("rollback", "continue", &["Continue"]),
+        ("rollback", "spare", &["SPARE"]),
         ("spread", "true", &["True", "1", "yes", "ON"]),
         ("spread", "false", &["FALSE", "0", "no", "off"]),
         ("nodes", "0..64", &["0 .. 64", "“0..64”"]),
@@ -87,7 +93,12 @@ fn with_no_store_an_id_of_another_layout_for_above_is_refused() {
     let tweet = "1240896780507553798";
     let config = config(&[("node", "41"), ("above", tweet)]).unwrap();
     assert_refused(config.build(), "above: this ID is over a day ahead");
-    assert!(config.with_layout(Layout::TWITTER).build().is_ok());
+    assert!(config.clone().with_layout(Layout::TWITTER).build().is_ok());
+
+    let in_an_hour =
+        Layout::CLASSIC.compose(SystemClock::new().unix_ms() + 3_600_000, 0, 0).unwrap();
+    let ids = config.set("above", &in_an_hour.to_string()).unwrap().build().unwrap();
+    assert!(ids.next_id().unwrap() > in_an_hour);
 }
 
 #[test]

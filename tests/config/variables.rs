@@ -103,6 +103,7 @@ fn other_programs_variables_are_ignored() {
         "SNOWMINT_LISTEN",
         "SNOWMINT_HOST",
         "SNOWMINT_URL",
+        "SNOWMINT_STAGE",
         "SNOWMINT_VERSION",
         "SNOWMINT_PORT",
         "SNOWMINT_PORT_8080_TCP_ADDR",
