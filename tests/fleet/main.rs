@@ -3,6 +3,8 @@
 #![cfg(all(feature = "postgres", feature = "redis"))]
 #![cfg(unix)]
 
+#[path = "../support/checks.rs"]
+mod checks;
 #[path = "../support/cluster.rs"]
 mod cluster;
 #[path = "../support/proxy.rs"]
@@ -39,20 +41,12 @@ mod urls;
 mod waiting;
 mod worker;
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::thread;
 
+use checks::{SECRET, assert_names, assert_refused, wait_until};
 use servers::{Postgres, Redis};
 use shared::Shared;
-use snowmint::{
-    BuildError, Generator, Layout,
-    store::{StoreError, StoreErrorKind},
-};
-
-/// The password in every URL that has one.
-const SECRET: &str = "hunter2";
+use snowmint::{BuildError, Generator, Layout};
 
 /// Runs a case on a new server of each kind, both at once, since most of a case is waiting.
 fn on_both(case: impl Fn(Shared) + Sync) {
@@ -62,15 +56,6 @@ fn on_both(case: impl Fn(Shared) + Sync) {
         named("on PostgreSQL").spawn_scoped(threads, postgres).unwrap();
         named("on Redis").spawn_scoped(threads, || case(Shared::Redis(Redis::start()))).unwrap();
     });
-}
-
-#[track_caller]
-fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !done() {
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        thread::sleep(Duration::from_millis(50));
-    }
 }
 
 /// A generator in this process, on any free node of the default namespace.
@@ -86,19 +71,4 @@ fn assert_works(url: &str) {
     let records = shared::list(url, "default").unwrap();
     assert!(records.iter().any(|record| record.node() == node && record.holder().is_some()));
     ids.close().unwrap();
-}
-
-#[track_caller]
-fn assert_refused<T>(outcome: Result<T, impl Into<BuildError>>, kind: StoreErrorKind, cause: &str) {
-    match outcome.map(drop).map_err(Into::into) {
-        Err(BuildError::Store(error)) => assert_names(&error, kind, cause),
-        other => panic!("{other:?}, and not {kind:?} for {cause:?}"),
-    }
-}
-
-#[track_caller]
-fn assert_names(error: &StoreError, kind: StoreErrorKind, cause: &str) {
-    assert_eq!(error.kind(), kind, "{error}");
-    assert!(error.to_string().contains(cause), "{cause:?} is not in: {error}");
-    assert!(!format!("{error:?}").contains(SECRET), "{error}");
 }

@@ -10,6 +10,8 @@ mod cases;
 #[allow(dead_code, reason = "the fleet's tests use the rest")]
 #[path = "../fleet/certificates.rs"]
 mod certificates;
+#[path = "../support/checks.rs"]
+mod checks;
 #[path = "../support/kubernetes.rs"]
 mod kubernetes;
 #[path = "../support/mysql.rs"]
@@ -32,28 +34,14 @@ mod mysql_access;
 mod mysql_loss;
 mod urls;
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::time::Duration;
 
+use checks::{SECRET, assert_refused, wait_until};
 use snowmint::{
     BuildError, Generator, Layout,
-    store::{self, Store, StoreError, StoreErrorKind},
+    store::{self, Store, StoreError},
 };
 use worker::Job;
-
-/// The password or the token wherever there is one.
-const SECRET: &str = "hunter2";
-
-#[track_caller]
-fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !done() {
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        thread::sleep(Duration::from_millis(50));
-    }
-}
 
 /// A worker's job, with a term of so many seconds.
 fn job(url: String, namespace: &str, pool: u64, term: u64) -> Job {
@@ -78,12 +66,4 @@ fn lease(store: impl Store) -> Result<(), StoreError> {
 
 fn lease_at(url: &str) -> Result<(), StoreError> {
     lease(store::open(url)?)
-}
-
-#[track_caller]
-fn assert_refused<T>(outcome: Result<T, StoreError>, kind: StoreErrorKind, cause: &str) {
-    let error = outcome.map(drop).expect_err(cause);
-    assert_eq!(error.kind(), kind, "{error}");
-    assert!(error.to_string().contains(cause), "{cause:?} is not in: {error}");
-    assert!(!format!("{error:?}").contains(SECRET), "{error}");
 }
