@@ -190,17 +190,17 @@ TRAPS = [
      "entry.engine.rules.rollback != rules.rollback", "false", "--test core a_live_sharers"),
     ("a fork is not noticed", "src/fork/process.rs",
      "let old = slot().load(Acquire); if is_ours(old) {", "let old = slot().load(Acquire); if true {",
-     "--test fork a_child_can_use_nothing"),
+     "--test process fork::a_child_can_use_nothing"),
     ("a raw clone is not noticed", "src/fork/process.rs",
-     "libc::MADV_WIPEONFORK", "libc::MADV_NORMAL", "--test fork a_raw_clone"),
+     "libc::MADV_WIPEONFORK", "libc::MADV_NORMAL", "--test process fork::a_raw_clone"),
     ("a fork handler that builds waits for the gate", "src/fork/gate.rs",
      "(!is_forking).then(lock)", "Some(lock())", "--test fork_handlers"),
     ("a child inherits a held lock", "src/fork/gate.rs",
-     "HOLD_OVER_FORKS.install();", "", "--test fork a_child_forked_while"),
+     "HOLD_OVER_FORKS.install();", "", "--test process fork::a_child_forked_while"),
     ("a child inherits a dead ticker", "src/clock/ticker.rs",
-     "FORGET_THREAD.install();", "", "--test fork the_ticker_keeps_time"),
+     "FORGET_THREAD.install();", "", "--test process fork::the_ticker_keeps_time"),
     ("a child keeps its parent's file lock", "src/store/dir/file.rs",
-     "lock::unlock(&self.file);", "", "--test fork a_living_child"),
+     "lock::unlock(&self.file);", "", "--test process fork::a_living_child"),
 ]
 
 

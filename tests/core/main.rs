@@ -1,16 +1,31 @@
-//! The generator and the layouts, through the public API, with no store.
+//! The library through its public API, with no server.
+//!
+//! These tests share one process, and so one registry of nodes. A generator that is not isolated
+//! needs a layout or a node that no other test here uses.
 
+mod backfill;
 mod blocks;
+mod bounds;
 mod building;
 mod clocks;
+mod config;
 mod health;
+mod known_ids;
 mod layouts;
+mod mask;
 mod minting;
+mod node;
+mod prefixes;
 mod properties;
 mod rollback;
+mod schemars;
+mod serde;
+mod text;
 mod threads;
 #[path = "../support/ticker.rs"]
 mod ticker;
+mod tokio;
+mod typed;
 mod waiting;
 
 use std::{

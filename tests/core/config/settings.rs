@@ -8,7 +8,7 @@ use snowmint::{
     store::Store,
 };
 
-use crate::{EVERY_SETTING, assert_has_every_setting, assert_refused, config};
+use super::{EVERY_SETTING, assert_has_every_setting, assert_refused, config};
 
 snowmint::typed_id! { struct TweetId: Layout::TWITTER; }
 

@@ -2,9 +2,6 @@
 
 #![cfg(unix)]
 
-#[path = "support/fork.rs"]
-mod support;
-
 use std::{
     io::{self, Read, Write},
     sync::atomic::{AtomicBool, Ordering::SeqCst},
@@ -17,7 +14,8 @@ use snowmint::{
     clock::{Clock, ManualClock, SystemClock, TickerClock},
     store::{DirStore, Store},
 };
-use support::fork;
+
+use crate::support::fork::fork;
 
 const T: u64 = 1_800_000_000_000;
 

@@ -4,7 +4,7 @@
 //! below, of which `unix_ms`, `unix_s`, `sequence` and `text` (as `base32:…`) may be empty:
 //!
 //! ```sh
-//! KNOWN_IDS=known-ids.tsv cargo test --test known_ids -- --ignored
+//! KNOWN_IDS=known-ids.tsv cargo test --test core known_ids -- --ignored
 //! ```
 
 use std::env;

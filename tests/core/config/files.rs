@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use snowmint::Config;
 
-use crate::{assert_has_every_setting, assert_refused};
+use super::{assert_has_every_setting, assert_refused};
 
 #[derive(Debug, Deserialize)]
 struct Service {

@@ -4,7 +4,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use snowmint::{Generator, Layout, TypedGenerator};
 
-use crate::config;
+use super::config;
 
 #[test]
 fn each_clock_tells_the_time() {

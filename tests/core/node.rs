@@ -167,7 +167,7 @@ fn a_range_holds_the_nodes_with_the_given_top_parts() {
 #[cfg(feature = "std")]
 #[test]
 fn variables_give_a_node_or_are_named_in_the_error() {
-    use std::{env, process::Command};
+    use std::{env, process::Command, thread};
 
     if env::var_os("REPORT_NODES").is_some() {
         println!("{:?}", node::from_env(CLASSIC, "ORDERS_NODE").map_err(|error| error.to_string()));
@@ -185,7 +185,7 @@ fn variables_give_a_node_or_are_named_in_the_error() {
         (None, "the variable HOSTNAME is not set"),
     ] {
         let child = Command::new(env::current_exe().unwrap())
-            .args(["--exact", "variables_give_a_node_or_are_named_in_the_error", "--nocapture"])
+            .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
             .env_remove("ORDERS_NODE")
             .env_remove("HOSTNAME")
             .env("REPORT_NODES", "1")

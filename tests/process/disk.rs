@@ -3,11 +3,6 @@
 
 #![cfg(target_os = "linux")]
 
-#[path = "support/disk.rs"]
-mod disk;
-#[path = "support/fork.rs"]
-mod fork;
-
 use std::{
     fs, os::unix::fs::PermissionsExt, path::Path, sync::atomic::Ordering::SeqCst, thread,
     time::Duration,
@@ -18,6 +13,8 @@ use snowmint::{
     clock::ManualClock,
     store::{DirStore, Store, StoreErrorKind},
 };
+
+use crate::support::{disk, fork};
 
 const T: u64 = 1_800_000_000_000;
 

@@ -4,7 +4,7 @@ use std::{env, process::Command, thread};
 
 use snowmint::Config;
 
-use crate::{EVERY_SETTING, assert_has_every_setting, assert_refused, config};
+use super::{EVERY_SETTING, assert_has_every_setting, assert_refused, config};
 
 /// Runs the calling test again, in an empty directory and with only these variables, and calls
 /// `check` there. A test may call this many times, each time with other variables.
