@@ -96,20 +96,16 @@ pub use typed::{LayoutMismatch, TypedGenerator, TypedId, TypedLocal};
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
-    #[cfg(all(feature = "postgres", feature = "redis"))]
-    #[doc = include_str!("../docs/addresses.md")]
-    mod addresses {}
     #[cfg(feature = "serde")]
     #[doc = include_str!("../docs/configuration.md")]
     mod configuration {}
+    #[doc = include_str!("../docs/directory.md")]
+    mod directory {}
     #[cfg(feature = "kubernetes")]
     #[doc = include_str!("../docs/kubernetes.md")]
     mod kubernetes {}
     #[doc = include_str!("../docs/layouts.md")]
     mod layouts {}
-    #[cfg(all(feature = "metrics", feature = "serde"))]
-    #[doc = include_str!("../docs/metrics.md")]
-    mod metrics {}
     #[doc = include_str!("../docs/migrating.md")]
     mod migrating {}
     #[doc = include_str!("../docs/minting.md")]
@@ -119,17 +115,23 @@ mod manual {
     mod mysql {}
     #[doc = include_str!("../docs/nodes.md")]
     mod nodes {}
+    #[cfg(all(feature = "metrics", feature = "serde"))]
+    #[doc = include_str!("../docs/operations.md")]
+    mod operations {}
     #[doc = include_str!("../docs/own-store.md")]
     mod own_store {}
+    #[cfg(feature = "postgres")]
+    #[doc = include_str!("../docs/postgres.md")]
+    mod postgres {}
     #[cfg(all(feature = "mask", feature = "serde"))]
     #[doc = include_str!("../docs/public-ids.md")]
     mod public_ids {}
     #[cfg(all(feature = "serde", feature = "tokio"))]
     #[doc = include_str!("../docs/recipes.md")]
     mod recipes {}
-    #[cfg(all(feature = "postgres", feature = "redis"))]
-    #[doc = include_str!("../docs/shared-stores.md")]
-    mod shared_stores {}
+    #[cfg(feature = "redis")]
+    #[doc = include_str!("../docs/redis.md")]
+    mod redis {}
     #[doc = include_str!("../docs/stores.md")]
     mod stores {}
 }

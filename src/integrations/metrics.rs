@@ -8,7 +8,7 @@ use crate::Health;
 
 impl Health {
     /// Gives this snapshot to the `metrics` crate's recorder, as metrics whose names start with
-    /// `snowmint_`. Call it before each scrape, or every few seconds. `docs/metrics.md` lists them.
+    /// `snowmint_`. Call it before each scrape, or every few seconds. `docs/operations.md` has them.
     ///
     /// ```
     /// # let ids = snowmint::Generator::new(snowmint::Layout::CLASSIC, 7)?;

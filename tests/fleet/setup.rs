@@ -14,8 +14,7 @@ use crate::{
 
 /// The block of the docs that begins with `start`.
 pub fn documented(start: &str) -> &'static str {
-    let pages =
-        [include_str!("../../docs/shared-stores.md"), include_str!("../../docs/addresses.md")];
+    let pages = [include_str!("../../docs/postgres.md"), include_str!("../../docs/redis.md")];
     let blocks = pages.into_iter().flat_map(|page| page.split("```").skip(1).step_by(2));
     let mut bodies = blocks.map(|block| block.split_once('\n').unwrap().1);
     bodies.find(|body| body.starts_with(start)).unwrap()

@@ -1,4 +1,4 @@
-//! The bytes of a directory store's files, as `docs/stores.md` describes them.
+//! The bytes of a directory store's files, as `docs/directory.md` describes them.
 //!
 //! A file is two copies of one record, a disk block each. A new mark goes into both, one after
 //! the other, before it is used. So a torn write spoils only a copy whose mark was never used,

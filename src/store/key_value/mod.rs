@@ -4,7 +4,7 @@
 //! [`KeyValueStore::new`]. Your code only moves text. Leases, marks, clocks and lost answers are
 //! handled here, by the code that the MySQL and Kubernetes stores use too.
 //!
-//! `docs/own-store.md` has a whole example, and the format of the records.
+//! `examples/own_store.rs` is a whole store, and `docs/own-store.md` has the format of the records.
 
 mod admin;
 mod backend;

@@ -25,7 +25,7 @@ use super::{StoreError, TlsMeaning, remote::PasswordSource};
 /// fail-over that may have lost some, new claims start above every grant that can still be in use.
 /// The default term is 30 seconds.
 ///
-/// It works inside and outside an async runtime. `docs/shared-stores.md` has the DDL for those who
+/// It works inside and outside an async runtime. `docs/postgres.md` has the DDL for those who
 /// run migrations.
 ///
 /// ```no_run
@@ -48,7 +48,7 @@ impl PostgresStore {
     /// follows `PGSSLMODE`, and otherwise uses TLS, unverified, if the server offers it.
     ///
     /// `PGSSLMODE`, `PGSSLROOTCERT` and `PGPASSWORD` are read now, and none of libpq's other
-    /// variables is. `docs/addresses.md` has the forms of the URL.
+    /// variables is. `docs/postgres.md` has the forms of the URL.
     ///
     /// # Errors
     ///

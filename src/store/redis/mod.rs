@@ -26,7 +26,7 @@ use super::{StoreError, TlsMeaning, remote::PasswordSource};
 /// That does not cover a loss together with a step back of the server's clock. Nor does it cover
 /// two primaries at once, unless the URL leads to Sentinel or to a cluster, which the store then
 /// asks. Prefer `PostgresStore` if you can. It works inside and outside an async runtime.
-/// `docs/shared-stores.md` has the details.
+/// `docs/redis.md` has the details.
 ///
 /// ```no_run
 /// use snowmint::{Generator, Layout, store::RedisStore};
@@ -47,7 +47,7 @@ impl RedisStore {
     /// Sentinel, write `redis+sentinel://user:password@host:port,host:port/service/database`.
     ///
     /// `rediss://` asks for TLS, and verifies the server against the system's authorities or
-    /// `sslrootcert=FILE`; [`tls`](Self::tls) can relax that. `docs/addresses.md` has the forms of
+    /// `sslrootcert=FILE`; [`tls`](Self::tls) can relax that. `docs/redis.md` has the forms of
     /// the URL.
     ///
     /// # Errors

@@ -1,4 +1,4 @@
--- Every call of the Redis store. KEYS[1] is the namespace's hash, which docs/shared-stores.md
+-- Every call of the Redis store. KEYS[1] is the namespace's hash, which docs/redis.md
 -- describes, and ARGV is names and values in turn. The reply is as `remote::Server` says.
 --
 -- Numbers are doubles. Times and nodes are below 2^53, and so exact; a tick from the client may be
