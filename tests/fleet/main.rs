@@ -35,6 +35,8 @@ mod redis_sentinel;
 #[cfg(feature = "cli")]
 mod release;
 mod repair;
+#[cfg(feature = "cli")]
+mod rolling_deploy;
 mod setup;
 mod tls;
 mod urls;

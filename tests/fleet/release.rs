@@ -1,125 +1,31 @@
-//! A rolling deploy: the first release's command and today's share each store.
-
-use std::{
-    collections::{BTreeSet, HashSet},
-    fs::{self, File},
-    path::Path,
-    process::{Child, Command},
-};
-
-use snowmint::Id;
-use tempfile::NamedTempFile;
+//! Each release's command runs beside today's, on the stores that are not built on the open trait.
 
 use crate::{
-    on_both, released,
-    servers::{run, signal},
-    wait_until,
-    worker::layout,
+    on_both,
+    released::{Release, V0_1_0, V0_1_1},
+    rolling_deploy::share,
 };
 
-struct Release<'a> {
-    command: &'a Path,
-    store: &'a str,
-}
-
-impl Release<'_> {
-    fn command(&self, subcommand: &str) -> Command {
-        let mut command = Command::new(self.command);
-        command.args([subcommand, "--store", self.store, "--layout", &layout().to_string()]);
-        command
-    }
-
-    /// Mints every ID of a node of the range, until it has `count`.
-    fn mint(&self, nodes: &str, count: u64) -> Run {
-        let output = NamedTempFile::new().unwrap();
-        let mut command = self.command("mint");
-        command.args(["--nodes", nodes, "-n", &count.to_string()]);
-        let process = command.stdout(File::create(&output).unwrap()).spawn().unwrap();
-        let run = Run { process, output };
-        wait_until("the command mints", || !run.ids().is_empty());
-        run
-    }
-
-    /// The rows of `nodes`, each as its cells.
-    fn nodes(&self) -> Vec<Vec<String>> {
-        let table = run(&mut self.command("nodes"));
-        table
-            .lines()
-            .skip(1)
-            .map(|row| row.split_whitespace().map(String::from).collect())
-            .collect()
-    }
-}
-
-struct Run {
-    process: Child,
-    output: NamedTempFile,
-}
-
-impl Run {
-    fn ids(&self) -> Vec<Id> {
-        let text = fs::read_to_string(&self.output).unwrap();
-        let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
-        lines.map(|line| line.parse().unwrap()).collect()
-    }
-
-    fn node(&self) -> u64 {
-        layout().decode(self.ids()[0]).unwrap().node()
-    }
-
-    fn finish(mut self) -> Vec<Id> {
-        assert!(self.process.wait().unwrap().success());
-        self.ids()
-    }
-}
-
-impl Drop for Run {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
-
-fn share(store: &str) {
-    let old = Release { command: &released::COMMAND, store };
-    let new = Release { command: Path::new(env!("CARGO_BIN_EXE_snowmint")), store };
-    let mut minted = Vec::new();
-
-    // They hand one node back and forth, and agree on what each left behind.
-    for release in [&old, &new, &old, &new] {
-        let ids = release.mint("0..1", 40).finish();
-        assert!(minted.last() < ids.first());
-        minted.extend(ids);
-        assert_eq!(old.nodes().len(), 1);
-        assert_eq!(old.nodes(), new.nodes());
-    }
-
-    // They run side by side, and see each other's holders.
-    let runs = [&new, &old, &new, &old].map(|release| release.mint("0..4", u64::MAX));
-    assert_eq!(BTreeSet::from_iter(runs.iter().map(Run::node)), (0..4).collect());
-    for (release, run) in [&old, &new, &old, &new].into_iter().zip(&runs) {
-        let holder = &release.nodes()[run.node() as usize][1];
-        assert!(holder.starts_with(&format!("{}@", run.process.id())), "{holder}");
-    }
-
-    // Each takes over from a killed holder of the other release.
-    runs.iter().for_each(|run| signal(&run.process, libc::SIGKILL));
-    for (release, killed) in [&old, &new].into_iter().zip(&runs) {
-        let node = killed.node();
-        let ids = release.mint(&format!("{node}..{}", node + 1), 40).finish();
-        assert!(killed.ids().last() < ids.first());
-        minted.extend(ids);
-    }
-    minted.extend(runs.iter().flat_map(Run::ids));
-    assert_eq!(HashSet::<_>::from_iter(&minted).len(), minted.len(), "duplicate IDs");
+fn share_a_directory(release: Release) {
+    share(release, tempfile::tempdir().unwrap().path().to_str().unwrap());
 }
 
 #[test]
-fn the_first_release_shares_a_directory() {
-    share(tempfile::tempdir().unwrap().path().to_str().unwrap());
+fn release_0_1_0_shares_a_directory() {
+    share_a_directory(V0_1_0);
 }
 
 #[test]
-fn the_first_release_shares_a_server() {
-    on_both(|shared| share(&shared.url()));
+fn release_0_1_1_shares_a_directory() {
+    share_a_directory(V0_1_1);
+}
+
+#[test]
+fn release_0_1_0_shares_a_server() {
+    on_both(|shared| share(V0_1_0, &shared.url()));
+}
+
+#[test]
+fn release_0_1_1_shares_a_server() {
+    on_both(|shared| share(V0_1_1, &shared.url()));
 }

@@ -37,7 +37,7 @@ pub struct Job {
     pub pool: u64,
     pub term: Option<Duration>,
     pub claim_timeout: Duration,
-    pub clock_ahead_ms: u64,
+    pub clock_ahead_ms: i64,
     /// Whether it calls `next_id` instead of `try_next_id`.
     pub waits: bool,
 }
@@ -115,11 +115,11 @@ impl Job {
     }
 }
 
-struct Ahead(u64);
+struct Ahead(i64);
 
 impl Clock for Ahead {
     fn unix_ms(&self) -> u64 {
-        SystemClock::new().unix_ms() + self.0
+        SystemClock::new().unix_ms().saturating_add_signed(self.0)
     }
 }
 

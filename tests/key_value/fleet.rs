@@ -9,47 +9,28 @@ use snowmint::{
 
 use crate::{
     assert_refused, cases, job,
-    kubernetes::Kubernetes,
-    mysql::{Flavor, MySql},
     on_key_value::OnKeyValue,
     proxy::Proxy,
+    released::V0_1_1,
+    rolling_deploy,
+    samples::a_stored_sample_of_format_1_opens,
+    scenarios::on_every_server,
     wait_until,
     worker::{Job, Worker, assert_no_duplicates, finish_with_no_duplicates},
 };
 
-#[test]
-fn on_mysql() {
-    every_case(OnKeyValue::MySql(MySql::start(Flavor::MySql)));
-}
-
-#[test]
-fn on_mariadb() {
-    every_case(OnKeyValue::MySql(MySql::start(Flavor::MariaDb)));
-}
-
-#[test]
-fn on_kubernetes() {
-    every_case(OnKeyValue::Kubernetes(Kubernetes::start()));
-}
-
-fn every_case(mut server: OnKeyValue) {
-    a_wrong_clock_is_refused_and_changes_nothing(&server);
-    thirty_two_processes_claim_at_once(&server);
-    // Most of each of these is waiting.
-    thread::scope(|threads| {
-        for case in [
-            the_default_term_rides_out_twenty_silent_seconds,
-            a_longer_silence_gives_errors_and_then_recovery,
-            killed_holders_are_replaced,
-            a_holder_stopped_past_its_term_resumes_without_its_node,
-            a_dead_holders_node_is_freed_and_its_namespace_dropped,
-        ] {
-            let server = &server;
-            threads.spawn(move || case(server));
-        }
-    });
-    a_crash_of_the_server_repeats_nothing_and_costs_no_lead(&mut server);
-    holders_notice_that_every_record_has_gone(&server);
+on_every_server! {
+    alone: a_wrong_clock_is_refused_and_changes_nothing,
+    alone: thirty_two_processes_claim_at_once,
+    beside_others: the_default_term_rides_out_twenty_silent_seconds,
+    beside_others: a_longer_silence_gives_errors_and_then_recovery,
+    beside_others: killed_holders_are_replaced,
+    beside_others: a_holder_stopped_past_its_term_resumes_without_its_node,
+    beside_others: a_dead_holders_node_is_freed_and_its_namespace_dropped,
+    alone: a_crash_of_the_server_repeats_nothing_and_costs_no_lead,
+    alone: holders_notice_that_every_record_has_gone,
+    alone: release_0_1_1_shares_the_store,
+    alone: a_stored_sample_of_format_1_opens,
 }
 
 fn a_wrong_clock_is_refused_and_changes_nothing(server: &OnKeyValue) {
@@ -62,7 +43,7 @@ fn a_wrong_clock_is_refused_and_changes_nothing(server: &OnKeyValue) {
     }
 }
 
-/// The server is new, so they also race to make the tables and the namespace.
+/// The server is empty, so they also race to make the tables and the namespace.
 fn thirty_two_processes_claim_at_once(server: &OnKeyValue) {
     let job = Job::new(server.url(), 32);
     let workers = cases::fill_the_pool_at_once(&job);
@@ -100,14 +81,21 @@ fn a_longer_silence_gives_errors_and_then_recovery(server: &OnKeyValue) {
     cases::outlast_a_silence(&job, &proxy, server.url_through(proxy.port()));
 }
 
+/// A lease ends when the store's clock has reached its mark. So only a successor whose own clock is
+/// slow depends on the floor.
 fn killed_holders_are_replaced(server: &OnKeyValue) {
-    let job = job(server.url(), "kills", 2, 3);
+    let job = job(server.url(), "kills", 2, 8);
     let mut workers = Vec::from([job.start(), job.start()]);
-    for victim in 0..5 {
-        workers[victim].signal(libc::SIGKILL);
-        workers.push(job.start());
+    for clock_ahead_ms in [-3500, 0] {
+        workers.iter().rev().take(2).for_each(|holder| holder.signal(libc::SIGKILL));
+        let left_behind = server.store().list("kills").unwrap();
+        for successor in cases::fill_the_pool_at_once(&Job { clock_ahead_ms, ..job.clone() }) {
+            let (node, first_time) = successor.minted()[0];
+            let mark = left_behind[node as usize].mark_unix_ms();
+            assert!(first_time > mark, "node {node} starts at {first_time}, under its mark {mark}");
+            workers.push(successor);
+        }
     }
-    workers[6].mint_a_while();
     assert_no_duplicates(&workers);
 }
 
@@ -158,13 +146,14 @@ fn a_crash_of_the_server_repeats_nothing_and_costs_no_lead(server: &mut OnKeyVal
 fn holders_notice_that_every_record_has_gone(server: &OnKeyValue) {
     let job = job(server.url(), "gone", 6, 6);
     let mut workers = Vec::from([(); 3].map(|()| job.start()));
-    match server {
-        OnKeyValue::MySql(mysql) => _ = mysql.sql("DROP DATABASE ids; CREATE DATABASE ids"),
-        OnKeyValue::Kubernetes(kubernetes) => kubernetes.delete("leases"),
-    }
+    server.wipe();
     wait_until("every holder has noticed", || workers.iter().all(|it| it.lost_nodes() > 0));
     workers.extend([(); 3].map(|()| job.start()));
     workers[5].mint_a_while();
     assert!(workers[5].has_led());
     finish_with_no_duplicates(workers);
+}
+
+fn release_0_1_1_shares_the_store(server: &OnKeyValue) {
+    rolling_deploy::share(V0_1_1, &server.url());
 }

@@ -1,9 +1,8 @@
 //! The stores on the open trait, against real servers and with real processes.
 //!
-//! These servers are slow to start, so each test runs several cases on one, in separate namespaces.
+//! These servers are slow to start, so several cases run on each one.
 
-#![cfg(all(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
-#![cfg(unix)]
+#![cfg(all(feature = "cli", unix))]
 
 #[path = "../fleet/cases.rs"]
 mod cases;
@@ -20,6 +19,10 @@ mod mysql;
 mod on_key_value;
 #[path = "../support/proxy.rs"]
 mod proxy;
+#[path = "../support/released.rs"]
+mod released;
+#[path = "../fleet/rolling_deploy.rs"]
+mod rolling_deploy;
 #[path = "../support/servers.rs"]
 mod servers;
 #[path = "../support/shared.rs"]
@@ -32,6 +35,8 @@ mod fleet;
 mod kubernetes_access;
 mod mysql_access;
 mod mysql_loss;
+mod samples;
+mod scenarios;
 mod urls;
 
 use std::time::Duration;

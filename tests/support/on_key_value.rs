@@ -44,6 +44,14 @@ impl OnKeyValue {
         }
     }
 
+    /// Deletes all that the store has written, its tables included.
+    pub fn wipe(&self) {
+        match self {
+            Self::MySql(mysql) => _ = mysql.sql("DROP DATABASE ids; CREATE DATABASE ids"),
+            Self::Kubernetes(kubernetes) => kubernetes.delete("leases"),
+        }
+    }
+
     /// Kills every process of the server, and returns once it serves again.
     pub fn crash_and_restart(&mut self) {
         match self {

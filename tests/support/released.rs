@@ -1,28 +1,25 @@
-//! The `snowmint` command of the first release, built from this repository's history.
+//! The `snowmint` command of each release. The including target must have `servers` beside it.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-    sync::LazyLock,
-};
+#![allow(dead_code, reason = "each target uses a part")]
+
+use std::{path::PathBuf, process::Command};
 
 use super::servers::run;
 
-const RELEASE: &str = "e49ad29";
+/// A release, by its commit.
+#[derive(Clone, Copy, Debug)]
+pub struct Release(&'static str);
 
-/// The first use takes a minute or two. The build is then kept in the target directory.
-pub static COMMAND: LazyLock<PathBuf> = LazyLock::new(|| {
-    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(RELEASE);
-    let command = source.join("target/debug/snowmint");
-    if !command.exists() {
-        fs::create_dir_all(&source).unwrap();
-        let mut git = Command::new("git");
-        git.current_dir(env!("CARGO_MANIFEST_DIR"));
-        run(git.args(["archive", RELEASE, "--output"]).arg(source.join("source.tar")));
-        run(Command::new("tar").current_dir(&source).args(["-xf", "source.tar"]));
-        let build = ["build", "--locked", "--features=cli", "--target-dir=target"];
-        run(Command::new(env!("CARGO")).current_dir(&source).args(build));
+/// Its stores are a directory, PostgreSQL and Redis.
+pub const V0_1_0: Release = Release("e49ad29");
+/// It adds MySQL and Kubernetes.
+pub const V0_1_1: Release = Release("ce43c11");
+
+impl Release {
+    /// The first call builds the command, which takes some minutes. It is then kept in the folder
+    /// that `SNOWMINT_RELEASES` names, or else in the target directory.
+    pub fn command(self) -> PathBuf {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/build-release");
+        run(Command::new(script).arg(self.0)).into()
     }
-    command
-});
+}
