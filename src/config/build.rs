@@ -2,7 +2,7 @@
 
 use std::{any, format, ops::RangeInclusive, string::ToString, time::SystemTime};
 
-use super::{ClockKind, Config, ConfigError, Nodes, Origin, Setting};
+use super::{ClockKind, Config, ConfigError, Nodes, Origin};
 use crate::{
     Builder, Generator, Layout, TypedGenerator, TypedId,
     clock::{AnyClock, SystemClock, TickerClock},
@@ -22,7 +22,7 @@ impl Config {
         if self.store.is_none() && self.nodes.is_none() {
             let message = "neither a store nor a node is set; set `store` (SNOWMINT_STORE) to a \
                 directory or a URL, or `node` (SNOWMINT_NODE) to a node that no other process has";
-            return Err(ConfigError::setting(Setting::Store.name(), message));
+            return Err(ConfigError::setting("store", message));
         }
         if self.store.is_none() {
             self.check_above()?;
@@ -37,7 +37,7 @@ impl Config {
         if parts.is_some_and(|parts| parts.time() > SystemTime::now() + LONGEST_TERM) {
             let problem = "this ID is over a day ahead of the clock, so with no store every restart \
                 would repeat IDs; check that it has the generator's layout";
-            return Err(ConfigError::bad_value(Setting::Above.name(), problem));
+            return Err(ConfigError::bad_value("above", problem));
         }
         Ok(())
     }
@@ -66,7 +66,7 @@ impl Config {
             let (name, wanted) = (any::type_name::<T>(), T::LAYOUT);
             let problem =
                 format!("{name} has the layout {wanted}, not {layout}; unset this setting");
-            return Err(ConfigError::bad_value(&origin.name_of(Setting::Layout), problem));
+            return Err(ConfigError::bad_value(&origin.name_of("layout"), problem));
         }
         self.clone().with_layout(layout).build().map(TypedGenerator::of_matching)
     }

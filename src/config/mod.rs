@@ -16,8 +16,8 @@ use std::{
 };
 
 pub use error::ConfigError;
-use setting::Origin;
 pub(crate) use setting::Setting;
+use setting::{Origin, SETTINGS};
 
 use crate::{
     Id, Layout, Rollback,
@@ -45,6 +45,7 @@ use crate::{
 /// | `nodes` | `0..64`; with a store the default is all | [`Builder::nodes`](crate::Builder::nodes) |
 /// | `namespace` | `orders` | [`Builder::namespace`](crate::Builder::namespace) |
 /// | `tls` | `verify-full`, `libpq` | [`TlsMeaning`] |
+/// | `password_file` | `/run/secrets/store-password` | The store's password, read for each connection |
 /// | `term` | `30s` | [`Builder::term`](crate::Builder::term) |
 /// | `rollback` | `continue`, `wait:100ms`, `fail`, `spare` | [`Rollback`] |
 /// | `clock` | `tsc`, `ticker`, `system` | [`clock`](crate::clock) |
@@ -64,6 +65,7 @@ pub struct Config {
     store: Option<Place>,
     namespace: Option<String>,
     tls: Option<TlsMeaning>,
+    password_file: Option<SecretFile>,
     term: Option<Duration>,
     rollback: Option<Rollback>,
     clock: Option<ClockKind>,
@@ -82,7 +84,7 @@ impl Config {
 
     /// The name of every setting.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        Setting::ALL.iter().map(|setting| setting.name())
+        SETTINGS.iter().map(|setting| setting.name)
     }
 
     /// Sets the setting `name` from text, in place of any earlier value. Spaces, line ends and
@@ -140,6 +142,11 @@ impl Config {
         if let Some((Nodes::One(node), _)) = self.nodes { Some(node) } else { None }
     }
 
+    /// The range, if `nodes` is set.
+    pub fn nodes(&self) -> Option<Range<u64>> {
+        if let Some((Nodes::AnyOf(nodes), _)) = &self.nodes { Some(nodes.clone()) } else { None }
+    }
+
     /// The namespace that is set, or else `"default"`.
     pub fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")
@@ -156,26 +163,9 @@ impl Config {
     ///
     /// As [`store::open`].
     pub fn open_store(&self) -> Result<Option<Arc<dyn Store>>, ConfigError> {
-        let tls = self.tls.unwrap_or_default();
-        Ok(self.store.as_ref().map(|place| store::open_with(&place.0, tls)).transpose()?)
-    }
-
-    fn has(&self, setting: Setting) -> bool {
-        match setting {
-            Setting::Layout => self.layout.is_some(),
-            Setting::Node | Setting::Nodes => self.nodes.is_some(),
-            Setting::Store => self.store.is_some(),
-            Setting::Namespace => self.namespace.is_some(),
-            Setting::Tls => self.tls.is_some(),
-            Setting::Term => self.term.is_some(),
-            Setting::Rollback => self.rollback.is_some(),
-            Setting::Clock => self.clock.is_some(),
-            Setting::Spread => self.spread.is_some(),
-            Setting::Above => self.above.is_some(),
-            Setting::MaxLead => self.max_lead.is_some(),
-            Setting::MaxWait => self.max_wait.is_some(),
-            Setting::ClaimTimeout => self.claim_timeout.is_some(),
-        }
+        let (tls, file) =
+            (self.tls.unwrap_or_default(), self.password_file.as_ref().map(|it| &*it.0));
+        Ok(self.store.as_ref().map(|place| store::open_with(&place.0, tls, file)).transpose()?)
     }
 }
 
@@ -187,10 +177,10 @@ enum Nodes {
 }
 
 impl Nodes {
-    fn setting(&self) -> Setting {
+    fn setting(&self) -> &'static str {
         match self {
-            Self::One(_) => Setting::Node,
-            Self::AnyOf(_) => Setting::Nodes,
+            Self::One(_) => "node",
+            Self::AnyOf(_) => "nodes",
         }
     }
 }
@@ -223,5 +213,15 @@ impl fmt::Debug for Place {
             Ok(store) => store.fmt(f),
             Err(error) => error.fmt(f),
         }
+    }
+}
+
+/// It prints without its path, for which someone may have given the password itself.
+#[derive(Clone)]
+struct SecretFile(PathBuf);
+
+impl fmt::Debug for SecretFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
     }
 }

@@ -1,80 +1,67 @@
-//! The settings' names.
+//! The table of settings. A new one needs a row here, a field of [`Config`], and its use in `build.rs`.
 
 use std::{format, string::String, vec::Vec};
 
-use super::ConfigError;
+use super::{Config, ConfigError, text};
+use crate::id::bare;
 
 /// Every variable's name starts with this.
 pub(super) const PREFIX: &str = "SNOWMINT_";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Setting {
-    Layout,
-    Node,
-    Nodes,
-    Store,
-    Namespace,
-    Tls,
-    Term,
-    Rollback,
-    Clock,
-    Spread,
-    Above,
-    MaxLead,
-    MaxWait,
-    ClaimTimeout,
+pub(crate) struct Setting {
+    pub(crate) name: &'static str,
+    pub(super) is_set: fn(&Config) -> bool,
+    /// The error need not name the setting.
+    pub(super) assign: fn(&mut Config, &str, Origin) -> Result<(), String>,
 }
 
-impl Setting {
-    /// In the order in which the variables are read. An error about a node needs the layout.
-    pub(super) const ALL: &[Self] = &[
-        Self::Layout,
-        Self::Node,
-        Self::Nodes,
-        Self::Store,
-        Self::Namespace,
-        Self::Tls,
-        Self::Term,
-        Self::Rollback,
-        Self::Clock,
-        Self::Spread,
-        Self::Above,
-        Self::MaxLead,
-        Self::MaxWait,
-        Self::ClaimTimeout,
-    ];
+/// The setting of a field, whose value `read` makes from text that has no padding.
+macro_rules! field {
+    ($name:ident, $read:expr) => {
+        Setting {
+            name: stringify!($name),
+            is_set: |config| config.$name.is_some(),
+            assign: |config, text, _| $read(bare(text)).map(|value| config.$name = Some(value)),
+        }
+    };
+}
 
+/// In the order in which the variables are read. An error about a node needs the layout.
+pub(super) static SETTINGS: &[Setting] = &[
+    Setting { name: "layout", is_set: |config| config.layout.is_some(), assign: text::layout },
+    Setting { name: "node", is_set: |config| config.nodes.is_some(), assign: text::node },
+    Setting { name: "nodes", is_set: |config| config.nodes.is_some(), assign: text::nodes },
+    field!(store, text::place),
+    Setting { name: "namespace", is_set: |it| it.namespace.is_some(), assign: text::namespace },
+    field!(tls, text::parse),
+    field!(password_file, text::file),
+    field!(term, text::duration),
+    field!(rollback, text::rollback),
+    field!(clock, text::clock),
+    field!(spread, text::switch),
+    field!(above, text::parse),
+    field!(max_lead, text::duration),
+    field!(max_wait, text::duration),
+    field!(claim_timeout, text::duration),
+];
+
+impl Setting {
     /// Ignores case, and takes `-` for `_`.
-    pub(crate) fn named(name: &str) -> Result<Self, ConfigError> {
+    pub(crate) fn named(name: &str) -> Result<&'static Self, ConfigError> {
         let wanted = name.trim().to_ascii_lowercase().replace('-', "_");
-        Self::ALL.iter().copied().find(|setting| setting.name() == wanted).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|setting| setting.name()).collect();
-            let message = format!("there is no setting {name:?}; there are {}", names.join(", "));
-            ConfigError::setting(name, message)
+        SETTINGS.iter().find(|setting| setting.name == wanted).ok_or_else(|| {
+            let names = Vec::from_iter(Config::names()).join(", ");
+            ConfigError::setting(name, format!("there is no setting {name:?}; there are {names}"))
         })
     }
 
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Layout => "layout",
-            Self::Node => "node",
-            Self::Nodes => "nodes",
-            Self::Store => "store",
-            Self::Namespace => "namespace",
-            Self::Tls => "tls",
-            Self::Term => "term",
-            Self::Rollback => "rollback",
-            Self::Clock => "clock",
-            Self::Spread => "spread",
-            Self::Above => "above",
-            Self::MaxLead => "max_lead",
-            Self::MaxWait => "max_wait",
-            Self::ClaimTimeout => "claim_timeout",
-        }
+    /// Whether its value is a name or a place, which may look like a number or a URL.
+    pub(crate) fn is_free_text(&self) -> bool {
+        ["store", "namespace"].contains(&self.name)
     }
 
-    pub(super) fn variable(self) -> String {
-        format!("{PREFIX}{}", self.name().to_ascii_uppercase())
+    pub(super) fn variable(&self) -> String {
+        Origin::Variable.name_of(self.name)
     }
 }
 
@@ -87,10 +74,10 @@ pub(super) enum Origin {
 }
 
 impl Origin {
-    pub(super) fn name_of(self, setting: Setting) -> String {
+    pub(super) fn name_of(self, setting: &str) -> String {
         match self {
-            Self::Program => setting.name().into(),
-            Self::Variable => setting.variable(),
+            Self::Program => setting.into(),
+            Self::Variable => format!("{PREFIX}{}", setting.to_ascii_uppercase()),
         }
     }
 }

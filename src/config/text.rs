@@ -3,13 +3,14 @@
 use std::{
     format,
     ops::Range,
+    path,
     string::{String, ToString},
     time::Duration,
 };
 
 use jiff::SignedDuration;
 
-use super::{ClockKind, Config, ConfigError, Nodes, Origin, Setting};
+use super::{ClockKind, Config, ConfigError, Nodes, Origin, Place, SecretFile, Setting};
 use crate::{
     Rollback,
     id::{bare, is_padding, unwrapped},
@@ -22,11 +23,11 @@ const MAX_LEN: usize = 1 << 16;
 impl Config {
     pub(super) fn read(
         &mut self,
-        setting: Setting,
+        setting: &Setting,
         text: &str,
         origin: Origin,
     ) -> Result<(), ConfigError> {
-        let name = &origin.name_of(setting);
+        let name = &origin.name_of(setting.name);
         if text.len() > MAX_LEN {
             let problem = format!("the text has {} bytes, and the limit is {MAX_LEN}", text.len());
             return Err(ConfigError::bad_value(name, problem));
@@ -36,36 +37,11 @@ impl Config {
             return Err(ConfigError::setting(name, message));
         }
         // An error may quote the text, and a URL may hold a password.
-        if text.contains("://") && !matches!(setting, Setting::Store | Setting::Namespace) {
+        if text.contains("://") && !setting.is_free_text() {
             return Err(ConfigError::bad_value(name, "this is a URL; give it as the store"));
         }
-        self.assign(setting, text, origin).map_err(|problem| ConfigError::bad_value(name, problem))
-    }
-
-    fn assign(&mut self, setting: Setting, text: &str, origin: Origin) -> Result<(), String> {
-        let value = bare(text);
-        match setting {
-            Setting::Layout => self.layout = Some((parse(value)?, origin)),
-            Setting::Node => {
-                // Whether the node fits is checked later, because the layout may still change.
-                let node =
-                    unwrapped(text).parse().or_else(|_| node::from_text(&self.layout(), text));
-                self.choose(Nodes::One(node.map_err(|error| error.to_string())?), origin)?;
-            }
-            Setting::Nodes => self.choose(Nodes::AnyOf(range(value)?), origin)?,
-            Setting::Store => self.store = Some(super::Place::new(value.as_ref())),
-            Setting::Namespace => self.namespace = Some(namespace(text)?.into()),
-            Setting::Tls => self.tls = Some(parse(value)?),
-            Setting::Term => self.term = Some(duration(value)?),
-            Setting::Rollback => self.rollback = Some(rollback(value)?),
-            Setting::Clock => self.clock = Some(clock(value)?),
-            Setting::Spread => self.spread = Some(switch(value)?),
-            Setting::Above => self.above = Some(parse(value)?),
-            Setting::MaxLead => self.max_lead = Some(duration(value)?),
-            Setting::MaxWait => self.max_wait = Some(duration(value)?),
-            Setting::ClaimTimeout => self.claim_timeout = Some(duration(value)?),
-        }
-        Ok(())
+        (setting.assign)(self, text, origin)
+            .map_err(|problem| ConfigError::bad_value(name, problem))
     }
 
     /// `node` and `nodes` are one choice. The program's replaces a variable's, but it is a mistake
@@ -83,19 +59,43 @@ impl Config {
     }
 }
 
-fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T, String> {
+pub(super) fn layout(config: &mut Config, text: &str, origin: Origin) -> Result<(), String> {
+    parse(bare(text)).map(|layout| config.layout = Some((layout, origin)))
+}
+
+/// Whether the node fits is checked later, because the layout may still change.
+pub(super) fn node(config: &mut Config, text: &str, origin: Origin) -> Result<(), String> {
+    let node = unwrapped(text).parse().or_else(|_| node::from_text(&config.layout(), text));
+    config.choose(Nodes::One(node.map_err(|error| error.to_string())?), origin)
+}
+
+pub(super) fn nodes(config: &mut Config, text: &str, origin: Origin) -> Result<(), String> {
+    config.choose(Nodes::AnyOf(range(bare(text))?), origin)
+}
+
+pub(super) fn place(text: &str) -> Result<Place, String> {
+    Ok(Place::new(text.as_ref()))
+}
+
+/// It is made absolute, because the process may change its working directory before it reconnects.
+pub(super) fn file(text: &str) -> Result<SecretFile, String> {
+    path::absolute(text).map(SecretFile).map_err(|error| error.to_string())
+}
+
+pub(super) fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T, String> {
     text.parse().map_err(|error: T::Err| error.to_string())
 }
 
 /// A store may hold both `orders` and `"orders"`, so there is no safe guess at which was meant.
-fn namespace(text: &str) -> Result<&str, String> {
+pub(super) fn namespace(config: &mut Config, text: &str, _: Origin) -> Result<(), String> {
     let name = text.trim_matches(is_padding);
     if name != bare(name) {
         return Err(
             "the name is in quotes, which would make it another namespace; remove them".into()
         );
     }
-    Ok(name)
+    config.namespace = Some(name.into());
+    Ok(())
 }
 
 fn range(text: &str) -> Result<Range<u64>, &'static str> {
@@ -107,7 +107,7 @@ fn range(text: &str) -> Result<Range<u64>, &'static str> {
     }
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
+pub(super) fn duration(text: &str) -> Result<Duration, String> {
     if text == "0" {
         return Ok(Duration::ZERO);
     }
@@ -121,7 +121,7 @@ fn duration(text: &str) -> Result<Duration, String> {
     })
 }
 
-fn rollback(text: &str) -> Result<Rollback, String> {
+pub(super) fn rollback(text: &str) -> Result<Rollback, String> {
     let lower = text.to_ascii_lowercase();
     match (&*lower, lower.strip_prefix("wait")) {
         ("continue", _) => Ok(Rollback::Continue),
@@ -136,7 +136,7 @@ fn rollback(text: &str) -> Result<Rollback, String> {
     }
 }
 
-fn clock(text: &str) -> Result<ClockKind, String> {
+pub(super) fn clock(text: &str) -> Result<ClockKind, String> {
     match &*text.to_ascii_lowercase() {
         "tsc" => Ok(ClockKind::Tsc),
         "ticker" => Ok(ClockKind::Ticker),
@@ -145,7 +145,7 @@ fn clock(text: &str) -> Result<ClockKind, String> {
     }
 }
 
-fn switch(text: &str) -> Result<bool, String> {
+pub(super) fn switch(text: &str) -> Result<bool, String> {
     match &*text.to_ascii_lowercase() {
         "true" | "yes" | "on" | "1" => Ok(true),
         "false" | "no" | "off" | "0" => Ok(false),

@@ -6,7 +6,7 @@ use std::{
     vec::Vec,
 };
 
-use super::{Config, ConfigError, Origin, Setting, setting::PREFIX};
+use super::{Config, ConfigError, Origin, SETTINGS, Setting, setting::PREFIX};
 
 /// Words that people add to a setting's name, as in `SNOWMINT_STORE_URL` or `SNOWMINT_NODE_ID`.
 /// Kubernetes adds others for a Service such as `snowmint-store`, and those must pass.
@@ -47,7 +47,7 @@ impl Config {
         names: impl IntoIterator<Item = &'a str>,
     ) -> Result<Self, ConfigError> {
         let mut unset = names.into_iter().map(Setting::named).collect::<Result<Vec<_>, _>>()?;
-        unset.retain(|setting| !self.has(*setting));
+        unset.retain(|setting| !(setting.is_set)(&self));
         for setting in unset {
             let name = setting.variable();
             match env::var(&name) {
@@ -74,7 +74,7 @@ impl Config {
     pub fn check_spelling(&self) -> Result<(), ConfigError> {
         for (name, _) in env::vars_os() {
             let name = &*name.to_string_lossy();
-            let meant = misspelt(name).filter(|meant| !self.has(*meant)).map(Setting::variable);
+            let meant = misspelt(name).filter(|meant| !(meant.is_set)(self)).map(Setting::variable);
             if let Some(meant) = meant.filter(|meant| env::var_os(meant).is_none()) {
                 let message = format!("{name} is not a setting; rename it to {meant}, or unset it");
                 return Err(ConfigError::setting(name, message));
@@ -85,18 +85,18 @@ impl Config {
 }
 
 /// The setting that the variable `name` is a misspelling of.
-fn misspelt(name: &str) -> Option<Setting> {
+fn misspelt(name: &str) -> Option<&'static Setting> {
     // A byte-order mark at the start of a file of variables ends up in the first name.
     let upper = name.trim_start_matches('\u{feff}').trim().to_ascii_uppercase();
     let word = upper.strip_prefix(PREFIX)?;
     // Windows ignores the case of a variable's name.
     let effective = if cfg!(windows) { &upper } else { name };
-    if Setting::ALL.iter().any(|setting| setting.variable() == effective) {
+    if SETTINGS.iter().any(|setting| setting.variable() == effective) {
         return None;
     }
     let word = SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word);
     let word = word.to_ascii_lowercase();
-    let edits = |setting: &Setting| strsim::osa_distance(&word, setting.name());
-    let allowed = |setting: &Setting| if setting.name().len() > 5 { 2 } else { 1 };
-    Setting::ALL.iter().copied().filter(|it| edits(it) <= allowed(it)).min_by_key(edits)
+    let edits = |setting: &&Setting| strsim::osa_distance(&word, setting.name);
+    let allowed = |setting: &&Setting| if setting.name.len() > 5 { 2 } else { 1 };
+    SETTINGS.iter().filter(|it| edits(it) <= allowed(it)).min_by_key(edits)
 }

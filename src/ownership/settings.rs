@@ -6,22 +6,22 @@ use crate::{
     build_error::BuildError,
     layout::Layout,
     store::{
-        StoreError, StoreErrorKind,
-        protocol::{Backend, LONGEST_TERM, Namespace, Scope, Sealed},
+        Store, StoreError, StoreErrorKind,
+        protocol::{LONGEST_TERM, Namespace, Scope, Sealed},
     },
 };
 
 /// As the user gave them.
 #[derive(Debug, Default)]
 pub(crate) struct StoreSettings {
-    pub(crate) store: Option<Box<dyn Backend>>,
+    pub(crate) store: Option<Box<dyn Store>>,
     pub(crate) namespace: Option<String>,
     pub(crate) term: Option<Duration>,
 }
 
 /// A store, with checked settings.
 pub(crate) struct Source {
-    pub(super) store: Box<dyn Backend>,
+    pub(super) store: Box<dyn Store>,
     pub(crate) scope: Scope,
 }
 
@@ -36,7 +36,7 @@ impl StoreSettings {
             };
         };
         let terms = Duration::from_millis((2 * layout.tick_ms()).max(1000))..=LONGEST_TERM;
-        let term = self.term.unwrap_or(store.default_term(Sealed).max(*terms.start()));
+        let term = self.term.unwrap_or(store.backend(Sealed).default_term().max(*terms.start()));
         if !terms.contains(&term) {
             let message = format!(
                 "a term of {term:?} is out of range; with this layout give one in {terms:?}"

@@ -27,7 +27,7 @@ use crate::{
     layout::{Tick, UnixMs, millis},
     store::{
         StoreError, StoreErrorKind,
-        protocol::{LONGEST_TERM, Session, Token},
+        protocol::{LONGEST_TERM, Sealed, Session, Token},
     },
 };
 
@@ -111,7 +111,8 @@ impl<C: Clock> Worker<C> {
         if time.since(UnixMs(self.clock.fresh_unix_ms())) <= millis(LONGEST_TERM) {
             return Ok(());
         }
-        let contents = self.source.store.read_namespace(&self.source.scope.namespace)?;
+        let contents =
+            self.source.store.backend(Sealed).read_namespace(&self.source.scope.namespace)?;
         let reached =
             contents.iter().flat_map(|it| &it.nodes).any(|node| node.mark_unix_ms() >= time.0);
         if reached { Ok(()) } else { Err(self.floor_ahead(above, Some(above))) }
@@ -159,7 +160,7 @@ impl<C: Clock> Worker<C> {
     fn call_store(&mut self) -> Result<(Renewal, Pause), StoreError> {
         let session = match &mut self.session {
             Some(session) => session,
-            none => none.insert(self.source.store.open(&self.source.scope)?),
+            none => none.insert(self.source.store.backend(Sealed).open(&self.source.scope)?),
         };
         let token = getrandom::u64().map_err(|error| {
             StoreError::new(

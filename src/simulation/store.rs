@@ -6,8 +6,9 @@ use crate::{
     layout::{Layout, Node, Tick, UnixMs, millis},
     store::{
         StoreError, StoreErrorKind,
-        history::History,
-        protocol::{Grant, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Scope, Session, Token},
+        protocol::{
+            Grant, GrantRequest, History, IMPOSSIBLE_EXPIRY, Namespace, Scope, Session, Token,
+        },
     },
 };
 

@@ -20,7 +20,7 @@ use crate::{
     store::{
         KeyValue, KeyValueStore, StoreError, StoreErrorKind,
         key_value::{Entry, Keys, Reading, Swap},
-        protocol::{Backend, Namespace, Scope, Session},
+        protocol::{HasBackend, Namespace, Scope, Sealed, Session},
     },
 };
 
@@ -140,7 +140,7 @@ pub(super) fn with_fleet<T>(fleet: Fleet, call: impl FnOnce() -> T) -> (Fleet, T
 pub(super) fn session(layout: Layout, term_ms: u64) -> Box<dyn Session> {
     let (namespace, term) = (Namespace::new("simulated").unwrap(), Duration::from_millis(term_ms));
     let scope = Scope { namespace, layout, term, holder: String::new() };
-    KeyValueStore::new(Client).open(&scope).unwrap()
+    KeyValueStore::new(Client).backend(Sealed).open(&scope).unwrap()
 }
 
 struct Client;

@@ -25,44 +25,25 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[cfg(test)]
-pub(crate) mod conformance;
+mod admin;
 mod dir;
-mod error;
-pub(crate) mod history;
 pub mod key_value;
 #[cfg(feature = "kubernetes")]
 mod kubernetes;
 #[cfg(feature = "mysql")]
 mod mysql;
-mod namespace;
 mod open;
-mod own_thread;
 #[cfg(feature = "postgres")]
 mod postgres;
 pub(crate) mod protocol;
-mod record;
 #[cfg(feature = "redis")]
 mod redis;
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
-#[cfg_attr(
-    not(any(feature = "postgres", feature = "redis")),
-    allow(
-        dead_code,
-        unused_imports,
-        reason = "the other stores use only addresses, TLS and runtimes"
-    )
-)]
 mod remote;
-mod repair;
-mod shared;
-mod skew;
-mod tls_meaning;
 
-use std::{string::String, vec::Vec};
+use std::{boxed::Box, string::String, sync::Arc, vec::Vec};
 
+pub use admin::{NodeRecord, Repair, RepairPlan};
 pub use dir::DirStore;
-pub use error::{StoreError, StoreErrorKind};
 pub use key_value::{KeyValue, KeyValueStore};
 #[cfg(feature = "kubernetes")]
 pub use kubernetes::KubernetesStore;
@@ -72,10 +53,9 @@ pub use open::open;
 pub(crate) use open::{is_directory, open_with};
 #[cfg(feature = "postgres")]
 pub use postgres::PostgresStore;
-use protocol::{Backend, Namespace, Sealed};
-pub use record::NodeRecord;
-pub use repair::{Repair, RepairPlan};
-pub use tls_meaning::TlsMeaning;
+use protocol::{Backend, HasBackend, Namespace, Sealed};
+pub use protocol::{StoreError, StoreErrorKind};
+pub use remote::TlsMeaning;
 
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;
@@ -84,7 +64,7 @@ pub use self::redis::RedisStore;
 /// implement [`KeyValue`].
 ///
 /// Its methods block until the store answers, or for three seconds a call to a server.
-pub trait Store: Backend {
+pub trait Store: HasBackend {
     /// Every node of the namespace that has been claimed, in order; none if the namespace does
     /// not exist. It changes nothing.
     ///
@@ -92,7 +72,7 @@ pub trait Store: Backend {
     ///
     /// If the store cannot be reached or read.
     fn list(&self, namespace: &str) -> Result<Vec<NodeRecord>, StoreError> {
-        let contents = self.read_namespace(&Namespace::new(namespace)?)?;
+        let contents = self.backend(Sealed).read_namespace(&Namespace::new(namespace)?)?;
         Ok(contents.map_or(Vec::new(), |contents| contents.nodes))
     }
 
@@ -102,7 +82,7 @@ pub trait Store: Backend {
     ///
     /// If the store cannot be reached or read.
     fn namespaces(&self) -> Result<Vec<String>, StoreError> {
-        let mut names = self.read_names(Sealed)?;
+        let mut names = self.backend(Sealed).read_names()?;
         names.sort();
         names.dedup();
         Ok(names)
@@ -116,6 +96,22 @@ pub trait Store: Backend {
     /// [`InUse`](StoreErrorKind::InUse) if a node that it would change has a live holder. Also if
     /// there is no such namespace, or the store cannot be reached or read.
     fn plan_repair(&self, namespace: &str, repair: Repair) -> Result<RepairPlan<'_>, StoreError> {
-        RepairPlan::new(self.as_backend(Sealed), Namespace::new(namespace)?, repair)
+        RepairPlan::new(self.backend(Sealed), Namespace::new(namespace)?, repair)
+    }
+}
+
+impl<S: Store + ?Sized> Store for Box<S> {}
+
+impl<S: Store + ?Sized> HasBackend for Box<S> {
+    fn backend(&self, _: Sealed) -> &dyn Backend {
+        S::backend(self, Sealed)
+    }
+}
+
+impl<S: Store + ?Sized> Store for Arc<S> {}
+
+impl<S: Store + ?Sized> HasBackend for Arc<S> {
+    fn backend(&self, _: Sealed) -> &dyn Backend {
+        S::backend(self, Sealed)
     }
 }

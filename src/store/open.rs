@@ -71,12 +71,17 @@ fn feature_for(scheme: &str) -> Option<&'static str> {
 /// another store for each host or working directory. So write `./` before a relative directory whose
 /// name has `:`, `=` or `@`, or starts with `~` or `$`.
 pub fn open(place: impl AsRef<Path>) -> Result<Arc<dyn Store>, StoreError> {
-    open_with(place.as_ref(), TlsMeaning::default())
+    open_with(place.as_ref(), TlsMeaning::default(), None)
 }
 
-/// As [`open`], with a meaning for the URL's `sslmode`.
+/// As [`open`], with a meaning for the URL's `sslmode`, and a file to read the password from. A store
+/// that has no use for one of them ignores it.
 #[allow(unused_variables, reason = "only a server's store has TLS")]
-pub(crate) fn open_with(place: &Path, tls: TlsMeaning) -> Result<Arc<dyn Store>, StoreError> {
+pub(crate) fn open_with(
+    place: &Path,
+    tls: TlsMeaning,
+    password_file: Option<&Path>,
+) -> Result<Arc<dyn Store>, StoreError> {
     if is_directory(place) {
         return Ok(Arc::new(DirStore::new(place)));
     }
@@ -87,11 +92,11 @@ pub(crate) fn open_with(place: &Path, tls: TlsMeaning) -> Result<Arc<dyn Store>,
         #[cfg(feature = "kubernetes")]
         Some("kubernetes") => return Ok(Arc::new(super::KubernetesStore::new(url)?)),
         #[cfg(feature = "mysql")]
-        Some("mysql") => return Ok(Arc::new(super::MySqlStore::new(url)?.tls(tls))),
+        Some("mysql") => return Ok(Arc::new(super::MySqlStore::new(url)?.with(tls, password_file))),
         #[cfg(feature = "postgres")]
-        Some("postgres") => return Ok(Arc::new(super::PostgresStore::new(url)?.tls(tls))),
+        Some("postgres") => return Ok(Arc::new(super::PostgresStore::new(url)?.with(tls, password_file))),
         #[cfg(feature = "redis")]
-        Some("redis") => return Ok(Arc::new(super::RedisStore::new(url)?.tls(tls))),
+        Some("redis") => return Ok(Arc::new(super::RedisStore::new(url)?.with(tls, password_file))),
         Some(feature) => {
             format!("this store needs snowmint's feature `{feature}`; turn it on in Cargo.toml")
         }

@@ -3,12 +3,12 @@
 use core::marker::PhantomData;
 
 use super::{LayoutMismatch, TypedId};
-#[cfg(feature = "std")]
-use crate::Id;
 use crate::{
-    Generator, Local, MintError,
+    Generator, Health, Local, MintError,
     clock::{Clock, DefaultClock},
 };
+#[cfg(feature = "std")]
+use crate::{Id, store::StoreError};
 
 /// Safe code cannot treat a slice of typed IDs as a slice of `Id`. So `fill` mints into a buffer of
 /// this length, and copies from there.
@@ -73,7 +73,12 @@ impl<T: TypedId, C: Clock> TypedGenerator<T, C> {
         TypedLocal { untyped: self.untyped.local(), mints: PhantomData }
     }
 
-    /// The untyped generator, which has `health` and `close`.
+    /// As [`Generator::health`].
+    pub fn health(&self) -> Health {
+        self.untyped.health()
+    }
+
+    /// The untyped generator, which has the other methods.
     pub fn untyped(&self) -> &Generator<C> {
         &self.untyped
     }
@@ -85,6 +90,11 @@ impl<T: TypedId, C: Clock> TypedGenerator<T, C> {
     #[inline]
     pub fn next_id(&self) -> Result<T, MintError> {
         self.untyped.next_id().map(T::__of_layout)
+    }
+
+    /// As [`Generator::close`].
+    pub fn close(&self) -> Result<(), StoreError> {
+        self.untyped.close()
     }
 
     /// As [`Generator::fill`].
@@ -103,6 +113,11 @@ impl<T: TypedId, C: Clock> TypedGenerator<T, C> {
     /// As [`Generator::next_id_async`].
     pub async fn next_id_async(&self) -> Result<T, MintError> {
         self.untyped.next_id_async().await.map(T::__of_layout)
+    }
+
+    /// As [`Generator::close_async`].
+    pub async fn close_async(&self) -> Result<(), StoreError> {
+        self.untyped.close_async().await
     }
 
     /// As [`Generator::fill_async`].

@@ -35,23 +35,23 @@ impl<'de> Visitor<'de> for Table {
         let (mut config, mut seen) = (Config::new(), Vec::new());
         while let Some(setting) = map.next_key_seed(Key { seen: &seen })? {
             config = map.next_value_seed(Value { config, setting })?;
-            seen.push(setting);
+            seen.push(setting.name);
         }
         Ok(config)
     }
 }
 
 struct Key<'a> {
-    seen: &'a [Setting],
+    seen: &'a [&'a str],
 }
 
 impl<'de> DeserializeSeed<'de> for Key<'_> {
-    type Value = Setting;
+    type Value = &'static Setting;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Setting, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         let setting = Setting::named(&String::deserialize(deserializer)?).map_err(Error::custom)?;
-        if self.seen.contains(&setting) {
-            return Err(Error::duplicate_field(setting.name()));
+        if self.seen.contains(&setting.name) {
+            return Err(Error::duplicate_field(setting.name));
         }
         Ok(setting)
     }
@@ -60,14 +60,14 @@ impl<'de> DeserializeSeed<'de> for Key<'_> {
 /// Adds one setting to `config`.
 struct Value {
     config: Config,
-    setting: Setting,
+    setting: &'static Setting,
 }
 
 impl Value {
     /// YAML reads `0x10` as 16 and `True` as true. As text again, they would be another name.
     fn visit_unquoted<E: Error>(self, value: impl ToString) -> Result<Config, E> {
-        if matches!(self.setting, Setting::Store | Setting::Namespace) {
-            return Err(E::custom(format!("{} must be a string", self.setting.name())));
+        if self.setting.is_free_text() {
+            return Err(E::custom(format!("{} must be a string", self.setting.name)));
         }
         self.visit_str(&value.to_string())
     }
@@ -85,11 +85,11 @@ impl Visitor<'_> for Value {
     type Value = Config;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "a string for the setting {}", self.setting.name())
+        write!(f, "a string for the setting {}", self.setting.name)
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Config, E> {
-        self.config.set(self.setting.name(), text).map_err(E::custom)
+        self.config.set(self.setting.name, text).map_err(E::custom)
     }
 
     fn visit_bool<E: Error>(self, value: bool) -> Result<Config, E> {

@@ -4,11 +4,13 @@
 //! clock and a token. The renewal thread and the fleet simulation both drive it.
 
 mod errors;
+mod retry;
 #[cfg(test)]
 mod tests;
 
 use std::{ops::Range, time::Duration};
 
+use self::retry::Retries;
 use crate::{
     clock::Clock,
     engine::{Engine, Rules, View},
@@ -24,7 +26,7 @@ use crate::{
 const MARGIN_MS: u64 = 250;
 /// The least time between two renewals, even for callers who wait at the ceiling.
 const MIN_PAUSE: Duration = Duration::from_millis(80);
-const RETRY_PAUSE: Duration = Duration::from_millis(250);
+
 /// With a 30 s term a grant always has 25 s left: 20 for an outage, and 5 to reconnect.
 const RENEWALS_PER_TERM: u32 = 6;
 /// IDs that are further than this past what the store can grant show a wrong clock.
@@ -66,7 +68,7 @@ pub(crate) struct Pause {
 
 impl Pause {
     pub(crate) const NONE: Self = Self::exactly(Duration::ZERO);
-    pub(crate) const RETRY: Self = Self::exactly(RETRY_PAUSE);
+    pub(crate) const RETRY: Self = Self::exactly(retry::SHORTEST);
 
     const fn exactly(pause: Duration) -> Self {
         Self { at_least: pause, at_most: pause }
@@ -78,6 +80,7 @@ pub(crate) struct Lease {
     nodes: Range<Node>,
     term: Duration,
     state: State,
+    retries: Retries,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -106,7 +109,7 @@ impl State {
 
 impl Lease {
     pub(crate) fn new(nodes: Range<Node>, term: Duration) -> Self {
-        Self { nodes, term, state: State::FRESH }
+        Self { nodes, term, state: State::FRESH, retries: Retries::default() }
     }
 
     /// Makes the call that is due, and passes any grant to the engine. A claim may use `new_token`.
@@ -140,7 +143,14 @@ impl Lease {
             }
             State::Returning { node, token, last } => self.give_back(session, node, token, last),
         };
-        renewed.unwrap_or_else(|error| (Renewal::Failed(error), Pause::RETRY))
+        if let Ok((Renewal::Granted(_), _)) = renewed {
+            self.retries = Retries::default();
+        }
+        renewed.unwrap_or_else(|error| {
+            let grant_left = time_left(&engine.rules, engine.view(clock));
+            let pause = self.retries.pause(&error, grant_left, new_token.0 as u8);
+            (Renewal::Failed(error), Pause::exactly(pause))
+        })
     }
 
     /// Closes the engine, so that nobody can mint above the lowered mark, and gives the node back.
@@ -205,7 +215,7 @@ impl Lease {
             |tick: Tick, ms: u64| Tick(tick.0.saturating_add(ms.div_ceil(geometry.tick_ms)));
         let stalled = |reached, limit| {
             let error = errors::stalled(geometry, node, reached, limit);
-            Ok((Renewal::Stalled { reached, error }, Pause::exactly(4 * RETRY_PAUSE)))
+            Ok((Renewal::Stalled { reached, error }, Pause::exactly(Duration::from_secs(1))))
         };
 
         // The engine's floor only rises, so this one would stop it even after a repair.

@@ -20,7 +20,7 @@ use session::DirSession;
 
 use super::{
     Store, StoreError, StoreErrorKind,
-    protocol::{Backend, Change, Contents, Namespace, Scope, Sealed, Session},
+    protocol::{Backend, Change, Contents, HasBackend, Namespace, Scope, Sealed, Session},
 };
 
 const DEFAULT_TERM: Duration = Duration::from_secs(5);
@@ -58,8 +58,14 @@ impl DirStore {
 
 impl Store for DirStore {}
 
+impl HasBackend for DirStore {
+    fn backend(&self, _: Sealed) -> &dyn Backend {
+        self
+    }
+}
+
 impl Backend for DirStore {
-    fn default_term(&self, _: Sealed) -> Duration {
+    fn default_term(&self) -> Duration {
         DEFAULT_TERM
     }
 
@@ -67,7 +73,7 @@ impl Backend for DirStore {
         Ok(Box::new(DirSession::new(self.directory_of(&scope.namespace)?, scope)))
     }
 
-    fn read_names(&self, _: Sealed) -> Result<Vec<String>, StoreError> {
+    fn read_names(&self) -> Result<Vec<String>, StoreError> {
         paths::namespaces_in(&self.absolute_root()?)
     }
 

@@ -9,7 +9,7 @@ use std::{ops::Range, string::String, vec::Vec};
 
 use super::{
     KeyValue, Keys,
-    link::{Halt, Try},
+    attempt::Try,
     records::{Head, NAMESPACES, Paths, Record, Slot, Slots, Stored},
 };
 use crate::{
@@ -17,8 +17,8 @@ use crate::{
     layout::{Layout, Node, Tick, UnixMs},
     store::{
         NodeRecord, StoreError, StoreErrorKind,
-        history::History,
-        protocol::{Change, Contents, Token},
+        protocol::{Change, Contents, History, Token},
+        remote::Halt,
     },
 };
 

@@ -1,18 +1,19 @@
 //! Makes a [`KeyValue`] a [`Store`].
 
-use std::{any, boxed::Box, fmt, string::String, sync::Arc, time::Duration, vec::Vec};
+use std::{any, boxed::Box, fmt, string::String, sync::Arc, time::Instant, vec::Vec};
 
 use super::{
     KeyValue,
     admin::{self, Step, Survey},
-    link::Link,
     records::Paths,
     session::KeyValueSession,
 };
 use crate::store::{
     Store, StoreError,
-    own_thread::on_own_thread,
-    protocol::{Backend, Change, Contents, DEFAULT_TERM, Namespace, Scope, Sealed, Session},
+    protocol::{
+        Backend, Change, Contents, DEFAULT_TERM, HasBackend, Namespace, Scope, Sealed, Session,
+    },
+    remote::{Dial, Link, on_own_thread},
 };
 
 /// Leases nodes from a store of your own. The default term is 30 seconds.
@@ -24,26 +25,18 @@ use crate::store::{
 ///     Generator::builder(Layout::CLASSIC).nodes(..).store(KeyValueStore::new(table)).build()
 /// }
 /// ```
-pub struct KeyValueStore<K>(Arc<K>);
+pub struct KeyValueStore<K>(Entries<K>);
 
 impl<K: KeyValue> KeyValueStore<K> {
     /// It does not connect yet.
     pub fn new(store: K) -> Self {
-        Self(Arc::new(store))
-    }
-
-    /// For an operator's call.
-    fn with_link<T: Send>(
-        &self,
-        work: impl FnOnce(Link<K>) -> Result<T, StoreError> + Send,
-    ) -> Result<T, StoreError> {
-        on_own_thread(|| work(Link::new(self.0.clone(), DEFAULT_TERM)))
+        Self(Entries::new(store))
     }
 }
 
 impl<K> Clone for KeyValueStore<K> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self(Entries(self.0.0.clone()))
     }
 }
 
@@ -56,22 +49,56 @@ impl<K> fmt::Debug for KeyValueStore<K> {
 
 impl<K: KeyValue> Store for KeyValueStore<K> {}
 
-impl<K: KeyValue> Backend for KeyValueStore<K> {
-    fn default_term(&self, _: Sealed) -> Duration {
-        DEFAULT_TERM
+impl<K: KeyValue> HasBackend for KeyValueStore<K> {
+    fn backend(&self, _: Sealed) -> &dyn Backend {
+        &self.0
+    }
+}
+
+/// The backend on any [`KeyValue`]. It prints as that does.
+#[derive(Clone)]
+pub(crate) struct Entries<K>(pub(crate) Arc<K>);
+
+impl<K: KeyValue> Entries<K> {
+    pub(in crate::store) fn new(store: K) -> Self {
+        Self(Arc::new(store))
     }
 
+    /// For an operator's call.
+    fn with_link<T: Send>(
+        &self,
+        work: impl FnOnce(Link<Self>) -> Result<T, StoreError> + Send,
+    ) -> Result<T, StoreError> {
+        on_own_thread(|| work(Link::new(Self(self.0.clone()), DEFAULT_TERM)))
+    }
+}
+
+impl<K: fmt::Display> fmt::Display for Entries<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl<K: KeyValue> Dial for Entries<K> {
+    type Connection = K::Connection;
+
+    fn dial(&self, deadline: Instant) -> Result<K::Connection, StoreError> {
+        self.0.connect(deadline)
+    }
+}
+
+impl<K: KeyValue> Backend for Entries<K> {
     fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
-        Ok(Box::new(KeyValueSession::open(Link::new(self.0.clone(), scope.term), scope)?))
+        Ok(Box::new(KeyValueSession::new(Link::new(Self(self.0.clone()), scope.term), scope)))
     }
 
-    fn read_names(&self, _: Sealed) -> Result<Vec<String>, StoreError> {
-        self.with_link(|mut link| link.call(admin::names))
+    fn read_names(&self) -> Result<Vec<String>, StoreError> {
+        self.with_link(|mut link| link.tries(admin::names))
     }
 
     fn read_namespace(&self, namespace: &Namespace) -> Result<Option<Contents>, StoreError> {
         let paths = Paths::of(namespace);
-        let survey = self.with_link(|mut link| link.call(|store| Survey::take(store, &paths)))?;
+        let survey = self.with_link(|mut link| link.tries(|store| Survey::take(store, &paths)))?;
         Ok(survey.as_ref().map(Survey::contents))
     }
 
@@ -79,7 +106,7 @@ impl<K: KeyValue> Backend for KeyValueStore<K> {
         let (paths, mut has_changed) = (Paths::of(namespace), false);
         self.with_link(|mut link| {
             loop {
-                let step = link.call(|store| match Survey::take(store, &paths)? {
+                let step = link.tries(|store| match Survey::take(store, &paths)? {
                     Some(survey) => survey.change(store, change, &mut has_changed),
                     None => Ok(Step::Done),
                 })?;
@@ -92,49 +119,3 @@ impl<K: KeyValue> Backend for KeyValueStore<K> {
         })
     }
 }
-
-/// Makes a [`Store`] of a type whose one field is a [`KeyValue`] that can be cloned.
-#[cfg(any(feature = "kubernetes", feature = "mysql"))]
-macro_rules! store_on_key_value {
-    ($name:ident) => {
-        const _: () = {
-            use std::{boxed::Box, string::String, time::Duration, vec::Vec};
-
-            use $crate::store::{
-                KeyValueStore, Store, StoreError,
-                protocol::{Backend, Change, Contents, Namespace, Scope, Sealed, Session},
-            };
-
-            impl Store for $name {}
-
-            impl Backend for $name {
-                fn default_term(&self, sealed: Sealed) -> Duration {
-                    KeyValueStore::new(self.0.clone()).default_term(sealed)
-                }
-
-                fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
-                    KeyValueStore::new(self.0.clone()).open(scope)
-                }
-
-                fn read_names(&self, sealed: Sealed) -> Result<Vec<String>, StoreError> {
-                    KeyValueStore::new(self.0.clone()).read_names(sealed)
-                }
-
-                fn read_namespace(&self, name: &Namespace) -> Result<Option<Contents>, StoreError> {
-                    KeyValueStore::new(self.0.clone()).read_namespace(name)
-                }
-
-                fn change_namespace(
-                    &self,
-                    name: &Namespace,
-                    change: &Change,
-                ) -> Result<bool, StoreError> {
-                    KeyValueStore::new(self.0.clone()).change_namespace(name, change)
-                }
-            }
-        };
-    };
-}
-
-#[cfg(any(feature = "kubernetes", feature = "mysql"))]
-pub(in crate::store) use store_on_key_value;

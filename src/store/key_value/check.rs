@@ -16,8 +16,8 @@ use crate::{
     layout::{UnixMs, millis},
     store::{
         StoreError, StoreErrorKind,
-        own_thread::on_own_thread,
         protocol::{CALL_LIMIT, DEFAULT_TERM},
+        remote::on_own_thread,
     },
 };
 

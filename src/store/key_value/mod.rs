@@ -7,18 +7,19 @@
 //! `examples/own_store.rs` is a whole store, and `docs/own-store.md` has the format of the records.
 
 mod admin;
+mod attempt;
 mod backend;
 mod check;
 mod choice;
 mod contract;
-mod link;
+
 mod records;
 mod session;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub use backend::KeyValueStore;
 #[cfg(any(feature = "kubernetes", feature = "mysql"))]
-pub(super) use backend::store_on_key_value;
+pub(super) use backend::Entries;
+pub use backend::KeyValueStore;
 pub use check::check;
 pub use contract::{Entry, KeyValue, Keys, Reading, Swap};

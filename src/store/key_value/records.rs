@@ -13,8 +13,7 @@ use crate::{
     layout::{Node, UnixMs},
     store::{
         StoreError, StoreErrorKind,
-        history::History,
-        protocol::{Namespace, Token, is_running},
+        protocol::{History, Namespace, Token, is_running},
     },
 };
 

@@ -13,30 +13,29 @@ use std::{
 
 use super::{
     KeyValue,
+    attempt::Try,
+    backend::Entries,
     choice::Wish,
-    link::{Halt, Link, Try},
     records::{Head, Owner, Paths, Slot, Stamp, Stored},
 };
 use crate::{
     layout::{Node, Tick, UnixMs, millis},
     store::{
         StoreError,
-        history::History,
-        protocol::{Grant, GrantRequest, Scope, Session, Token},
-        skew,
+        protocol::{Grant, GrantRequest, History, Scope, Session, Token, skew},
+        remote::{Halt, Link},
     },
 };
 
 pub(super) struct KeyValueSession<K: KeyValue> {
-    link: Link<K>,
+    link: Link<Entries<K>>,
     holder: Holder,
 }
 
 impl<K: KeyValue> KeyValueSession<K> {
-    pub(super) fn open(mut link: Link<K>, scope: &Scope) -> Result<Self, StoreError> {
-        link.call(|_| Ok(()))?;
+    pub(super) fn new(link: Link<Entries<K>>, scope: &Scope) -> Self {
         let (paths, layout) = (Paths::of(&scope.namespace), scope.layout.to_string());
-        Ok(Self { link, holder: Holder { scope: scope.clone(), paths, layout, granted: None } })
+        Self { link, holder: Holder { scope: scope.clone(), paths, layout, granted: None } }
     }
 }
 
@@ -47,16 +46,16 @@ impl<K: KeyValue> Session for KeyValueSession<K> {
         request: GrantRequest,
     ) -> Result<Option<Grant>, StoreError> {
         let (began, mut attempts) = (Instant::now(), 0);
-        self.link.call(|store| self.holder.claim(store, &nodes, &request, began, &mut attempts))
+        self.link.tries(|store| self.holder.claim(store, &nodes, &request, began, &mut attempts))
     }
 
     fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
         let began = Instant::now();
-        self.link.call(|store| self.holder.extend(store, node, &request, began))
+        self.link.tries(|store| self.holder.extend(store, node, &request, began))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
-        self.link.call(|store| self.holder.release(store, node, token, last))
+        self.link.tries(|store| self.holder.release(store, node, token, last))
     }
 }
 

@@ -18,7 +18,9 @@ use crate::{
     layout::{Layout, Node, Tick, UnixMs},
     store::{
         Repair, Store, StoreError, StoreErrorKind,
-        protocol::{Backend, Change, Grant, GrantRequest, Namespace, Scope, Session, Token},
+        protocol::{
+            Change, Grant, GrantRequest, HasBackend, Namespace, Scope, Sealed, Session, Token,
+        },
     },
 };
 
@@ -72,11 +74,15 @@ impl Memory {
 
     fn holder_with(&self, layout: Layout, token: u64) -> Holder {
         let scope = Scope { namespace: shop(), layout, term: TERM, holder: "7@a b".into() };
-        Holder { session: self.store().open(&scope).unwrap(), layout, token: Token(token) }
+        Holder {
+            session: self.store().backend(Sealed).open(&scope).unwrap(),
+            layout,
+            token: Token(token),
+        }
     }
 
     fn change(&self, change: Change) -> Result<bool, StoreError> {
-        self.store().change_namespace(&shop(), &change)
+        self.store().backend(Sealed).change_namespace(&shop(), &change)
     }
 }
 
@@ -212,10 +218,11 @@ fn a_claim_whose_answer_was_lost_finds_its_own_node() {
 #[test]
 fn a_new_connection_starts_the_whole_call_again() {
     let table = Memory::default();
-    table.holder(1).use_up(0);
+    let mut holder = table.holder(1);
+    holder.use_up(0);
     table.before_swap_of("nodes/", |table| table.state().identity += 1);
     let lift = tick_in(20);
-    assert!(table.holder(2).claim(0..1).floor >= lift);
+    assert!(holder.claim(0..1).floor >= lift);
 }
 
 /// The first read goes to another server, whose record of the namespace has no lift.
@@ -249,7 +256,8 @@ fn records_of_two_identities_are_not_mixed() {
 
     table.state().stale = (1, before_the_lift);
     let scope = Scope { namespace: shop(), layout: Layout::CLASSIC, term: TERM, holder: "".into() };
-    let session = KeyValueStore::new(BehindAProxy(table.clone())).open(&scope).unwrap();
+    let session =
+        KeyValueStore::new(BehindAProxy(table.clone())).backend(Sealed).open(&scope).unwrap();
     assert_eq!(Holder { session, ..table.holder(3) }.claim(2..3).floor, lift);
 }
 

@@ -18,7 +18,7 @@ use crate::store::{
 };
 
 #[derive(Clone)]
-pub(in crate::store) struct Cluster {
+pub(crate) struct Cluster {
     /// Kubernetes's namespace, not snowmint's. It is safe in a path.
     pub(super) namespace: String,
     kubeconfig: Option<String>,

@@ -33,7 +33,7 @@ const VALUE: &str = "snowmint/value";
 /// A label, by which the Leases of one prefix are listed.
 const GROUP: &str = "snowmint/group";
 
-pub(in crate::store) struct Api {
+pub(crate) struct Api {
     client: kube_client::Client,
     /// The path of the namespace's Leases.
     leases: String,

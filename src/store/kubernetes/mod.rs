@@ -4,11 +4,9 @@ mod cluster;
 mod leases;
 mod transport;
 
-use std::{fmt, format_args};
-
 use cluster::Cluster;
 
-use super::{StoreError, key_value::store_on_key_value};
+use super::{StoreError, key_value::Entries, remote::store_type};
 
 /// Leases nodes to the pods of one Kubernetes cluster, from a Lease object for each node.
 ///
@@ -26,7 +24,7 @@ use super::{StoreError, key_value::store_on_key_value};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct KubernetesStore(pub(super) Cluster);
+pub struct KubernetesStore(pub(crate) Entries<Cluster>);
 
 impl KubernetesStore {
     /// A store at `kubernetes://NAMESPACE`, where `NAMESPACE` is the Kubernetes namespace that holds
@@ -40,14 +38,8 @@ impl KubernetesStore {
     ///
     /// If the URL is malformed, or has a parameter that is not known.
     pub fn new(url: &str) -> Result<Self, StoreError> {
-        Cluster::parse(url).map(Self)
+        Cluster::parse(url).map(Entries::new).map(Self)
     }
 }
 
-store_on_key_value!(KubernetesStore);
-
-impl fmt::Debug for KubernetesStore {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("KubernetesStore").field(&format_args!("{}", self.0)).finish()
-    }
-}
+store_type!(KubernetesStore);

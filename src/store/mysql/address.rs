@@ -32,7 +32,7 @@ const IGNORED_PARAMETERS: [&str; 14] = [
 ];
 
 #[derive(Clone)]
-pub(in crate::store) struct Address {
+pub(crate) struct Address {
     host: String,
     port: u16,
     socket: Option<String>,

@@ -22,7 +22,7 @@ use crate::store::{
     remote::{Failure, Runtime},
 };
 
-pub(in crate::store) struct Client {
+pub(crate) struct Client {
     /// `Some` until it is dropped.
     session: Option<Session>,
     runtime: Runtime,

@@ -5,11 +5,15 @@ mod client;
 mod errors;
 mod sql;
 
-use std::{boxed::Box, error::Error, fmt, format_args, string::String};
+use std::sync::Arc;
 
 use address::Address;
 
-use super::{StoreError, TlsMeaning, key_value::store_on_key_value, remote::PasswordSource};
+use super::{
+    StoreError,
+    key_value::Entries,
+    remote::{PasswordSource, Tls, login_methods, store_type},
+};
 
 /// Leases nodes to the processes of many hosts, from two tables in MySQL or MariaDB.
 ///
@@ -28,7 +32,7 @@ use super::{StoreError, TlsMeaning, key_value::store_on_key_value, remote::Passw
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct MySqlStore(pub(super) Address);
+pub struct MySqlStore(pub(crate) Entries<Address>);
 
 impl MySqlStore {
     /// A store at `mysql://user:password@host:port/database`, or the same with `mariadb://`. It does
@@ -41,54 +45,14 @@ impl MySqlStore {
     ///
     /// If the URL is malformed, names no database, or has a parameter that is not known.
     pub fn new(url: &str) -> Result<Self, StoreError> {
-        Address::parse(url).map(Self)
+        Address::parse(url).map(Entries::new).map(Self)
     }
 
-    /// Sets what `ssl-mode=PREFERRED` and `REQUIRED` in the URL mean. By default both verify the
-    /// server in full. With [`TlsMeaning::Libpq`] they verify nothing unless `ssl-ca` is given, as
-    /// in the `mysql` command. `VERIFY_CA` always checks the host's name too.
-    ///
-    /// ```
-    /// use snowmint::store::{MySqlStore, TlsMeaning};
-    ///
-    /// // Encrypted, but the server's certificate is not verified.
-    /// let url = "mysql://ids@db.internal/shop?ssl-mode=REQUIRED";
-    /// let store = MySqlStore::new(url)?.tls(TlsMeaning::Libpq);
-    /// # Ok::<(), snowmint::store::StoreError>(())
-    /// ```
-    #[must_use]
-    pub fn tls(mut self, meaning: TlsMeaning) -> Self {
-        self.0.tls.meaning = meaning;
-        self
-    }
-
-    /// Gets the password from `callback` for each new connection, for credentials that rotate. It
-    /// replaces a password from the URL. A line break at its end is dropped.
-    ///
-    /// The callback runs on a background thread and may block, within the 3 s that a call to the
-    /// store has. The text of its error is shown, so it must not contain the password.
-    ///
-    /// ```
-    /// use snowmint::store::MySqlStore;
-    ///
-    /// let store = MySqlStore::new("mysql://ids@db.internal/shop")?
-    ///     .password_from(|| std::fs::read_to_string("/run/secrets/store-password"));
-    /// # Ok::<(), snowmint::store::StoreError>(())
-    /// ```
-    #[must_use]
-    pub fn password_from<E: Into<Box<dyn Error + Send + Sync>>>(
-        mut self,
-        callback: impl Fn() -> Result<String, E> + Send + Sync + 'static,
-    ) -> Self {
-        self.0.password_source = Some(PasswordSource::new(callback));
-        self
+    fn login(&mut self) -> (&mut Tls, &mut Option<PasswordSource>) {
+        let address = Arc::make_mut(&mut self.0.0);
+        (&mut address.tls, &mut address.password_source)
     }
 }
 
-store_on_key_value!(MySqlStore);
-
-impl fmt::Debug for MySqlStore {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("MySqlStore").field(&format_args!("{}", self.0)).finish()
-    }
-}
+store_type!(MySqlStore);
+login_methods!(MySqlStore, "mysql://ids@db.internal/shop?ssl-mode=REQUIRED");

@@ -13,8 +13,7 @@ use super::{
 use crate::{
     layout::millis,
     store::{
-        history::History,
-        protocol::{Change, Namespace},
+        protocol::{Change, History, Namespace},
         remote::{DEFAULT_TERM, Failure},
     },
 };

@@ -23,8 +23,7 @@ use crate::{
     layout::UnixMs,
     store::{
         StoreErrorKind::Unavailable,
-        history::History,
-        protocol::{Change, GrantRequest, Namespace, Scope},
+        protocol::{Change, GrantRequest, History, Namespace, Scope},
         remote::{Call, Failure, Server, store_times},
     },
 };
@@ -63,10 +62,6 @@ impl Server for Address {
         Ok(Client { connection: Connection::open(self).await?, expected: None })
     }
 
-    fn is_closed(client: &Client) -> bool {
-        client.connection.is_closed()
-    }
-
     async fn send(client: &mut Client, scope: &Scope, call: &Call) -> Result<Vec<String>, Failure> {
         for _ in 0..TRIES {
             match client.try_send(scope, call).await {
@@ -100,8 +95,6 @@ impl Server for Address {
 impl Client {
     async fn try_send(&mut self, scope: &Scope, call: &Call) -> Result<Vec<String>, Halt> {
         let statement = match call {
-            // The login has shown that the server answers.
-            Call::Open => return Ok(Vec::new()),
             Call::Release(node, token, last) => {
                 return self.commit(&sql::release(scope, *node, *token, *last)).await;
             }

@@ -44,10 +44,6 @@ impl Connection {
         Ok(connection)
     }
 
-    pub(super) fn is_closed(&self) -> bool {
-        self.client.is_closed()
-    }
-
     /// Every value that is not null, of every row. It returns only after the commit.
     pub(super) async fn query(&self, sql: &str) -> Result<Vec<String>, Error> {
         let mut values = Vec::new();

@@ -2,7 +2,7 @@
 
 mod address;
 mod admin;
-mod backend;
+
 mod client;
 mod connection;
 mod errors;
@@ -12,11 +12,12 @@ mod login;
 mod parameters;
 mod sql;
 
-use std::{boxed::Box, error::Error, fmt, format_args, string::String};
-
 use address::Address;
 
-use super::{StoreError, TlsMeaning, remote::PasswordSource};
+use super::{
+    StoreError,
+    remote::{PasswordSource, Tls, login_methods, store_type},
+};
 
 /// Leases nodes to the processes of many hosts, from two tables in PostgreSQL.
 ///
@@ -36,9 +37,7 @@ use super::{StoreError, TlsMeaning, remote::PasswordSource};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct PostgresStore {
-    address: Address,
-}
+pub struct PostgresStore(Address);
 
 impl PostgresStore {
     /// A store at `postgres://user:password@host:port/database`. It does not connect yet.
@@ -55,51 +54,13 @@ impl PostgresStore {
     /// If the URL is malformed or has a parameter that is not supported, or `PGSSLMODE` is not a
     /// mode.
     pub fn new(url: &str) -> Result<Self, StoreError> {
-        Ok(Self { address: Address::parse(url)? })
+        Address::parse(url).map(Self)
     }
 
-    /// Sets what `sslmode=prefer`, `require` and `verify-ca` in the URL mean. By default they
-    /// all verify the server in full.
-    ///
-    /// ```
-    /// use snowmint::store::{PostgresStore, TlsMeaning};
-    ///
-    /// // Encrypted, but the server's certificate is not verified.
-    /// let store = PostgresStore::new("postgres://db/shop?sslmode=require")?.tls(TlsMeaning::Libpq);
-    /// # Ok::<(), snowmint::store::StoreError>(())
-    /// ```
-    #[must_use]
-    pub fn tls(mut self, meaning: TlsMeaning) -> Self {
-        self.address.tls.meaning = meaning;
-        self
-    }
-
-    /// Gets the password from `callback` for each new connection, for credentials that rotate. It
-    /// replaces a password from the URL or `PGPASSWORD`. A line break at its end is dropped.
-    ///
-    /// The callback runs on a background thread and may block, but its time counts towards the 3 s
-    /// that a call to the store has. If it fails or panics, that call fails, and the next one tries
-    /// again. The text of its error is shown, so it must not contain the password.
-    ///
-    /// ```
-    /// use snowmint::store::PostgresStore;
-    ///
-    /// let store = PostgresStore::new("postgres://ids@db.internal/shop")?
-    ///     .password_from(|| std::fs::read_to_string("/run/secrets/store-password"));
-    /// # Ok::<(), snowmint::store::StoreError>(())
-    /// ```
-    #[must_use]
-    pub fn password_from<E: Into<Box<dyn Error + Send + Sync>>>(
-        mut self,
-        callback: impl Fn() -> Result<String, E> + Send + Sync + 'static,
-    ) -> Self {
-        self.address.password = Some(PasswordSource::new(callback));
-        self
+    fn login(&mut self) -> (&mut Tls, &mut Option<PasswordSource>) {
+        (&mut self.0.tls, &mut self.0.password)
     }
 }
 
-impl fmt::Debug for PostgresStore {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("PostgresStore").field(&format_args!("{}", self.address)).finish()
-    }
-}
+store_type!(PostgresStore);
+login_methods!(PostgresStore, "postgres://ids@db.internal/shop?sslmode=require");

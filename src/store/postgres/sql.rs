@@ -13,8 +13,7 @@ use std::{
 use crate::{
     layout::{Node, Tick, millis},
     store::{
-        history::History,
-        protocol::{CALL_LIMIT, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Scope, Token},
+        protocol::{CALL_LIMIT, GrantRequest, History, IMPOSSIBLE_EXPIRY, Namespace, Scope, Token},
         remote::{store_times, token_text},
     },
 };

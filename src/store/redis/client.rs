@@ -3,19 +3,28 @@
 use std::{
     format,
     string::{String, ToString},
+    time::Duration,
     vec::Vec,
 };
 
 use redis::{Script, ScriptInvocation};
 
-use super::{address::Address, backend::REACH, connection::Connection};
+use super::{address::Address, connection::Connection};
 use crate::{
     layout::{Layout, Tick, millis},
     store::{
+        StoreError, StoreErrorKind,
         protocol::{Change, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Scope},
         remote::{Call, Failure, Server, store_times, token_text},
     },
 };
+
+/// No ceiling is further than this past the server's time, so after a loss a floor this far ahead
+/// is above them all. Every release that shares a key must agree on it: it is part of the format.
+const REACH: Duration = Duration::from_secs(30);
+
+/// Lua's numbers are doubles, which count exactly up to here.
+const MAX_NODES: u64 = 1 << f64::MANTISSA_DIGITS;
 
 const KEY_PREFIX: &str = "snowmint:";
 const PROGRAM: &str = include_str!("store.lua");
@@ -28,8 +37,18 @@ impl Server for Address {
         Connection::open(self).await
     }
 
-    fn is_closed(connection: &Connection) -> bool {
-        connection.is_closed()
+    fn check(scope: &Scope) -> Result<(), StoreError> {
+        let (term, nodes) = (scope.term, scope.layout.node_count());
+        let message = if term > REACH {
+            format!(
+                "a term of {term:?} is too long for Redis; give at most {REACH:?} (and ticks of at most half that), or use PostgreSQL"
+            )
+        } else if nodes > MAX_NODES {
+            format!("the layout has {nodes} nodes, and Redis can count {MAX_NODES}; use fewer bits")
+        } else {
+            return Ok(());
+        };
+        Err(StoreError::new(StoreErrorKind::Config, message))
     }
 
     async fn send(
@@ -43,7 +62,6 @@ impl Server for Address {
         script.arg(("layout", scope.layout.to_string(), "last_tick", geometry.last_tick().0));
         script.arg(("epoch", geometry.epoch.0, "tick_ms", geometry.tick_ms));
         match call {
-            Call::Open => script.arg(("action", "open")),
             Call::Claim(nodes, request) => asking(&mut script, scope, request)
                 .arg(("action", "claim", "start", nodes.start.0, "stop", nodes.end.0))
                 .arg(("forgotten", request.forgotten.unwrap_or_default().0))

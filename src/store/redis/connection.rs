@@ -112,10 +112,6 @@ impl Connection {
         Ok(Self { dialer, wire, topology })
     }
 
-    pub(super) fn is_closed(&self) -> bool {
-        self.wire.is_closed()
-    }
-
     /// Runs the script at most once. Where a primary can be replaced without its knowing, the reply
     /// is returned only if a majority of those who decide that still stands behind it afterwards.
     pub(super) async fn run(

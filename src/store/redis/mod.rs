@@ -1,7 +1,7 @@
 //! The store for a fleet that has no PostgreSQL: a hash per namespace in Redis.
 
 mod address;
-mod backend;
+
 mod client;
 mod cluster;
 mod connection;
@@ -10,11 +10,12 @@ mod panel;
 mod sentinel;
 mod wire;
 
-use std::{boxed::Box, error::Error, fmt, format_args, string::String};
-
 use address::Address;
 
-use super::{StoreError, TlsMeaning, remote::PasswordSource};
+use super::{
+    StoreError,
+    remote::{PasswordSource, Tls, login_methods, store_type},
+};
 
 /// Leases nodes to the processes of many hosts, from one key per namespace in Redis.
 ///
@@ -36,9 +37,7 @@ use super::{StoreError, TlsMeaning, remote::PasswordSource};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct RedisStore {
-    address: Address,
-}
+pub struct RedisStore(Address);
 
 impl RedisStore {
     /// A store at `redis://user:password@host:port/database`. It does not connect yet.
@@ -54,51 +53,13 @@ impl RedisStore {
     ///
     /// If the URL is malformed, or has a parameter that is not known.
     pub fn new(url: &str) -> Result<Self, StoreError> {
-        Ok(Self { address: Address::parse(url)? })
+        Address::parse(url).map(Self)
     }
 
-    /// Sets what `rediss://`, `sslmode=require` and `verify-ca` in the URL mean. By default they
-    /// all verify the server in full.
-    ///
-    /// ```
-    /// use snowmint::store::{RedisStore, TlsMeaning};
-    ///
-    /// // Encrypted, but the server's certificate is not verified.
-    /// let store = RedisStore::new("rediss://cache.internal")?.tls(TlsMeaning::Libpq);
-    /// # Ok::<(), snowmint::store::StoreError>(())
-    /// ```
-    #[must_use]
-    pub fn tls(mut self, meaning: TlsMeaning) -> Self {
-        self.address.dialer.tls.meaning = meaning;
-        self
-    }
-
-    /// Gets the password from `callback` for each new connection, for credentials that rotate. It
-    /// replaces a password from the URL. A line break at its end is dropped.
-    ///
-    /// The callback runs on a background thread and may block, but its time counts towards the 3 s
-    /// that a call to the store has. If it fails or panics, that call fails, and the next one tries
-    /// again. The text of its error is shown, so it must not contain the password.
-    ///
-    /// ```
-    /// use snowmint::store::RedisStore;
-    ///
-    /// let store = RedisStore::new("rediss://ids@cache.internal")?
-    ///     .password_from(|| std::fs::read_to_string("/run/secrets/store-password"));
-    /// # Ok::<(), snowmint::store::StoreError>(())
-    /// ```
-    #[must_use]
-    pub fn password_from<E: Into<Box<dyn Error + Send + Sync>>>(
-        mut self,
-        callback: impl Fn() -> Result<String, E> + Send + Sync + 'static,
-    ) -> Self {
-        self.address.dialer.password = Some(PasswordSource::new(callback));
-        self
+    fn login(&mut self) -> (&mut Tls, &mut Option<PasswordSource>) {
+        (&mut self.0.dialer.tls, &mut self.0.dialer.password)
     }
 }
 
-impl fmt::Debug for RedisStore {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("RedisStore").field(&format_args!("{}", self.address)).finish()
-    }
-}
+store_type!(RedisStore);
+login_methods!(RedisStore, "rediss://ids@cache.internal");

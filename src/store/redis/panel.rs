@@ -125,7 +125,10 @@ impl<'a, Q: Question> Poll<'a, Q> {
         }
         let (index, dialer) = (self.asked.len(), self.dialer.clone());
         let commands = self.question.commands();
-        self.asked.push((endpoint.clone(), Failure::new(Unavailable, "no answer in time")));
+        self.asked.push((
+            endpoint.clone(),
+            Failure::new(Unavailable, "no answer in time").into_transient(),
+        ));
         let exchange = async move {
             let mut wire = match wire {
                 Some(wire) => wire,

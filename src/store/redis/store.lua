@@ -149,7 +149,7 @@ if repairs[given.action] then
   return reply
 end
 
-if layout ~= given.layout or given.action == 'open' then return reply end
+if layout ~= given.layout then return reply end
 if given.earliest and (now < number('earliest') or now > number('latest')) then return reply end
 
 -- Any grant may have been forgotten, on any node. Only a call whose clock was checked may lift the

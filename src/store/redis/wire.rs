@@ -104,10 +104,6 @@ impl Wire {
         let (redis, driver) = MultiplexedConnection::new_with_config(login, stream, config).await?;
         Ok(Self { endpoint: endpoint.clone(), redis, driver: tokio::spawn(driver) })
     }
-
-    pub(super) fn is_closed(&self) -> bool {
-        self.driver.is_finished()
-    }
 }
 
 impl Drop for Wire {

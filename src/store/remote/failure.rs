@@ -4,6 +4,7 @@ use std::{
     error::Error,
     fmt, format, io, iter,
     string::{String, ToString},
+    time::Duration,
     vec::Vec,
 };
 
@@ -14,11 +15,12 @@ pub(in crate::store) struct Failure {
     kind: StoreErrorKind,
     cause: String,
     transient: bool,
+    retry_after: Option<Duration>,
 }
 
 impl Failure {
     pub(in crate::store) fn new(kind: StoreErrorKind, cause: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), transient: false }
+        Self { kind, cause: cause.into(), transient: false, retry_after: None }
     }
 
     /// As [`StoreError::into_transient`].
@@ -26,16 +28,22 @@ impl Failure {
         Self { transient: true, ..self }
     }
 
-    /// A call ran out of time. `is_reachable` is whether the server is known to be there.
+    /// The server is busy, and asks to be left alone for this long. The link keeps its connection.
+    #[allow(dead_code)]
+    pub(in crate::store) fn retry_after(self, pause: Duration) -> Self {
+        Self { retry_after: Some(pause), ..self.into_transient() }
+    }
+
+    /// A call ran out of time. `is_reachable` is whether the server has answered on this connection.
+    /// One that has not may be waking up, so `build` waits for it too.
     pub(in crate::store) fn no_answer(is_reachable: bool) -> Self {
-        let failure = |remedy| {
-            Self::new(StoreErrorKind::Unavailable, format!("no answer in {CALL_LIMIT:?}; {remedy}"))
-        };
-        if is_reachable {
-            failure("check the network and the server's load").into_transient()
+        let remedy = if is_reachable {
+            "check the network and the server's load"
         } else {
-            failure("check the address, the network, and whether the server expects TLS")
-        }
+            "check the address, the network, and whether the server expects TLS"
+        };
+        let cause = format!("no answer in {CALL_LIMIT:?}; {remedy}");
+        Self::new(StoreErrorKind::Unavailable, cause).into_transient()
     }
 
     /// The messages of an error and of all its sources.
@@ -71,6 +79,7 @@ impl Failure {
             kind: kind.unwrap_or(StoreErrorKind::Unavailable),
             cause: Vec::from_iter(causes).join(", "),
             transient: kind.is_none() && failures.iter().any(|(_, failure)| failure.transient),
+            retry_after: None,
         }
     }
 
@@ -81,7 +90,8 @@ impl Failure {
     }
 
     pub(in crate::store) fn at(self, server: &impl fmt::Display) -> StoreError {
-        let error = StoreError::new(self.kind, format!("{server}: {}", self.cause));
+        let mut error = StoreError::new(self.kind, format!("{server}: {}", self.cause));
+        error.retry_after = self.retry_after;
         if self.transient { error.into_transient() } else { error }
     }
 }

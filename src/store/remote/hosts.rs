@@ -31,7 +31,7 @@ pub(in crate::store) async fn first_that_works<T: Send + 'static>(
     let mut waiting = attempts.into_iter().enumerate();
     loop {
         if let Some((index, (host, attempt))) = waiting.next() {
-            failures.push((host, Failure::new(Unavailable, "no answer in time")));
+            failures.push((host, Failure::new(Unavailable, "no answer in time").into_transient()));
             running.spawn(async move { (index, attempt.await) });
         }
         let is_last = waiting.len() == 0;

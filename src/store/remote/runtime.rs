@@ -25,24 +25,17 @@ impl Runtime {
     ) -> Option<T> {
         self.0.as_ref()?.block_on(async { timeout_at(deadline.into(), work).await.ok() })
     }
-
-    /// Lets the connection's task handle what has arrived since the last call.
-    pub(super) fn catch_up(&self) {
-        if let Some(runtime) = &self.0 {
-            runtime.block_on(async {
-                // The first turn polls the socket, and the second runs the task that this woke.
-                yield_now().await;
-                yield_now().await;
-            });
-        }
-    }
 }
 
 impl Drop for Runtime {
     /// Lets the client say goodbye. A plain drop would then wait for a name lookup that hangs.
     fn drop(&mut self) {
-        self.catch_up();
         if let Some(runtime) = self.0.take() {
+            runtime.block_on(async {
+                // The first turn polls the socket, and the second runs the task that this woke.
+                yield_now().await;
+                yield_now().await;
+            });
             runtime.shutdown_background();
         }
     }

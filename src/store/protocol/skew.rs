@@ -2,20 +2,17 @@
 
 use std::{fmt, format, ops::RangeInclusive, time::Duration};
 
-use super::{
-    StoreError, StoreErrorKind,
-    protocol::{GrantRequest, Scope},
-};
+use super::{GrantRequest, Scope, StoreError, StoreErrorKind};
 use crate::layout::{UnixMs, millis};
 
 /// The readings of the store's clock, in Unix ms, at which it may grant `request`.
-pub(super) fn store_times(scope: &Scope, request: &GrantRequest) -> RangeInclusive<u64> {
+pub(in crate::store) fn store_times(scope: &Scope, request: &GrantRequest) -> RangeInclusive<u64> {
     let leeway = millis(scope.term) / 2;
     request.now.0.saturating_sub(leeway)..=request.now.plus(leeway).0
 }
 
 /// Says why `request` cannot be granted at the store's time `now`, if so. The call lasted for `took`.
-pub(super) fn check(
+pub(in crate::store) fn check(
     store: &impl fmt::Display,
     scope: &Scope,
     request: &GrantRequest,

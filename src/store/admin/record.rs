@@ -1,3 +1,5 @@
+//! A node, as a listing shows it.
+
 use std::string::String;
 
 use crate::layout::{Layout, Node, Tick, UnixMs};
@@ -39,7 +41,7 @@ impl NodeRecord {
     }
 
     /// When the holder loses the node unless it renews, by the store's clock, in milliseconds
-    /// since 1970. `None` for a node with no holder, and in a [`DirStore`](super::DirStore), where none expires.
+    /// since 1970. `None` for a node with no holder, and in a [`DirStore`](crate::store::DirStore), where none expires.
     pub fn expiry_unix_ms(&self) -> Option<u64> {
         self.expiry.map(|expiry| expiry.0)
     }

@@ -10,16 +10,15 @@ use std::{
     vec::Vec,
 };
 
-use super::store::{GREATEST_TERM_MS, Manner, Memory};
+use super::{Setting, conforms};
 use crate::{
     clock::{Clock, ManualClock},
     layout::{Node, Tick, UnixMs, millis},
+    simulation::store::{GREATEST_TERM_MS, Manner, Memory},
     store::{
         StoreError,
-        conformance::{Setting, conforms},
-        history::History,
         protocol::{
-            Backend, Change, Contents, Grant, GrantRequest, Namespace, Scope, Sealed, Session,
+            Backend, Change, Contents, Grant, GrantRequest, History, Namespace, Scope, Session,
             Token,
         },
     },
@@ -64,10 +63,6 @@ impl Session for Client {
 }
 
 impl Backend for Server {
-    fn default_term(&self, _: Sealed) -> Duration {
-        Duration::from_millis(GREATEST_TERM_MS)
-    }
-
     fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
         let new = (scope.layout.to_string(), Memory::new(self.manner, scope.layout, self.now()));
         let mut namespaces = self.namespaces.lock().unwrap();
@@ -75,7 +70,7 @@ impl Backend for Server {
         Ok(Box::new(Client(self.clone(), scope.clone())))
     }
 
-    fn read_names(&self, _: Sealed) -> Result<Vec<String>, StoreError> {
+    fn read_names(&self) -> Result<Vec<String>, StoreError> {
         unreachable!("the protocol's suite lists nothing")
     }
 
@@ -101,7 +96,7 @@ impl Setting for Server {
         match self.manner {
             Manner::Locking => None,
             Manner::Expiring => Some(term),
-            Manner::Forgetful => Some(self.default_term(Sealed)),
+            Manner::Forgetful => Some(Duration::from_millis(GREATEST_TERM_MS)),
         }
     }
 

@@ -2,10 +2,10 @@
 
 use std::{format, panic, thread};
 
-use super::{StoreError, StoreErrorKind};
+use crate::store::{StoreError, StoreErrorKind};
 
 /// Runs `work` on a new thread, and waits for it.
-pub(super) fn on_own_thread<T: Send>(
+pub(in crate::store) fn on_own_thread<T: Send>(
     work: impl FnOnce() -> Result<T, StoreError> + Send,
 ) -> Result<T, StoreError> {
     thread::scope(|threads| match thread::Builder::new().spawn_scoped(threads, work) {

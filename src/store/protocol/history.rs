@@ -5,7 +5,7 @@
 
 use std::{fmt, string::String};
 
-use super::protocol::{GrantRequest, Scope};
+use super::{GrantRequest, Scope};
 use crate::layout::{Geometry, Tick, UnixMs, millis};
 
 const DAY_MS: u64 = 24 * 60 * 60 * 1000;

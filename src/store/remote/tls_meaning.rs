@@ -2,7 +2,7 @@
 
 use std::{fmt, format, str::FromStr};
 
-use super::{StoreError, StoreErrorKind};
+use crate::store::{StoreError, StoreErrorKind};
 
 /// What `sslmode=prefer`, `require` and `verify-ca` in a store's URL mean.
 ///

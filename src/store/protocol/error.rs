@@ -1,4 +1,7 @@
-use std::{boxed::Box, error::Error, fmt, panic::AssertUnwindSafe, string::String, sync::Arc};
+use std::{
+    boxed::Box, error::Error, fmt, panic::AssertUnwindSafe, string::String, sync::Arc,
+    time::Duration,
+};
 
 type Cause = Box<dyn Error + Send + Sync>;
 
@@ -10,6 +13,8 @@ pub struct StoreError {
     /// It is only ever read, so a panic cannot leave it half changed.
     source: Option<Arc<AssertUnwindSafe<Cause>>>,
     transient: bool,
+    /// How long the server asked to be left alone.
+    pub(crate) retry_after: Option<Duration>,
 }
 
 /// The sort of a [`StoreError`].
@@ -40,7 +45,7 @@ pub enum StoreErrorKind {
 impl StoreError {
     /// An error for a store of your own to return. Keep passwords out of the message.
     pub fn new(kind: StoreErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), source: None, transient: false }
+        Self { kind, message: message.into(), source: None, transient: false, retry_after: None }
     }
 
     /// Keeps the error that caused this one, for [`Error::source`].

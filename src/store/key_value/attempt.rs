@@ -1,4 +1,4 @@
-//! Runs a call as a series of tries, each of which reads records and then swaps some.
+//! One try of a call, which reads records and then swaps some.
 //!
 //! All that one try reads and writes goes over one connection and belongs to one identity. What
 //! was read from a server that has since been replaced must never decide a write to the new one.
@@ -6,86 +6,31 @@
 use std::{
     ops::Range,
     string::{String, ToString},
-    sync::Arc,
-    time::{Duration, Instant, SystemTime},
+    time::Instant,
     vec::Vec,
 };
 
 use super::{
     Entry, KeyValue, Keys, Swap,
+    backend::Entries,
     records::{Head, Paths, Record, Slot, Slots, Stored},
 };
 use crate::{
     layout::{Node, UnixMs},
     store::{
         StoreError, StoreErrorKind,
-        protocol::{CALL_LIMIT, longest_gap},
+        remote::{Halt, Link},
     },
 };
 
-/// Each further try follows another holder's write, and a crowd soon spreads over the nodes.
-const TRIES: u32 = 40;
-
-/// Why a try ended early.
-pub(super) enum Halt {
-    /// The store has changed since it was read.
-    Outdated,
-    /// The store answered, and its answer rules the call out.
-    Refused(StoreError),
-    /// The store did not answer, so nothing is known of the connection.
-    Failed(StoreError),
-}
-
-impl From<StoreError> for Halt {
-    fn from(error: StoreError) -> Self {
-        Self::Refused(error)
-    }
-}
-
-/// A connection that is made again when it breaks.
-pub(super) struct Link<K: KeyValue> {
-    store: Arc<K>,
-    /// With the time of its last use. The wall clock goes on during a suspend, unlike `Instant`.
-    open: Option<(K::Connection, SystemTime)>,
-    longest_gap: Duration,
-}
-
-impl<K: KeyValue> Link<K> {
-    pub(super) fn new(store: Arc<K>, term: Duration) -> Self {
-        Self { store, open: None, longest_gap: longest_gap(term) }
-    }
-
-    /// Repeats `attempt` until it ends without finding the store changed.
-    pub(super) fn call<T>(
+impl<K: KeyValue> Link<Entries<K>> {
+    /// As [`call`](Self::call), with a new [`Try`] each time.
+    pub(super) fn tries<T>(
         &mut self,
         mut attempt: impl FnMut(&mut Try<'_, K>) -> Result<T, Halt>,
     ) -> Result<T, StoreError> {
-        let (store, deadline) = (&*self.store, Instant::now() + CALL_LIMIT);
-        let is_recent = |used: &SystemTime| used.elapsed().unwrap_or_default() <= self.longest_gap;
-        let old = self.open.take().filter(|(_, used)| is_recent(used));
-        let mut is_old = old.is_some();
-        let mut connection = old.map_or_else(|| store.connect(deadline), |(old, _)| Ok(old))?;
-        let mut outcome = None;
-        for _ in (0..TRIES).take_while(|number| *number == 0 || Instant::now() < deadline) {
-            let seen = None;
-            match attempt(&mut Try { store, connection: &mut connection, deadline, seen }) {
-                Ok(answer) => outcome = Some(Ok(answer)),
-                Err(Halt::Refused(error)) => outcome = Some(Err(error)),
-                Err(Halt::Outdated) => continue,
-                // A connection that ended while it was idle should not cost a call.
-                Err(Halt::Failed(_)) if is_old && Instant::now() < deadline => {
-                    drop(connection);
-                    (connection, is_old) = (store.connect(deadline)?, false);
-                    continue;
-                }
-                Err(Halt::Failed(error)) => return Err(error),
-            }
-            break;
-        }
-        self.open = Some((connection, SystemTime::now()));
-        outcome.unwrap_or_else(|| {
-            let message = "the store's records keep changing; check its load, and that its address leads to one primary";
-            Err(StoreError::new(StoreErrorKind::Unavailable, message).into_transient())
+        self.call(|Entries(store), connection, deadline| {
+            attempt(&mut Try { store, connection, deadline, seen: None })
         })
     }
 }

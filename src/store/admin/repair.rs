@@ -8,13 +8,15 @@ use std::{
     vec::Vec,
 };
 
-use super::{
-    NodeRecord, StoreError, StoreErrorKind,
-    protocol::{Backend, CALL_LIMIT, Change, Contents, LONGEST_PAUSE, Namespace},
+use super::NodeRecord;
+use crate::{
+    layout::{Node, UnixMs},
+    store::protocol::{
+        Backend, CALL_LIMIT, Change, Contents, LONGEST_PAUSE, Namespace, StoreError, StoreErrorKind,
+    },
 };
-use crate::layout::{Node, UnixMs};
 
-/// A change to one namespace, for [`Store::plan_repair`](super::Store::plan_repair).
+/// A change to one namespace, for [`Store::plan_repair`](crate::store::Store::plan_repair).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Repair {
@@ -46,7 +48,6 @@ pub enum Repair {
 /// assert!(store.namespaces()?.is_empty());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug)]
 #[must_use = "nothing is changed until the plan is applied"]
 pub struct RepairPlan<'a> {
     store: &'a dyn Backend,
@@ -61,7 +62,7 @@ pub struct RepairPlan<'a> {
 type Planned = Result<(Option<Change>, String), StoreError>;
 
 impl<'a> RepairPlan<'a> {
-    pub(super) fn new(
+    pub(in crate::store) fn new(
         store: &'a dyn Backend,
         namespace: Namespace,
         repair: Repair,
@@ -114,6 +115,12 @@ fn marks_at_stake(change: Change, nodes: &[NodeRecord]) -> Vec<(Node, UnixMs)> {
         Change::Drop => true,
     };
     nodes.iter().map(|record| (record.node, record.mark)).filter(is_at_stake).collect()
+}
+
+impl fmt::Debug for RepairPlan<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("RepairPlan").field(&self.namespace).field(&self.change).finish()
+    }
 }
 
 impl fmt::Display for RepairPlan<'_> {

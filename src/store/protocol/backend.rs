@@ -1,0 +1,69 @@
+//! All that a store must implement.
+
+use std::{boxed::Box, fmt, string::String, time::Duration, vec::Vec};
+
+use super::{DEFAULT_TERM, Namespace, Scope, Session, StoreError};
+use crate::{
+    layout::{Layout, Node, Tick, UnixMs},
+    store::NodeRecord,
+};
+
+/// The hidden half of [`Store`](crate::store::Store).
+pub trait HasBackend: fmt::Debug + Send + Sync + 'static {
+    fn backend(&self, _: Sealed) -> &dyn Backend;
+}
+
+pub trait Backend: Send + Sync {
+    fn default_term(&self) -> Duration {
+        DEFAULT_TERM
+    }
+
+    /// It does not connect yet. It runs on the renewal thread, where the session then lives and is
+    /// dropped.
+    fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError>;
+
+    /// The names of the namespaces, in any order.
+    fn read_names(&self) -> Result<Vec<String>, StoreError>;
+
+    /// `None` if there is no such namespace.
+    fn read_namespace(&self, namespace: &Namespace) -> Result<Option<Contents>, StoreError>;
+
+    /// `false`, with nothing changed, if a live holder stands in the way.
+    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError>;
+}
+
+/// All that a store knows of a namespace.
+#[derive(Clone, Debug)]
+pub struct Contents {
+    pub(crate) layout: Layout,
+    /// The store's time, or the host's if the store has no clock.
+    pub(crate) now: UnixMs,
+    /// How far past `now` a grant can reach.
+    pub(crate) reach_ms: u64,
+    pub(crate) lift: Tick,
+    /// In order.
+    pub(crate) nodes: Vec<NodeRecord>,
+}
+
+/// A [`Repair`](crate::store::Repair), as a store carries it out.
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    /// Ends the ownership of `node`, if it still has this expiry.
+    Free {
+        node: Node,
+        expiry: UnixMs,
+    },
+    /// Lowers the lift to `to`, and with it every higher mark, or only one node's. Those nodes are
+    /// left with no owner. `latest` is when `to` starts, and `now` the store's time in the plan.
+    Reset {
+        only: Option<Node>,
+        to: Tick,
+        latest: UnixMs,
+        now: UnixMs,
+    },
+    Drop,
+}
+
+/// No other crate can make one, and so none can call a method that takes it.
+#[derive(Debug)]
+pub struct Sealed;

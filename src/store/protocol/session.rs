@@ -1,0 +1,85 @@
+//! What a holder asks of a store, and what it gets.
+
+use std::{format, ops::Range, string::String, time::Duration};
+
+use super::{Namespace, StoreError, StoreErrorKind};
+use crate::layout::{Layout, Node, Tick, UnixMs};
+
+/// One holder's connection to a store. Each call is atomic, and ends in bounded time. It may
+/// arrive twice. After an error it may or may not have taken effect, and the next call must still work. A call
+/// that is refused for its clock, layout or format changes nothing.
+pub trait Session {
+    /// Takes a node that is free or expired: the lowest whose mark is before `request.now`, or else
+    /// the one with the lowest mark. `None` if all are held. It makes the namespace if need be.
+    ///
+    /// If an earlier claim with this token took a node and its answer was lost, that node is
+    /// granted again.
+    fn claim(
+        &mut self,
+        nodes: Range<Node>,
+        request: GrantRequest,
+    ) -> Result<Option<Grant>, StoreError>;
+
+    /// Raises the mark and the expiry. `None` if `request.token` is not the node's owner.
+    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError>;
+
+    /// If `token` is the owner: frees the node, and lowers its mark to `last`, but not below the
+    /// claim's floor. It never raises the mark.
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError>;
+}
+
+/// What stays the same for all calls of a session.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub(crate) namespace: Namespace,
+    pub(crate) layout: Layout,
+    pub(crate) term: Duration,
+    /// Tells people who holds a node. It is one short line.
+    pub(crate) holder: String,
+}
+
+/// Proves ownership of a node. It is random, and serves for one successful claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token(pub(crate) u64);
+
+/// What a holder asks for, in a claim or an extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GrantRequest {
+    pub(crate) token: Token,
+    /// The ceiling wanted. A store with a clock caps it at [`Grant::limit`].
+    pub(crate) until: Tick,
+    /// The holder's clock. A shared store refuses one more than half a term from its own.
+    pub(crate) now: UnixMs,
+    /// In a claim: the ceiling of this holder's last grant, if the store has forgotten that grant.
+    /// Unless the lift is that high already, the store lifts the namespace as after any loss.
+    pub(crate) forgotten: Option<Tick>,
+}
+
+/// Permission to mint IDs on `node` in the ticks `floor < tick <= ceiling`, of which there may be none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grant {
+    pub(crate) node: Node,
+    /// The mark that the owner's claim found, as the store recorded it. `extend` repeats it, so
+    /// that even a claim delivered twice cannot leave an owner with an outdated floor.
+    pub(crate) floor: Tick,
+    /// The mark now.
+    pub(crate) ceiling: Tick,
+    /// The highest tick that the store's clock lets it grant now. `None` if it has no such cap.
+    pub(crate) limit: Option<Tick>,
+}
+
+impl Scope {
+    /// Refuses a namespace that was recorded with another layout.
+    pub(crate) fn check_layout(&self, stored: &str) -> Result<(), StoreError> {
+        let stored = self.namespace.stored_layout(stored)?;
+        if stored == self.layout {
+            return Ok(());
+        }
+        let message = format!(
+            "the namespace {:?} has the layout {stored}, not {}; use that layout, or another namespace",
+            self.namespace.as_str(),
+            self.layout
+        );
+        Err(StoreError::new(StoreErrorKind::LayoutMismatch, message))
+    }
+}

@@ -1,0 +1,163 @@
+//! The stores whose server carries out a whole call by itself: PostgreSQL and Redis.
+
+use std::{boxed::Box, fmt, format, ops::Range, string::String, time::Instant, vec::Vec};
+
+use super::{DEFAULT_TERM, Dial, Failure, Halt, Link, Runtime, on_own_thread, reply::Reply};
+use crate::{
+    layout::{Node, Tick},
+    store::protocol::{
+        Backend, Change, Contents, Grant, GrantRequest, Namespace, Scope, Session, StoreError,
+        Token, skew,
+    },
+};
+
+/// A kind of server, at an address. It prints as both, and with no password.
+///
+/// A reply is a list of texts: none if there is no such namespace, and otherwise the server's time
+/// in Unix ms, the namespace's format and layout, and then what the method names.
+pub(in crate::store) trait Server:
+    Clone + fmt::Display + Send + Sync + 'static
+{
+    /// The version of the records that it reads and writes.
+    const FORMAT: u64;
+    type Connection;
+
+    /// Connects and logs in.
+    async fn connect(&self) -> Result<Self::Connection, Failure>;
+
+    /// Refuses a term or a layout that the server cannot serve.
+    fn check(_: &Scope) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// Carries out `call` atomically, unless the format or the layout is not the scope's, or the
+    /// time is outside [`skew::store_times`]. A grant is its node, floor, ceiling and limit.
+    async fn send(
+        connection: &mut Self::Connection,
+        scope: &Scope,
+        call: &Call,
+    ) -> Result<Vec<String>, Failure>;
+
+    /// As [`Backend::read_names`].
+    async fn names(connection: &mut Self::Connection) -> Result<Vec<String>, Failure>;
+
+    /// The lift in Unix ms and the reach in ms. Then each node's number, mark, expiry and holder, of
+    /// which the last two are empty if it has no owner.
+    async fn read(
+        connection: &mut Self::Connection,
+        namespace: &Namespace,
+    ) -> Result<Vec<String>, Failure>;
+
+    /// As [`Backend::change_namespace`].
+    async fn change(
+        connection: &mut Self::Connection,
+        namespace: &Namespace,
+        change: &Change,
+    ) -> Result<bool, Failure>;
+}
+
+pub(in crate::store) enum Call {
+    Claim(Range<Node>, GrantRequest),
+    Extend(Node, GrantRequest),
+    Release(Node, Token, Tick),
+}
+
+/// A token as the records hold it.
+pub(in crate::store) fn token_text(token: Token) -> String {
+    format!("{:016x}", token.0)
+}
+
+impl<S: Server> Backend for S {
+    fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
+        S::check(scope)?;
+        Ok(Box::new(ServerSession {
+            link: Link::new(self.clone(), scope.term),
+            scope: scope.clone(),
+        }))
+    }
+
+    fn read_names(&self) -> Result<Vec<String>, StoreError> {
+        call_once(self, async |to| S::names(to).await)
+    }
+
+    fn read_namespace(&self, namespace: &Namespace) -> Result<Option<Contents>, StoreError> {
+        let texts = call_once(self, async |to| S::read(to, namespace).await)?;
+        Reply::parse(&texts, namespace, S::FORMAT)?.map(|reply| reply.contents()).transpose()
+    }
+
+    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError> {
+        call_once(self, async |to| S::change(to, namespace, change).await)
+    }
+}
+
+impl<S: Server> Dial for S {
+    type Connection = (S::Connection, Runtime);
+
+    fn dial(&self, deadline: Instant) -> Result<Self::Connection, StoreError> {
+        let runtime = Runtime::new().map_err(|failure| failure.at(self))?;
+        let connected = runtime.run(deadline, self.connect());
+        let connected = connected.unwrap_or_else(|| Err(Failure::no_answer(false)));
+        Ok((connected.map_err(|failure| failure.at(self))?, runtime))
+    }
+}
+
+fn exchange<S: Server, T>(
+    server: &S,
+    (connection, runtime): &mut (S::Connection, Runtime),
+    deadline: Instant,
+    call: impl AsyncFn(&mut S::Connection) -> Result<T, Failure>,
+) -> Result<T, Halt> {
+    let answer = runtime.run(deadline, call(connection));
+    let answer = answer.unwrap_or_else(|| Err(Failure::no_answer(true)));
+    answer.map_err(|failure| Halt::Failed(failure.at(server)))
+}
+
+fn call_once<S: Server, T: Send>(
+    server: &S,
+    call: impl AsyncFn(&mut S::Connection) -> Result<T, Failure> + Sync,
+) -> Result<T, StoreError> {
+    on_own_thread(|| {
+        let mut link = Link::new(server.clone(), DEFAULT_TERM);
+        link.call(|server, to, deadline| exchange(server, to, deadline, &call))
+    })
+}
+
+struct ServerSession<S: Server> {
+    link: Link<S>,
+    scope: Scope,
+}
+
+impl<S: Server> ServerSession<S> {
+    fn send(&mut self, call: &Call) -> Result<Option<Grant>, StoreError> {
+        let (scope, started) = (&self.scope, Instant::now());
+        self.link.call(|server, to, deadline| {
+            let texts = exchange(server, to, deadline, async |to| S::send(to, scope, call).await)?;
+            let Some(reply) = Reply::parse(&texts, &scope.namespace, S::FORMAT)? else {
+                return Ok(None);
+            };
+            reply.check_layout(scope)?;
+            if let Call::Claim(_, request) | Call::Extend(_, request) = call {
+                skew::check(server, scope, request, reply.now, started.elapsed())?;
+            }
+            Ok(reply.grant()?)
+        })
+    }
+}
+
+impl<S: Server> Session for ServerSession<S> {
+    fn claim(
+        &mut self,
+        nodes: Range<Node>,
+        request: GrantRequest,
+    ) -> Result<Option<Grant>, StoreError> {
+        self.send(&Call::Claim(nodes, request))
+    }
+
+    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
+        self.send(&Call::Extend(node, request))
+    }
+
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+        self.send(&Call::Release(node, token, last)).map(drop)
+    }
+}
