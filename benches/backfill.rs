@@ -1,4 +1,5 @@
-//! Ten million unsorted rows through a `Backfill`: `cargo bench --bench backfill`.
+//! A hundred million sorted rows and ten million unsorted ones through a `Backfill`:
+//! `cargo bench --bench backfill`.
 //!
 //! The times are spread over ten years, so nearly every row has a tick to itself, which takes the
 //! most memory. The layout is `TWITTER`, on one thread.
@@ -23,7 +24,19 @@ fn ids() -> impl Iterator<Item = Id> {
     times().map(move |unix_ms| past.id_at_unix_ms(unix_ms).unwrap())
 }
 
+/// It runs first, because the peak of memory never falls.
+fn sorted() {
+    let (rows, start) = (10 * ROWS as u64, Instant::now());
+    let mut past = Backfill::new(Layout::TWITTER, 1008..1024).unwrap().sorted();
+    let times = (0..rows).map(|row| Layout::TWITTER.epoch_unix_ms() + row * (TEN_YEARS_MS / rows));
+    let ids = times.map(|unix_ms| past.id_at_unix_ms(unix_ms).unwrap());
+    assert!(ids.is_sorted_by(|earlier, later| earlier < later), "an ID did not rise");
+    let (took, peak) = (start.elapsed(), memory::peak(process::id()));
+    println!("{rows} sorted rows: {took:.2?}, peak memory {peak}");
+}
+
 fn main() {
+    sorted();
     let start = Instant::now();
     for id in ids() {
         black_box(id);

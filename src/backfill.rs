@@ -30,8 +30,11 @@ use crate::{
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-/// The same calls in the same order give the same IDs. It keeps one counter in memory for each tick
-/// that it has met.
+/// The same calls in the same order give the same IDs. It keeps a counter for each tick that it has
+/// met, which takes up to 60 bytes, unless it is [`sorted`](Self::sorted).
+///
+/// It reads no clock, so it accepts a time in the future. Leave out rows whose time is a stand-in
+/// for "never", such as 2038-01-19.
 pub struct Backfill {
     layout: Layout,
     nodes: RangeInclusive<u64>,
@@ -40,6 +43,21 @@ pub struct Backfill {
     used: HashMap<UnixMs, u64>,
     /// Excluded IDs that their tick's count has not reached yet.
     excluded: HashSet<Id>,
+    order: Order,
+    /// An excluded ID could not be recorded, so no ID is safe to give.
+    has_lost_exclusion: bool,
+}
+
+/// What is known of the order in which times come.
+enum Order {
+    Any,
+    /// Sorted, with no time given yet.
+    Sorted,
+    /// Sorted. Of the ticks in `met`, only `last` still has its counter.
+    SortedSoFar {
+        met: RangeInclusive<u64>,
+        last: u64,
+    },
 }
 
 impl Backfill {
@@ -61,7 +79,28 @@ impl Backfill {
         layout.check_node(last)?;
         // The default ID, 0, stands for "no ID" in many programs.
         let excluded = HashSet::from([Id::default()]);
-        Ok(Self { layout, nodes: first..=last, used: HashMap::new(), excluded })
+        let (nodes, used) = (first..=last, HashMap::new());
+        Ok(Self { layout, nodes, used, excluded, order: Order::Any, has_lost_exclusion: false })
+    }
+
+    /// Says that the times come in order, rising or falling, so that any number of rows needs only
+    /// one counter. The IDs are the same. A time out of order gets an error, never a repeated ID.
+    ///
+    /// ```
+    /// use snowmint::{Backfill, Layout};
+    ///
+    /// let mut past = Backfill::new(Layout::TWITTER, 1008..1024)?.sorted();
+    /// past.id_at_unix_ms(1_500_000_000_000)?;
+    /// past.id_at_unix_ms(1_600_000_000_000)?;
+    /// assert!(past.id_at_unix_ms(1_500_000_000_000).is_err());
+    /// # Ok::<(), snowmint::BackfillError>(())
+    /// ```
+    #[must_use]
+    pub fn sorted(mut self) -> Self {
+        if matches!(self.order, Order::Any) {
+            self.order = Order::Sorted;
+        }
+        self
     }
 
     /// A new ID in the tick that holds this time, in milliseconds since 1970. Once a node has no ID
@@ -70,10 +109,14 @@ impl Backfill {
     /// # Errors
     ///
     /// If the time is outside the layout, or its tick is full on every node. The time is never
-    /// shifted to make room.
+    /// shifted to make room. Also if memory runs out, or a sorted backfill gets a time out of order.
     pub fn id_at_unix_ms(&mut self, unix_ms: u64) -> Result<Id, BackfillError> {
         let (first_node, per_node) = (*self.nodes.start(), self.ids_per_node());
         let tick = self.layout.decode(self.layout.compose(unix_ms, first_node, 0)?)?.unix_ms();
+        self.move_to(tick)?;
+        if self.has_lost_exclusion || self.used.try_reserve(1).is_err() {
+            return Err(BackfillError::OutOfMemory);
+        }
         let used = self.used.entry(UnixMs(tick)).or_default();
         loop {
             let node = first_node + *used / per_node;
@@ -92,14 +135,15 @@ impl Backfill {
     ///
     /// # Errors
     ///
-    /// If the time is outside the layout, or its tick is full on every node.
+    /// As for `id_at_unix_ms`, and if the time is before 1970.
     pub fn id_at(&mut self, time: SystemTime) -> Result<Id, BackfillError> {
         let since_1970 = time.duration_since(UNIX_EPOCH).or(Err(BackfillError::Before1970))?;
         self.id_at_unix_ms(millis(since_1970))
     }
 
     /// Names IDs that exist already, in any order, so that none of them is given out from now on.
-    /// Those of other nodes cost no memory, so you can pass a whole table's.
+    /// Those of other nodes cost no memory, so you can pass a whole table's. If memory runs out,
+    /// every later request for an ID fails.
     ///
     /// ```
     /// use snowmint::{Backfill, Layout};
@@ -119,6 +163,11 @@ impl Backfill {
             if !self.nodes.contains(&parts.node()) || parts.spare() != 0 {
                 continue;
             }
+            self.has_lost_exclusion = self.has_lost_exclusion
+                || self.used.try_reserve(1).and(self.excluded.try_reserve(1)).is_err();
+            if self.has_lost_exclusion {
+                return;
+            }
             let place =
                 (parts.node() - self.nodes.start()) * self.ids_per_node() + parts.sequence();
             let used = self.used.entry(UnixMs(parts.unix_ms())).or_default();
@@ -128,6 +177,24 @@ impl Backfill {
                 self.excluded.insert(id);
             }
         }
+    }
+
+    /// In a sorted backfill, forgets the tick that is left, and refuses any that may be forgotten.
+    fn move_to(&mut self, tick: u64) -> Result<(), BackfillError> {
+        let met = match &self.order {
+            Order::Any => return Ok(()),
+            Order::Sorted => tick..=tick,
+            Order::SortedSoFar { last, .. } if *last == tick => return Ok(()),
+            Order::SortedSoFar { met, .. } if met.contains(&tick) => {
+                return Err(BackfillError::OutOfOrder { unix_ms: tick });
+            }
+            Order::SortedSoFar { met, last } => {
+                self.used.remove(&UnixMs(*last));
+                tick.min(*met.start())..=tick.max(*met.end())
+            }
+        };
+        self.order = Order::SortedSoFar { met, last: tick };
+        Ok(())
     }
 
     /// How many IDs one node has in a tick.
@@ -159,6 +226,14 @@ pub enum BackfillError {
         /// The time that was asked for, in milliseconds since 1970.
         unix_ms: u64,
     },
+    /// A [`sorted`](Backfill::sorted) backfill has already gone past the time.
+    #[non_exhaustive]
+    OutOfOrder {
+        /// The start of the time's tick, in milliseconds since 1970.
+        unix_ms: u64,
+    },
+    /// The system refused the memory for another counter or excluded ID.
+    OutOfMemory,
 }
 
 impl From<FieldError> for BackfillError {
@@ -180,6 +255,10 @@ impl fmt::Display for BackfillError {
                 "the tick of {} is full on every node of the backfill; set more nodes aside",
                 UnixMs(unix_ms)
             ),
+            Self::OutOfOrder { unix_ms } => {
+                write!(f, "{} is out of order, and the backfill is sorted", UnixMs(unix_ms))
+            }
+            Self::OutOfMemory => f.write_str("the backfill has run out of memory"),
         }
     }
 }

@@ -137,3 +137,25 @@ fn above_does_not_protect_from_a_running_generator_and_separate_nodes_do() {
     assert_eq!(collisions_beside_a_running_generator(1), 500);
     assert_eq!(collisions_beside_a_running_generator(2), 0);
 }
+
+#[test]
+fn a_sorted_backfill_gives_the_same_ids_and_never_returns_to_a_tick() {
+    let start = || {
+        let mut past = Backfill::new(small(), 5..7).unwrap();
+        past.exclude([0, 2].map(|sequence| small().compose(TIME + 50, 5, sequence).unwrap()));
+        past
+    };
+    let rising = Vec::from_iter((TIME..TIME + 100).step_by(3));
+    for times in [rising.iter().rev().copied().collect(), rising] {
+        let (mut any, mut sorted) = (start(), start().sorted());
+        for &unix_ms in &times {
+            assert_eq!(sorted.id_at_unix_ms(unix_ms), Ok(any.id_at_unix_ms(unix_ms).unwrap()));
+        }
+        let mut sorted = sorted.sorted();
+        for unix_ms in [times[0], TIME + 50] {
+            assert!(matches!(sorted.id_at_unix_ms(unix_ms), Err(BackfillError::OutOfOrder { .. })));
+        }
+        let last = times[times.len() - 1];
+        assert_eq!(rest_of_tick(&mut sorted, last), rest_of_tick(&mut any, last));
+    }
+}
