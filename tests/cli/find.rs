@@ -72,3 +72,55 @@ fn finding_nothing_is_an_error_that_says_why() {
     user.run(&format!("{FIND} app.log")).assert_refused("write < before it");
     user.run(&format!("{FIND} --format hex 1")).assert_refused("decimal IDs only");
 }
+
+#[test]
+fn hashes_uuids_and_trace_ids_hold_no_id() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut text = String::new();
+    for _ in 0..100_000 {
+        let [sha256, sha1, md5, trace, span, short, u] = [64, 40, 32, 32, 16, 16, 32]
+            .map(|len| String::from_iter((0..len).map(|_| random.digit(16))));
+        let uuid = [&u[..8], &u[8..12], &u[12..16], &u[16..20], &u[20..]].join("-");
+        let md5 = md5.to_uppercase();
+        text += &format!(
+            "{sha256} g{sha1} %22{md5} 00-{trace}-{span}-01 \"spanId\":\"{short}\" {uuid}\n"
+        );
+    }
+    // A narrow layout has IDs as short as the last part of a UUID.
+    for layout in ["twitter", "js_safe"] {
+        let line = format!("decode --find --layout {layout}");
+        User::new().run_on(&line, &text).assert_refused("found no ID");
+    }
+}
+
+#[test]
+fn an_id_is_found_beside_an_escape_or_a_word() {
+    // One starts as `%20` does, and two are as long as a span's ID, alone or with a letter.
+    for id in [
+        TWEETS[1],
+        "2000000000000004097",
+        "885690310460375040",
+        "1000000000004097",
+        "900000000004097",
+    ] {
+        let shapes = [
+            "q=a%20ID%20b",
+            "%22ID%22",
+            "%22id%22%3AID%2C",
+            "%2522ID%2522",
+            "%252FID",
+            "%0AID",
+            "%E2%80%99ID",
+            r"\u0022ID\u0022",
+            r"\x22ID\x22",
+            "LIKE '%ID%'",
+            "idID",
+            "feedID",
+            "IDL",
+            "company_id=ID",
+            "d41d8cd98f00b204e9800998ecf8427e,ID",
+        ];
+        let ran = User::new().run_on(FIND, shapes.join("\n").replace("ID", id));
+        assert_eq!(ran.table_ids(), vec![id; shapes.len()]);
+    }
+}

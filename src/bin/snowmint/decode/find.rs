@@ -1,7 +1,7 @@
 //! `decode --find`: every ID in any text.
 
 use std::{
-    io::{self, BufRead, BufReader, Write},
+    io::{self, Read, Write},
     path::Path,
 };
 
@@ -14,9 +14,6 @@ use super::{
 };
 use crate::{Result, format::Format, layout, lines, time};
 
-/// How many bytes are read at a time.
-const PIECE_LEN: usize = 1 << 16;
-
 /// Searches the texts, or standard input if there are none.
 pub fn run(texts: &[String], decoder: &mut Decoder<impl Write>) -> Result {
     if !matches!(decoder.format, Format::Decimal) {
@@ -26,10 +23,10 @@ pub fn run(texts: &[String], decoder: &mut Decoder<impl Write>) -> Result {
     let scanner = Scanner::new(plausible.least_id().get());
     let mut search = Search { decoder, plausible, scanner, has_found: false, too_large: None };
     if texts.is_empty() {
-        search.read_standard_input()?;
+        search.read(lines::as_utf8(io::stdin().lock()))?;
     }
     // The line end also ends a number that is the last thing in the input.
-    search.scan(format!("{}\n", texts.join("\n")).as_bytes())?;
+    search.read(format!("{}\n", texts.join("\n")).as_bytes())?;
     if search.has_found {
         return Ok(());
     }
@@ -50,24 +47,18 @@ struct Search<'a, 'b, W> {
 }
 
 impl<W: Write> Search<'_, '_, W> {
-    fn read_standard_input(&mut self) -> Result {
-        let mut input = BufReader::with_capacity(PIECE_LEN, lines::as_utf8(io::stdin().lock()));
-        loop {
-            let piece =
-                input.fill_buf().map_err(|error| format!("cannot read standard input: {error}"))?;
-            let len = piece.len();
-            if len == 0 {
-                return Ok(());
-            }
-            self.scan(piece)?;
-            input.consume(len);
+    fn read(&mut self, mut input: impl Read) -> Result {
+        let unreadable = |error| format!("cannot read standard input: {error}");
+        while self.scanner.read_piece(&mut input).map_err(unreadable)? {
+            self.scan()?;
             // The next piece may have to be waited for.
             self.decoder.output.flush()?;
         }
+        Ok(())
     }
 
-    fn scan(&mut self, mut piece: &[u8]) -> io::Result<()> {
-        while let Some(number) = self.scanner.next_in(&mut piece) {
+    fn scan(&mut self) -> io::Result<()> {
+        while let Some(number) = self.scanner.next_number() {
             let Ok(id) = Id::try_from(number) else { continue };
             let Ok(parts) = self.decoder.layout.decode(id) else {
                 self.pass_over(id);
