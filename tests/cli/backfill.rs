@@ -1,13 +1,11 @@
-use std::fs;
-
 use crate::User;
 
-const BACKFILL: &str = "backfill --layout twitter --nodes 1008..1024";
+pub const BACKFILL: &str = "backfill --layout twitter --nodes 1008..1024";
 
 /// 2017-07-14T02:40:00Z.
-const TIME: u64 = 1_500_000_000_000;
+pub const TIME: u64 = 1_500_000_000_000;
 
-fn id(unix_ms: u64, sequence: u64) -> u64 {
+pub fn id(unix_ms: u64, sequence: u64) -> u64 {
     (unix_ms - 1_288_834_974_657) << 22 | 1008 << 12 | sequence
 }
 
@@ -68,29 +66,6 @@ fn a_row_that_can_have_no_id_is_reported_and_kept() {
 }
 
 #[test]
-fn a_second_run_repeats_no_existing_id() {
-    let user = User::new();
-    let save = |name: &str, text: &str| fs::write(user.home().join(name), text).unwrap();
-    let run = |flags: &str| user.run(&format!("{BACKFILL} --column at --name key in.csv {flags}"));
-    save("in.csv", "n,at\n1,1500000000s\n");
-    save("first.csv", &run("").ok());
-    save("list.txt", &format!("{}\n", id(TIME, 1)));
-    assert_eq!(
-        run("--existing list.txt --existing first.csv").ok(),
-        format!("key,n,at\n{},1,1500000000s\n", id(TIME, 2))
-    );
-
-    run("--existing in.csv").warned("no ID in the first column of in.csv");
-    save(
-        "sheet.txt",
-        &[0, 1, 2].map(|n| id(TIME + n, 0).next_multiple_of(1000).to_string()).join("\n"),
-    );
-    run("--existing sheet.txt").warned("sheet.txt looks rounded by a spreadsheet");
-    save("rounded.txt", "8.85690E+17\n");
-    run("--existing rounded.txt").assert_refused("rounded.txt, line 1");
-}
-
-#[test]
 fn bad_settings_are_refused_before_any_output() {
     for (flags, cause) in [
         ("--column at", "--nodes"),
@@ -108,24 +83,64 @@ fn bad_settings_are_refused_before_any_output() {
 }
 
 #[test]
-fn the_output_of_a_run_that_refused_rows_serves_as_existing() {
-    let user = User::new();
-    let line = format!("{BACKFILL} --column at");
-    let first = user.run_on(&line, "at,note\n1500000000s,tea\n1500000000s,tea, green\n");
-    assert_eq!(first.status, Some(1));
-    fs::write(user.home().join("first.csv"), first.out).unwrap();
-    let mended = "1500000000s,\"tea, green\"";
-    assert_eq!(
-        user.run_on(&format!("{line} --existing first.csv"), format!("at,note\n{mended}")).ok(),
-        format!("snowflake_id,at,note\n{},{mended}\n", id(TIME, 1))
-    );
-}
-
-#[test]
 fn decimal_commas_do_not_split_a_file_that_has_no_header() {
     for separator in [';', '\t'] {
         let row = format!("2017-07-14 02:40:00,123{separator}1,5\n");
         let out = User::new().run_on(&format!("{BACKFILL} --column 1 --zone UTC"), &row).ok();
         assert_eq!(out, format!("{}{separator}{row}", id(TIME + 123, 0)));
     }
+}
+
+#[test]
+fn a_first_row_with_no_readable_time_is_not_taken_for_a_header() {
+    let run = |top: &str, key: &str| {
+        User::new().run_on(&format!("{BACKFILL} --column 2"), format!("{top}\n{key},1500000000s\n"))
+    };
+    for (first, key) in [
+        ("1,pending", "2"),
+        ("ann,infinity", "bob"),
+        ("A-9,never", "A-10"),
+        ("paid,soon", "paid"),
+        ("c81d4e2e-bcf2-11e6-869b-7df92533d2db,Smarch 1", "ffffffff-bcf2-11e6-869b-7df92533d2db"),
+    ] {
+        let ran = run(first, key);
+        assert_eq!(
+            (ran.status, ran.new_ids()),
+            (Some(1), vec![None, Some(id(TIME, 0))]),
+            "{first}"
+        );
+    }
+    for (header, key) in [("user,at", "user1"), ("c1,c2", "7"), ("#,at", "7"), (",at", "0")] {
+        assert!(run(header, key).ok().starts_with("snowflake_id,"), "{header}");
+    }
+    assert_eq!(User::new().run_on(&format!("{BACKFILL} --column 2"), "1,never").status, Some(1));
+}
+
+#[test]
+fn a_sorted_run_reports_a_row_out_of_order() {
+    let times = "1500000000s\n1500000000s\n1500000001s\n1500000000s\n1500000001s\n";
+    let ran = User::new().run_on(&format!("{BACKFILL} --column 1 --sorted"), times);
+    let later = |sequence| Some(id(TIME + 1000, sequence));
+    assert_eq!(ran.new_ids(), [Some(id(TIME, 0)), Some(id(TIME, 1)), later(0), None, later(1)]);
+    assert!(ran.status == Some(1) && ran.err.contains("line 4") && ran.err.contains("--sorted"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_limit_on_memory_stops_a_large_run_clearly_unless_it_is_sorted() {
+    use std::{fs, process::Command};
+
+    use crate::Run;
+
+    let user = User::new();
+    let times: String = (0..250_000).map(|n| format!("{}ms\n", TIME + n)).collect();
+    fs::write(user.home().join("in.csv"), times).unwrap();
+    let run = |flags: &str| {
+        let script = format!("ulimit -d 12000; exec \"$0\" {BACKFILL} --column 1 in.csv {flags}");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_snowmint")]).current_dir(user.home()).ran()
+    };
+    assert_eq!(run("--sorted").ok().lines().count(), 250_000);
+    let ran = run("");
+    assert!(ran.status == Some(1) && ran.err.contains("out of memory; sort"), "{}", ran.err);
 }

@@ -100,3 +100,20 @@ fn a_missing_end_is_the_layouts() {
     assert_eq!(user.run("bounds --to 2026-01-01").ok(), expected(0, 86_399_999));
     user.run("bounds").assert_refused("--from");
 }
+
+#[test]
+fn the_last_day_of_the_calendar_is_a_time() {
+    for to in ["9999-12-31", "9999-12-31 23:59:59 UTC", "9999-12-31[America/Los_Angeles]"] {
+        assert_eq!(bounds("UTC", "2026-01-01", to).ids(), [Id::default(), Id::MAX]);
+    }
+}
+
+#[test]
+fn a_relative_time_counts_back_from_now() {
+    for (from, hours) in [("14 days ago", 336), ("1 Week, 2 hours AGO", 170), ("3h ago", 3)] {
+        let mut command = User::new().command("bounds --layout twitter --to now --from");
+        let ids = command.arg(from).current_dir("/").ran().ids();
+        assert_eq!((ids[1].get() >> 22) - (ids[0].get() >> 22), hours * 3_600_000, "{from}");
+    }
+    bounds("UTC", "a while ago", "now").assert_refused("14 days ago");
+}

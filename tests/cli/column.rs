@@ -27,7 +27,7 @@ fn assert_all_read(ran: Ran, input: &str) {
 fn a_file_reads_the_same_however_it_was_saved() {
     let table =
         "Item|Order ID|Total\ntea|$A|\"3,50\"\n\"oat; \"\"milk\"\",\nlarge\"|\"$B\"|1\n|$C|\n";
-    for separator in [",", ";", "\t"] {
+    for separator in [",", ";", "\t", "|"] {
         for top in
             ["", "\u{feff}", "Orders, March\n\n", "Orders||\n||\n", "Order ID\n", "2024 sales\n"]
         {
@@ -56,6 +56,9 @@ fn a_header_is_optional_with_a_number() {
         ("1", "Tweets\n\nid\n$A\n$B\n$C"),
         ("id", "Tweets\n\nid\n=\"$A\"\n'$B\n\"=\"\"$C\"\"\""),
         ("id", "id,note\n$A,\0\n$B,\n$C,"),
+        ("2", "1\t\\N\n2\t$A\n3\tNULL\n4\t$B\n5\t$C"),
+        ("id", "n|id\n1|$A\n2|\n3|$B\n4|$C\n(4 rows)\n"),
+        ("id", "id,tags\n$A,a|b|c\n$B,d|e\n$C,f|g"),
         ("id", "n,id\n1,\n2,$A\n3,$B,,\n4,$C"),
     ] {
         assert_all_read(decode(column, text), text);
@@ -66,11 +69,10 @@ fn a_header_is_optional_with_a_number() {
 fn a_damaged_first_row_is_not_taken_for_a_header() {
     for (text, cause) in [
         ("1.3E+18,x\n$A,y\n", "line 1: \"1.3E+18\": a floating"),
-        ("id,\nNULL,0\n$A,1\n", "line 2: \"NULL\""),
-        ("id,note\nNULL,x\n$A,y\n", "line 2: \"NULL\""),
+        ("id,\nNaN,0\n$A,1\n", "line 2: \"NaN\""),
         ("id,note\nlost,x\n$A,y\n", "line 2: \"lost\""),
-        ("id\nNULL\n$A\n", "line 2: \"NULL\""),
-        ("\\N\t7\n$A\t8\n", "line 1: \"\\\\N\""),
+        ("id\nNone\n$A\n", "line 2: \"None\""),
+        ("lost\t7\n$A\t8\n", "line 1: \"lost\""),
         ("https://example.com/$B,x\n$A,y\n", "line 1: \"https:"),
     ] {
         let ran = decode("1", text);

@@ -228,3 +228,18 @@ fn csv_keeps_the_id_as_text_and_reads_back() {
     assert_eq!(csv, expected);
     assert_eq!(user.run_on("decode --layout discord --column id --csv", csv).ok(), expected);
 }
+
+#[test]
+fn an_id_may_have_a_prefix_or_thousands_separators() {
+    let decode = |text: &str| User::new().run_on("decode --layout discord", text);
+    let clean = decode(DISCORD_ID).ok();
+    let digits = DISCORD_ID.parse::<Id>().unwrap().to_base32();
+    assert_eq!(decode(&format!("NULL\nline_item2_{digits}\n\\N\n")).ok(), clean);
+    for separator in [",", ".", " ", "\u{202f}", "'"] {
+        assert_eq!(decode(&"175,928,847,299,117,063".replace(',', separator)).ok(), clean);
+    }
+    for text in ["order_1714979289123", "175,928", "175,928,847,299,117,06", "175,928.847,299,117"]
+    {
+        decode(text).assert_refused("line 1");
+    }
+}

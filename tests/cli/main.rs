@@ -4,22 +4,29 @@
 
 mod backfill;
 mod bounds;
+mod cases;
 #[allow(dead_code, reason = "only a part is used here")]
 #[path = "../fleet/certificates.rs"]
 mod certificates;
 mod column;
 mod decode;
-mod decode_cases;
+mod dialects;
+mod existing;
+mod exports;
 mod find;
 mod help;
+mod keep;
 mod layout;
 mod mint;
+#[path = "../support/mysql.rs"]
+mod mysql;
 #[path = "../support/servers.rs"]
 mod servers;
 #[path = "../support/shared.rs"]
 mod shared;
 mod sql;
 mod stores;
+mod times;
 mod warnings;
 
 use std::{
@@ -114,6 +121,14 @@ impl Ran {
     /// The first column of the table that `decode` printed.
     fn table_ids(&self) -> Vec<&str> {
         self.out.lines().skip(1).filter_map(|row| row.split_whitespace().next()).collect()
+    }
+
+    /// The column that `backfill` added, with `None` for a row that got no ID. A header and the
+    /// further lines of a cell are left out.
+    fn new_ids(&self) -> Vec<Option<u64>> {
+        let cells = self.out.split('\n').filter_map(|row| row.split_once([',', ';', '\t', '|']));
+        let cells = cells.map(|(cell, _)| cell).filter(|cell| cell.is_empty() || cell.len() > 15);
+        cells.map(|cell| cell.parse().ok()).collect()
     }
 
     #[track_caller]

@@ -2,12 +2,13 @@
 
 use std::{io::Write, sync::LazyLock};
 
+use jiff::{Span, Timestamp, tz::TimeZone};
 use snowmint::Layout;
 
 use crate::{
     Result,
     settings::bare,
-    time::{self, Edge},
+    time::{self, Edge, Reader},
 };
 
 /// Print the first and the last ID of a time range, a line each
@@ -15,10 +16,12 @@ use crate::{
 #[group(required = true, multiple = true)]
 #[command(after_help = "\
 A time has an offset (2026-03-01T12:00:00Z), a zone (2026-03-01T12:00[Asia/Shanghai]) or a unit
-(1772366400s, 1772366400000ms), or is `now`. A date is that whole day, in UTC unless it has a zone.
+(1772366400s, 1772366400000ms), or is `now` or `14 days ago`. A date is that whole day, in UTC
+unless it has a zone.
 
 Examples:
   snowmint bounds --from 2026-03-01 --to 2026-03-31
+  snowmint bounds --from '14 days ago'
   snowmint bounds --layout twitter --from '2019-08-04 09:00:00 UTC' --to now")]
 pub struct Args {
     /// The start of the range [default: the layout's epoch]
@@ -31,11 +34,20 @@ pub struct Args {
 
 fn read(text: &str, edge: Edge) -> std::result::Result<i64, String> {
     /// Read once, so that a range from `now` to `now` is in order.
-    static NOW: LazyLock<i64> = LazyLock::new(time::now);
-    if bare(text).eq_ignore_ascii_case("now") {
-        return Ok(*NOW);
+    static NOW: LazyLock<Timestamp> = LazyLock::new(Timestamp::now);
+    let words = bare(text).to_lowercase();
+    if words == "now" {
+        return Ok(NOW.as_millisecond());
     }
-    time::read(text, edge, None).map_err(|error| error.to_string())
+    if words.ends_with("ago") && !words.contains('/') {
+        let then = words
+            .parse()
+            .and_then(|span: Span| NOW.to_zoned_datetime(TimeZone::UTC).checked_add(span));
+        return then
+            .map(|then| then.timestamp().as_millisecond())
+            .map_err(|error| format!("write a number and a unit, as in `14 days ago`: {error}"));
+    }
+    Reader::default().read(text, edge).map_err(|error| error.to_string())
 }
 
 pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {

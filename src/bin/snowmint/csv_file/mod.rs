@@ -1,7 +1,10 @@
 //! One column of a CSV or TSV file, as a spreadsheet or a database saved it.
 
+mod dialect;
+mod doubt;
 mod shape;
 mod source;
+mod width;
 
 use std::{
     borrow::Cow,
@@ -14,7 +17,8 @@ use std::{
 
 use csv::ByteRecord;
 
-use self::{shape::Shape, source::Source};
+pub use self::dialect::Dialect;
+use self::{shape::Shape, source::Source, width::Above};
 use crate::{
     Result, format, lines,
     refusals::{Place, quoted},
@@ -23,6 +27,12 @@ use crate::{
 
 /// How many bytes are looked at to find the separator and the header.
 const SAMPLE_LEN: u64 = 1 << 20;
+
+const NAME_THE_DIALECT: &str = "if a database wrote the file, say how with --dialect \
+    (csv, escaped-csv, escaped or plain; see --help), or export it as CSV";
+
+/// Recognises what the column should hold, which tells data from a title or a header.
+type IsValue<'a> = &'a dyn Fn(&str) -> bool;
 
 /// The column that the user asked for.
 #[derive(Clone)]
@@ -55,9 +65,14 @@ impl fmt::Display for Column {
 
 pub struct CsvFile<'a> {
     path: Option<&'a Path>,
+    /// With none, the file is read as CSV for as long as it can be read in no other way.
+    dialect: Option<Dialect>,
+    is_value: IsValue<'a>,
     reader: csv::Reader<Source>,
     record: ByteRecord,
+    above: Above,
     shape: Shape,
+    header: Option<ByteRecord>,
     /// The rows above the data, as they stand in the file. The header, if any, is the last.
     top_rows: Vec<Vec<u8>>,
 }
@@ -69,15 +84,24 @@ pub struct Row<'a> {
     pub bytes: &'a [u8],
     /// The text in the column, or why the row has none that can be trusted.
     pub cell: std::result::Result<Cow<'a, str>, String>,
+    file: &'a CsvFile<'a>,
+}
+
+impl Row<'_> {
+    /// The text of every cell, without quotes or escapes.
+    pub fn cells(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
+        self.file.unescaped(&self.file.record)
+    }
 }
 
 impl<'a> CsvFile<'a> {
-    /// Opens a file, or else standard input, and reads up to its first row of data. `is_value`
-    /// recognises what the column should hold, which tells data from a title or a header.
+    /// Opens a file, or else standard input, and reads up to its first row of data. With no
+    /// `column`, it takes the one that has the most values.
     pub fn open(
         path: Option<&'a Path>,
-        column: &Column,
-        is_value: impl Fn(&str) -> bool,
+        column: Option<&Column>,
+        dialect: Option<Dialect>,
+        is_value: IsValue<'a>,
     ) -> Result<Self> {
         let input: Box<dyn Read> = match path {
             Some(path) => {
@@ -88,21 +112,34 @@ impl<'a> CsvFile<'a> {
         let (mut input, mut sample) = (lines::as_utf8(input), Vec::new());
         let sampled = input.by_ref().take(SAMPLE_LEN).read_to_end(&mut sample);
         sampled.map_err(|error| unreadable(path, error))?;
-        let shape = Shape::find(&sample, column, &is_value)
+        let read_as = dialect.unwrap_or(Dialect::Csv);
+        let shape = Shape::find(&sample, column, read_as, is_value)
             .map_err(|cause| format!("{}: {cause}", name(path)))?;
 
-        let source = Source::new(BufReader::new(Cursor::new(sample).chain(input)));
-        let reader = parser(shape.separator, source);
+        let input = BufReader::new(Cursor::new(sample).chain(input));
+        let reader = read_as.parser(shape.separator, Source::new(input, read_as, shape.separator));
+        let (record, above, top_rows) = Default::default();
         let mut file =
-            Self { path, reader, record: ByteRecord::new(), shape, top_rows: Vec::new() };
+            Self { path, dialect, is_value, reader, record, above, shape, header: None, top_rows };
         while file.top_rows.len() < file.shape.top_rows && file.read_record()? {
             file.top_rows.push(file.reader.get_ref().row().into());
         }
+        file.header = file.shape.header.is_some().then(|| file.record.clone());
         Ok(file)
     }
 
     pub fn separator(&self) -> u8 {
         self.shape.separator
+    }
+
+    /// How many cells a row should have.
+    pub fn width(&self) -> usize {
+        self.shape.width
+    }
+
+    /// The header's cells, as [`Row::cells`] gives a row's.
+    pub fn names(&self) -> Option<impl Iterator<Item = Cow<'_, [u8]>>> {
+        self.header.as_ref().map(|header| self.unescaped(header))
     }
 
     /// The rows above the header, and the header, as they stand in the file.
@@ -113,28 +150,40 @@ impl<'a> CsvFile<'a> {
         }
     }
 
-    pub fn has_column(&self, name: &str) -> bool {
-        self.shape.header.iter().flatten().any(|cell| shape::is_same_name(cell, name))
+    /// The place of the column with this name, from 0.
+    pub fn column_named(&self, name: &str) -> Option<usize> {
+        self.shape.header.as_ref()?.iter().position(|cell| shape::is_same_name(cell, name))
     }
 
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
         if !self.read_record()? {
             return Ok(None);
         }
-        let (record, source) = (&self.record, self.reader.get_ref());
-        let names = self.shape.header.as_ref().map_or(usize::MAX, Vec::len);
-        let cell = match record.get(self.shape.index) {
-            // A separator that should have been quoted moves the cells after it to other columns.
-            Some(_) if !record.iter().skip(names).all(is_blank) => Err(format!(
-                "the row has {} cells and the header has {names}; quote a cell that holds {:?}",
-                record.len(),
-                char::from(self.shape.separator)
-            )),
+        let (shape, record, source) = (&self.shape, &self.record, self.reader.get_ref());
+        let (place, bytes) = (Place::Line(self.path, source.row_line()), source.row());
+        let above = self.above;
+        self.above = above.then(record, bytes);
+        let cell = match record.get(shape.index) {
+            Some(_) if width::is_shifted(shape, self.dialect, record, above, self.is_value) => {
+                let (others, width) = match &shape.header {
+                    Some(header) => ("the header has", header.len()),
+                    None => ("other rows have", shape.width),
+                };
+                Err(format!("the row has {} cells and {others} {width}", record.len()))
+            }
             Some(cell) => Ok(String::from_utf8_lossy(cell)),
-            None => Err(format!("the row ends before column {}", self.shape.index + 1)),
+            None => Err(format!("the row ends before column {}", shape.index + 1)),
         };
-        let place = Place::Line(self.path, source.row_line());
-        Ok(Some(Row { place, bytes: source.row(), cell }))
+        let cell = cell.map_err(|fault| {
+            let separator = char::from(shape.separator);
+            format!("{fault}, as when a cell holds {separator:?} or a line break and is not quoted; {NAME_THE_DIALECT}")
+        });
+        Ok(Some(Row { place, bytes, cell, file: self }))
+    }
+
+    fn unescaped<'r>(&self, record: &'r ByteRecord) -> impl Iterator<Item = Cow<'r, [u8]>> {
+        let dialect = self.dialect.unwrap_or(Dialect::Csv);
+        record.iter().map(move |cell| dialect.unescape(self.shape.separator, cell))
     }
 
     /// Reads the next row that is not empty, and says whether there was one.
@@ -150,46 +199,46 @@ impl<'a> CsvFile<'a> {
             if source.is_cut_short() {
                 let limit = source::MAX_ROW_LEN >> 20;
                 let cause = format!("a quote is never closed, or the row is over {limit} MiB");
-                return Err(format!("{place}: {cause}").into());
+                return Err(format!("{place}: {cause}; {NAME_THE_DIALECT}").into());
             }
-            if has_stray_quote(&self.record, source.row()) {
-                let cause = "a quote is never closed, or one inside its cell is not doubled; \
-                    export the file as CSV with quoting";
-                return Err(format!("{place}: {cause}").into());
+            if self.dialect.is_none_or(|dialect| dialect == Dialect::Csv)
+                && doubt::has_stray_quote(&self.record, source.row())
+            {
+                let cause = "a quote is never closed, or one inside its cell is not doubled";
+                return Err(format!("{place}: {cause}; {NAME_THE_DIALECT}").into());
             }
-            if !self.record.iter().all(is_blank) {
-                return Ok(true);
+            if is_empty(&self.record) {
+                continue;
             }
+            if self.dialect.is_none()
+                && let Some(cause) =
+                    doubt::second_reading(&self.shape, &self.record, source.row(), self.is_value)
+            {
+                let cause = format!("the file can be read in two ways, because {cause}");
+                return Err(format!("{place}: {cause}; {NAME_THE_DIALECT}").into());
+            }
+            return Ok(true);
         }
     }
 }
 
-fn parser<R: Read>(separator: u8, input: R) -> csv::Reader<R> {
-    csv::ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(input)
-}
-
-/// Whether a cell runs over several lines without being properly quoted. The parser lets any later
-/// quote close a stray one, which turns all the rows between the two into one cell.
-fn has_stray_quote(record: &ByteRecord, row: &[u8]) -> bool {
-    let has_line_end = |bytes: &[u8]| bytes.iter().any(lines::is_line_end);
-    if !has_line_end(row) {
-        return false;
-    }
-    let row = String::from_utf8_lossy(row);
-    let mut cells = record.iter().filter(|cell| has_line_end(cell));
-    let after_cells = cells.try_fold(&*row, |rest, cell| {
-        let properly_quoted = format!("\"{}\"", String::from_utf8_lossy(cell).replace('"', "\"\""));
-        rest.split_once(&properly_quoted).map(|(_, after)| after)
-    });
-    after_cells.is_none()
+/// The count that `psql` prints below a table, such as `(2 rows)`, is taken for an empty row.
+fn is_empty(record: &ByteRecord) -> bool {
+    let after_count = || {
+        let text = str::from_utf8(record.get(0)?.strip_prefix(b"(")?).ok()?;
+        let (count, rest) = text.trim_end().split_once(' ')?;
+        count.parse::<u64>().is_ok().then_some(rest)
+    };
+    record.iter().all(is_blank)
+        || record.len() == 1 && matches!(after_count(), Some("row)" | "rows)"))
 }
 
 fn is_blank(cell: &[u8]) -> bool {
     format::is_blank(&String::from_utf8_lossy(cell))
+}
+
+fn is_missing(cell: &[u8]) -> bool {
+    format::is_missing(&String::from_utf8_lossy(cell))
 }
 
 fn name(path: Option<&Path>) -> String {

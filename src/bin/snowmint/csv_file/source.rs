@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use crate::lines::is_line_end;
+use super::Dialect;
 
 /// The most bytes in a row. Without a limit, one stray quote would pull a whole file into memory.
 pub const MAX_ROW_LEN: usize = 16 << 20;
@@ -11,6 +11,9 @@ pub const MAX_ROW_LEN: usize = 16 << 20;
 /// what it has been given since [`start_row`](Self::start_row) is exactly the row that it returns.
 pub struct Source {
     input: Box<dyn BufRead>,
+    dialect: Dialect,
+    separator: u8,
+    is_escaped: bool,
     /// The number of the line being read.
     line: u64,
     after_cr: bool,
@@ -20,10 +23,20 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(input: impl BufRead + 'static) -> Self {
+    pub fn new(input: impl BufRead + 'static, dialect: Dialect, separator: u8) -> Self {
         // With this line end, only a row with an open quote can reach the end of the input.
         let input = Box::new(input.chain(&b"\n"[..]));
-        Self { input, line: 1, after_cr: false, row: Vec::new(), row_line: 1, is_cut_short: false }
+        Self {
+            input,
+            dialect,
+            separator,
+            is_escaped: false,
+            line: 1,
+            after_cr: false,
+            row: Vec::new(),
+            row_line: 1,
+            is_cut_short: false,
+        }
     }
 
     pub fn start_row(&mut self) {
@@ -48,12 +61,14 @@ impl Source {
 
 impl Read for Source {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let is_line_end = |byte: &u8| self.dialect.is_line_end(*byte);
         let bytes = self.input.fill_buf()?;
         let room = buffer.len().min(MAX_ROW_LEN + 1 - self.row.len());
         let bytes = &bytes[..bytes.len().min(room)];
         let len = bytes.iter().position(is_line_end).map_or(bytes.len(), |end| end + 1);
         let piece = &bytes[..len];
         buffer[..len].copy_from_slice(piece);
+        self.dialect.hide_escapes(self.separator, &mut buffer[..len], &mut self.is_escaped);
 
         self.is_cut_short |= piece.is_empty();
         if self.row.is_empty() {
@@ -65,7 +80,7 @@ impl Read for Source {
         }
         let ends_crlf = self.after_cr && piece == b"\n";
         self.line += u64::from(piece.last().is_some_and(is_line_end) && !ends_crlf);
-        self.after_cr = piece.ends_with(b"\r");
+        self.after_cr = piece.ends_with(b"\r") && is_line_end(&b'\r');
         self.input.consume(len);
         Ok(len)
     }

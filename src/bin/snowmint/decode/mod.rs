@@ -1,8 +1,9 @@
 //! `snowmint decode`.
 
 mod find;
+mod keep;
 pub mod output;
-mod plausible;
+pub mod plausible;
 pub mod rounding;
 mod scan;
 mod warnings;
@@ -17,12 +18,13 @@ use std::{
 use snowmint::{Id, IdError, Layout, Parts};
 
 use self::{
+    keep::Sheet,
     output::{Output, Style},
     warnings::Warnings,
 };
 use crate::{
     Result,
-    csv_file::{Column, CsvFile},
+    csv_file::{Column, CsvFile, Dialect},
     format::{self, Format},
     lines::{self, Line, Lines},
     refusals::{Place, Refusals, quoted},
@@ -38,7 +40,8 @@ status is 1. A warning that the times look wrong leaves the exit status at 0.
 Examples:
   snowmint decode --layout discord 175928847299117063
   snowmint decode --find --json < app.log
-  snowmint decode --layout twitter --column 'tweet id' --csv tweets.csv")]
+  snowmint decode --layout twitter --column 'tweet id' --csv tweets.csv
+  snowmint decode --column order_id --keep-columns orders.csv > dated.csv")]
 pub struct Args {
     /// Decode every decimal ID in any text, such as a log, JSON or a link
     #[arg(long, conflicts_with = "column")]
@@ -46,6 +49,12 @@ pub struct Args {
     /// Read this column of a CSV or TSV file; the first is number 1
     #[arg(long, value_name = "NAME|NUMBER")]
     column: Option<Column>,
+    /// How the file keeps a separator inside a cell [default: csv, stopping where that is in doubt]
+    #[arg(long, value_name = "D", value_enum, ignore_case = true, requires = "column")]
+    dialect: Option<Dialect>,
+    /// Print the file's rows for a spreadsheet, with the decoded values as further columns
+    #[arg(long, requires = "column", conflicts_with = "json")]
+    keep_columns: bool,
     /// Print one JSON object a line instead of a table
     #[arg(long)]
     json: bool,
@@ -78,13 +87,16 @@ pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result<ExitCode
         (None, []) => decoder.decode_lines(Lines::new(io::stdin().lock()))?,
         (None, texts) => {
             for (number, text) in (1..).zip(texts) {
-                decoder.decode(Place::Argument(number), text, advice)?;
+                decoder.decode(Place::Argument(number), text)?;
             }
         }
-        (Some(column), []) => decoder.decode_column(None, column)?,
+        (Some(_), [_, _, ..]) if args.keep_columns => {
+            return Err("--keep-columns takes one file at a time".into());
+        }
+        (Some(column), []) => decoder.decode_column(None, column, &args)?,
         (Some(column), paths) => {
             for path in paths {
-                decoder.decode_column(Some(path.as_ref()), column)?;
+                decoder.decode_column(Some(path.as_ref()), column, &args)?;
             }
         }
     }
@@ -116,25 +128,37 @@ impl<W: Write> Decoder<'_, W> {
                         lines::MAX_LEN
                     ),
                 )?,
-                Some(Line::Text(text)) if format::is_blank(without_empty_cells(&text)) => {}
-                Some(Line::Text(text)) => self.decode(place, &text, advice)?,
+                Some(Line::Text(text)) if format::is_missing(without_empty_cells(&text)) => {}
+                Some(Line::Text(text)) => self.decode(place, &text)?,
             }
         }
         Ok(())
     }
 
-    fn decode_column(&mut self, path: Option<&Path>, column: &Column) -> Result {
-        let format = self.format;
-        let mut file = CsvFile::open(path, column, |text| format.read(text).is_ok())?;
+    fn decode_column(&mut self, path: Option<&Path>, column: &Column, args: &Args) -> Result {
+        let is_id = |text: &str| args.format.read_cell(text).is_ok();
+        let mut file = CsvFile::open(path, Some(column), args.dialect, &is_id)?;
+        let sheet = args.keep_columns.then(|| Sheet::start(&file, &mut self.output));
+        let sheet = sheet.transpose()?;
         let (mut has_row, mut has_value) = (false, false);
         while let Some(row) = file.next_row()? {
+            let decoded = match &row.cell {
+                Ok(text) if format::is_missing(text) => None,
+                Ok(text) => Some(self.read(text, |_, error| error.to_string())),
+                Err(cause) => Some(Err(cause.clone())),
+            };
             has_row = true;
-            match row.cell {
-                Ok(text) if format::is_blank(&text) => continue,
-                Ok(text) => self.decode(row.place, &text, |_, error| error.to_string())?,
-                Err(cause) => self.refuse(row.place, cause)?,
+            has_value |= decoded.is_some();
+            if let Some(sheet) = &sheet {
+                let decoded = decoded.as_ref().and_then(|decoded| decoded.as_ref().ok());
+                sheet.print(&row, decoded, &mut self.output)?;
             }
-            has_value = true;
+            match decoded {
+                Some(Ok((id, parts))) if sheet.is_some() => self.check(id, &parts)?,
+                Some(Ok((id, parts))) => self.print(id, &parts)?,
+                Some(Err(cause)) => self.refuse(row.place, cause)?,
+                None => {}
+            }
         }
         if has_row && !has_value {
             return Err(format!("column {column} is empty in every row").into());
@@ -142,25 +166,32 @@ impl<W: Write> Decoder<'_, W> {
         Ok(())
     }
 
+    /// Decodes a whole line or argument.
+    fn decode(&mut self, place: Place, text: &str) -> io::Result<()> {
+        match self.read(text, advice) {
+            Ok((id, parts)) => self.print(id, &parts),
+            Err(cause) => self.refuse(place, cause),
+        }
+    }
+
     /// `explain` words the reason why a text is not an ID.
-    fn decode(
-        &mut self,
-        place: Place,
+    fn read(
+        &self,
         text: &str,
         explain: fn(&str, IdError) -> String,
-    ) -> io::Result<()> {
+    ) -> std::result::Result<(Id, Parts), String> {
         let value = without_empty_cells(text);
-        match self.format.read(value).map(|id| (id, self.layout.decode(id))) {
-            Ok((id, Ok(parts))) => self.print(id, &parts),
-            Ok((_, Err(error))) => self.refuse(place, format_args!("{error}; check --layout")),
-            Err(error) => {
-                self.refuse(place, format_args!("{}: {}", quoted(text), explain(value, error)))
-            }
-        }
+        let id = self.format.read_cell(value);
+        let id = id.map_err(|error| format!("{}: {}", quoted(text), explain(value, error)))?;
+        Ok((id, self.layout.decode(id).map_err(|error| format!("{error}; check --layout"))?))
     }
 
     fn print(&mut self, id: Id, parts: &Parts) -> io::Result<()> {
         self.output.print(id, parts)?;
+        self.check(id, parts)
+    }
+
+    fn check(&mut self, id: Id, parts: &Parts) -> io::Result<()> {
         self.warn(|warnings| warnings.check(id, parts.unix_ms()))
     }
 

@@ -45,6 +45,26 @@ impl<W: Write> Output<W> {
         }
     }
 
+    /// The names of the CSV columns that follow the ID.
+    pub fn csv_names(&self) -> impl Iterator<Item = &str> {
+        ["unix_ms", "time"].into_iter().chain(self.columns.iter().map(|column| &*column.name))
+    }
+
+    /// Adds the cells that [`csv_names`](Self::csv_names) names to a row.
+    pub fn add_csv_values(&mut self, row: &mut CsvRow, id: Id, parts: &Parts) -> csv::Result<()> {
+        let mut digits = itoa::Buffer::new();
+        row.write_field(digits.format(parts.unix_ms()))?;
+        row.write_field(self.time.rfc3339(parts.unix_ms()).unwrap_or_default())?;
+        self.columns
+            .iter()
+            .try_for_each(|column| row.write_field(digits.format((column.value)(id, parts))))
+    }
+
+    pub fn print_csv(&mut self, mut row: CsvRow) -> io::Result<()> {
+        row.write_record(None::<&[u8]>)?;
+        self.out.write_all(&row.into_inner().map_err(|error| error.into_error())?)
+    }
+
     pub fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
     }
@@ -88,22 +108,21 @@ impl<W: Write> Output<W> {
     /// A spreadsheet would round a bare ID, so it is written as `="…"`, which stays text. The only
     /// other text of the user's is the names of fields, and none of those can start a formula.
     fn print_csv_row(&mut self, id: Id, parts: &Parts, is_first: bool) -> io::Result<()> {
-        let row = Vec::with_capacity(256);
-        let mut csv = csv::WriterBuilder::new().buffer_capacity(256).from_writer(row);
+        let mut row = csv_row(b',');
         if is_first {
-            let names = self.columns.iter().map(|column| column.name.as_str());
-            csv.write_record(["id", "unix_ms", "time"].into_iter().chain(names))?;
+            row.write_record(["id"].into_iter().chain(self.csv_names()))?;
         }
-        let mut digits = itoa::Buffer::new();
-        csv.write_field(["=\"", digits.format(id.get()), "\""].concat())?;
-        csv.write_field(digits.format(parts.unix_ms()))?;
-        csv.write_field(self.time.rfc3339(parts.unix_ms()).unwrap_or_default())?;
-        for column in &self.columns {
-            csv.write_field(digits.format((column.value)(id, parts)))?;
-        }
-        csv.write_record(None::<&[u8]>)?;
-        self.out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
+        row.write_field(["=\"", itoa::Buffer::new().format(id.get()), "\""].concat())?;
+        self.add_csv_values(&mut row, id, parts)?;
+        self.print_csv(row)
     }
+}
+
+pub type CsvRow = csv::Writer<Vec<u8>>;
+
+pub fn csv_row(separator: u8) -> CsvRow {
+    let row = Vec::with_capacity(256);
+    csv::WriterBuilder::new().delimiter(separator).buffer_capacity(256).from_writer(row)
 }
 
 fn write_right_aligned(out: &mut impl Write, number: u64, width: usize) -> io::Result<()> {

@@ -4,7 +4,7 @@ use snowmint::{Id, Layout};
 
 use crate::time;
 
-const DAY_MS: u64 = 86_400_000;
+pub const DAY_MS: u64 = 86_400_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {

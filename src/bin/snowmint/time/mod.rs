@@ -1,9 +1,10 @@
 //! Times as the command reads and prints them. The host's time zone plays no part.
 
+mod forms;
 mod read;
 
 use jiff::{Timestamp, fmt::temporal::DateTimePrinter};
-pub use read::{Edge, TimeError, read};
+pub use read::{Edge, Reader, TimeError};
 
 /// In milliseconds since 1970.
 pub fn now() -> i64 {
@@ -15,7 +16,7 @@ pub fn rfc3339(unix_ms: u64) -> Option<String> {
     TimeText::default().rfc3339(unix_ms).map(String::from)
 }
 
-/// Any time, in a form that [`read()`] takes.
+/// Any time, in a form that a [`Reader`] takes.
 pub fn show(unix_ms: u64) -> String {
     TimeText::default().show(unix_ms).into()
 }
