@@ -2,7 +2,7 @@
 """Puts each known mistake back into a copy of the source, and checks that a test catches it.
 
 Most traps share one build. A function that has a mistake gets a second body, which runs when the
-variable SNOWMINT_TRAP has that trap's number. Any other trap gets a build of its own.
+variable TRAP has that trap's number. Any other trap gets a build of its own.
 """
 
 import argparse
@@ -154,11 +154,23 @@ TRAPS = [
     ("serve: every batch queues ahead of a single request", SERVE + "minter.rs",
      "Some(self.batch_queue.lock().await)", "None", serve("a_single_request_is_behind")),
     ("serve: the waits of an outage add up", SERVE + "minter.rs",
-     "!self.ids.health().is_ready()", "false", serve("a_store_that_is_down")),
+     "if !health.is_ready() {", "if false {", serve("requests_wait_side_by_side")),
+    ("serve: requests wait in a known outage", SERVE + "minter.rs",
+     "and_then(|_| health.reason())", "and_then(|_| None)", serve("a_known_outage")),
+    ("serve: silent clients keep the spare places", SERVE + "overflow.rs",
+     "self.places.available_permits() == 0", "false", serve("silent_clients_past_the_limit")),
+    ("serve: a batch is minted for a client that has gone", SERVE + "socket.rs",
+     "== Poll::Ready(0)", "== Poll::Ready(2)", serve("a_batch_ends_after_its_client")),
     ("serve: a batch's memory is freed before it is sent", SERVE + "batch.rs",
-     "_share: share", "_share: share.and(None)", serve("absent_readers")),
+     "_share: Some(share)", "_share: Some(share).and(None)", serve("absent_readers")),
     ("serve: a reply may stay unread for ever", SERVE + "socket.rs",
      "if written.is_ready() {", "if true {", serve("absent_readers")),
+    ("serve: a large batch comes from the allocator", SERVE + "batch.rs",
+     "MmapMut::map_anon(size).map_err(no_room)?", "vec![0_u8; size]", serve("batches_leave_no_memory")),
+    ("serve: the end of a client's input ends its request", SERVE + "connections.rs",
+     "http.half_close(true);", "", serve("shut_its_sending_side")),
+    ("serve: a failed write to the log panics", SERVE + "log.rs",
+     "log_internal_errors(false)", "log_internal_errors(true)", serve("a_log_that_cannot")),
     ("serve: a stop drops the requests in flight", SERVE + "connections.rs",
      "let _ = connection.await;", "", serve("sigterm_finishes")),
     ("key-value: a claim ignores the lift", KV_SESSION,
@@ -218,7 +230,7 @@ SWITCH = """
     if {{
         extern crate std;
         static IS_SET: std::sync::LazyLock<bool> =
-            std::sync::LazyLock::new(|| std::env::var("SNOWMINT_TRAP").as_deref() == Ok("{number}"));
+            std::sync::LazyLock::new(|| std::env::var("TRAP").as_deref() == Ok("{number}"));
         *IS_SET
     }} {{
         return {{ {body} }};
@@ -298,7 +310,7 @@ def build(tests):
 
 
 def passes(command, number=""):
-    environment = {**os.environ, "RUST_BACKTRACE": "0", "SNOWMINT_TRAP": str(number)}
+    environment = {**os.environ, "RUST_BACKTRACE": "0", "TRAP": str(number)}
     return subprocess.run(command, cwd=COPY, env=environment, capture_output=True).returncode == 0
 
 

@@ -49,16 +49,12 @@ impl Clock for HostClock {
 
 impl Shifted {
     fn new(shared: Shared) -> Self {
-        let directories = fs::read_dir("/usr/lib").unwrap().flatten();
-        let mut paths = directories.map(|entry| entry.path().join("faketime/libfaketimeMT.so.1"));
-        let library =
-            paths.find(|path| path.exists()).expect("this test needs Debian's libfaketime");
         let mut shifted = Self { shared, host: HostClock::default() };
         shifted.shift_server(0);
         let server = shifted.shared.server();
         let file = server.directory().join("shift");
         // libc's allocator comes before Redis's, which reads the clock before libfaketime is ready.
-        let preload = format!("{} libc.so.6", library.display());
+        let preload = format!("{} libc.so.6", crate::servers::libfaketime().display());
         let variables = [
             ("LD_PRELOAD", &*preload),
             ("FAKETIME_TIMESTAMP_FILE", file.to_str().unwrap()),

@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     io::{BufRead, BufReader, ErrorKind, Read, Write},
-    net::{SocketAddr, TcpStream},
+    net::{Shutdown, SocketAddr, TcpStream},
     time::Duration,
 };
 
@@ -34,6 +34,12 @@ impl Client {
     pub fn send(mut self, request: &str, headers: &[&str]) -> Self {
         let headers: String = headers.iter().flat_map(|header| [header, "\r\n"]).collect();
         self.write(&format!("{request} HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n"));
+        self
+    }
+
+    /// Shuts the sending side, as `nc -N` does.
+    pub fn finish_sending(self) -> Self {
+        self.0.get_ref().shutdown(Shutdown::Write).unwrap();
         self
     }
 

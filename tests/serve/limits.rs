@@ -1,22 +1,6 @@
 use std::{thread::sleep, time::Duration};
 
-use crate::{SLOW_LAYOUT, service::Service, wait_until, wait_until_at_the_cap};
-
-#[test]
-fn slow_and_idle_clients_are_cut_off() {
-    let service = Service::start("");
-    let mut silent = service.connect();
-    let mut idle = service.connect().send("GET /id", &[]);
-    idle.reply().ids();
-    let mut slow_body = service.connect().send("POST /id", &["Content-Length: 100"]);
-    slow_body.reply().ids();
-    let mut slow_headers = service.connect();
-    slow_headers.write("GET /id HTTP/1.1\r\nSlow: ");
-    wait_until(|| !slow_headers.write("z"));
-    for client in [&mut silent, &mut idle, &mut slow_body] {
-        assert_eq!(client.bytes_until_closed(), 0);
-    }
-}
+use crate::{SLOW_LAYOUT, service::Service, wait_until_at_the_cap};
 
 #[test]
 fn a_connection_in_use_stays_open() {
@@ -59,36 +43,10 @@ fn absent_readers_hold_bounded_memory_and_are_cut_off() {
 #[test]
 fn a_single_request_is_behind_one_piece_of_a_batch_at_most() {
     let service = Service::start(SLOW_LAYOUT);
-    let batches: Vec<_> = (0..40).map(|_| service.connect().send("GET /ids?n=1000", &[])).collect();
+    let _batches: Vec<_> =
+        (0..40).map(|_| service.connect().send("GET /ids?n=1000", &[])).collect();
     wait_until_at_the_cap(&service);
     // The wait is counted in the ticks of the IDs. A turn for every batch would take forty.
     let ticks = [(); 5].map(|()| service.get("/id").ids()[0].get() >> 14);
     assert!(ticks.windows(2).all(|pair| pair[1] - pair[0] < 20), "{ticks:?}");
-
-    // The batches would take four minutes, unless they ended with their clients.
-    drop(batches);
-    assert_eq!(service.get("/ids?n=64").ids().len(), 64);
-    assert!(!service.stop().contains("cut off"));
-}
-
-/// The usual limit of 1,024 is too low for a thousand clients beside the other tests.
-#[allow(unsafe_code, reason = "std cannot change a process's limits")]
-fn allow_many_open_files() {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: each call uses only the struct that it is given.
-    unsafe {
-        assert_eq!(libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit), 0);
-        limit.rlim_cur = limit.rlim_cur.max(4096);
-        assert_eq!(libc::setrlimit(libc::RLIMIT_NOFILE, &limit), 0);
-    }
-}
-
-#[test]
-fn connections_past_the_limit_are_turned_away() {
-    allow_many_open_files();
-    let service = Service::start("");
-    let mut open: Vec<_> = (0..1000).map(|_| service.connect()).collect();
-    service.connect().reply().assert_refused(503, "1000 connections");
-    open.pop().unwrap().send("GET /id", &[]).reply().ids();
-    wait_until(|| service.get("/id").status == 200);
 }

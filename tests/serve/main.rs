@@ -3,8 +3,12 @@
 #![cfg(all(feature = "cli", unix))]
 
 mod clients;
+mod connections;
 mod http;
 mod limits;
+mod log;
+mod memory;
+mod outages;
 mod routes;
 #[path = "../support/servers.rs"]
 mod servers;
@@ -43,4 +47,16 @@ fn wait_until(mut holds: impl FnMut() -> bool) {
 /// Returns once a batch is being minted, and has filled some ticks.
 fn wait_until_at_the_cap(service: &Service) {
     wait_until(|| service.get("/ready").json()["full_ticks"].as_u64() > Some(1));
+}
+
+/// The usual limit of 1,024 is too low for a thousand clients beside the other tests.
+#[allow(unsafe_code, reason = "std cannot change a process's limits")]
+fn allow_many_open_files() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: each call uses only the struct that it is given.
+    unsafe {
+        assert_eq!(libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit), 0);
+        limit.rlim_cur = limit.rlim_cur.max(4096);
+        assert_eq!(libc::setrlimit(libc::RLIMIT_NOFILE, &limit), 0);
+    }
 }

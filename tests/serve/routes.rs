@@ -1,9 +1,7 @@
-use std::{thread, time::Instant};
-
-use snowmint::Id;
+use snowmint::{Id, Layout};
 use tempfile::TempDir;
 
-use crate::{SLOW_LAYOUT, assert_distinct, servers::Redis, service::Service, wait_until};
+use crate::{SLOW_LAYOUT, assert_distinct, service::Service};
 
 #[test]
 fn ids_rise_over_both_routes_and_both_methods() {
@@ -13,6 +11,16 @@ fn ids_rise_over_both_routes_and_both_methods() {
     assert!(ids.is_sorted());
     assert_distinct(ids, 100_004);
     assert!(service.get("/id").body.bytes().all(|byte| byte.is_ascii_digit()));
+}
+
+/// Release 0.1.1 ignored them, so clients may be sending any.
+#[test]
+fn unknown_parameters_are_ignored() {
+    let service = Service::start("--node 7");
+    for path in ["/id?format=base32", "/id?node=5", "/id?n=3", "/ids?n=1&format=hex&node=5"] {
+        let [id] = service.get(path).ids()[..] else { panic!("{path} gave several IDs") };
+        assert_eq!(Layout::CLASSIC.decode(id).unwrap().node(), 7);
+    }
 }
 
 #[test]
@@ -110,30 +118,4 @@ fn the_description_fits_the_routes() {
     }
     assert!(service.get("/metrics").body.contains("\nsnowmint_node 7\n"));
     service.get("/").assert_refused(404, "/openapi.json");
-}
-
-#[test]
-fn a_store_that_is_down_is_a_503_until_it_is_back() {
-    let mut redis = Redis::start();
-    let service = Service::start(&format!("--store {} --term 2s", redis.url()));
-    let mut ids = service.get("/ids?n=10").ids();
-    redis.server.kill();
-    wait_until(|| service.get("/ready").status == 503);
-    assert!(service.get("/ready").json()["reason"].as_str().unwrap().contains("grant"));
-    assert!(service.get("/metrics").body.contains("\nsnowmint_ready 0\n"));
-    assert_eq!(service.get("/live").status, 200);
-
-    // Each request waits a second for the store. One after another, they would take a minute.
-    let start = Instant::now();
-    thread::scope(|scope| {
-        for path in ["/id", "/ids?n=5000"].repeat(30) {
-            scope.spawn(|| service.get(path).assert_refused(503, "grant is used up"));
-        }
-    });
-    assert!(start.elapsed().as_secs() < 20);
-
-    redis.server.start();
-    wait_until(|| service.get("/ready").status == 200);
-    ids.extend(service.get("/ids?n=10").ids());
-    assert_distinct(ids, 20);
 }

@@ -1,10 +1,11 @@
 //! Starts and stops the service.
 
 use std::{
-    io::{BufRead, BufReader, Read},
+    env,
+    io::{self, BufRead, BufReader, Read},
     net::{Ipv4Addr, SocketAddr},
     path::Path,
-    process::{Child, ChildStderr, Command, Stdio},
+    process::{Child, Command, Stdio},
 };
 
 use tempfile::TempDir;
@@ -20,7 +21,7 @@ pub struct Service {
     pub address: SocketAddr,
     process: Child,
     messages: String,
-    stderr: BufReader<ChildStderr>,
+    stderr: Box<dyn BufRead + Sync>,
     home: TempDir,
 }
 
@@ -28,6 +29,8 @@ pub struct Service {
 fn command(home: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_snowmint"));
     command.args(line.split_whitespace()).current_dir(home).env_clear().env("HOME", home);
+    // `tests/traps.py` switches its mistakes on with this.
+    command.envs(env::var_os("TRAP").map(|number| ("TRAP", number)));
     command
 }
 
@@ -46,7 +49,7 @@ impl Service {
         let mut command = command(home.path(), &format!("serve {flags}"));
         command.envs(variables.iter().copied()).stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();
-        let stderr = BufReader::new(process.stderr.take().unwrap());
+        let stderr = Box::new(BufReader::new(process.stderr.take().unwrap()));
         let address = (Ipv4Addr::LOCALHOST, 0).into();
         let mut service = Self { address, process, messages: String::new(), stderr, home };
         while service.stderr.read_line(&mut service.messages).unwrap() > 0 {
@@ -74,6 +77,15 @@ impl Service {
 
     pub fn ask(&self, request: &str, headers: &[&str]) -> Reply {
         self.connect().send(request, headers).reply()
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
+    /// Stops reading standard error, so that the service's writes to it fail.
+    pub fn close_stderr(&mut self) {
+        self.stderr = Box::new(io::empty());
     }
 
     pub fn signal(&self, signal: i32) {

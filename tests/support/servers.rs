@@ -350,6 +350,13 @@ pub fn find(program: &str, package: &str) -> PathBuf {
     )
 }
 
+/// The library that gives one process a clock of its own.
+pub fn libfaketime() -> PathBuf {
+    let directories = fs::read_dir("/usr/lib").unwrap().flatten();
+    let mut paths = directories.map(|entry| entry.path().join("faketime/libfaketimeMT.so.1"));
+    paths.find(|path| path.exists()).expect("this test needs Debian's libfaketime")
+}
+
 /// A program from conda-forge, in the folder that `.ci/run` installs them to.
 pub fn from_conda(program: &str, package: &str) -> PathBuf {
     let prefix = env::var("SNOWMINT_SERVERS").unwrap_or("/var/tmp/snowmint-servers".into());

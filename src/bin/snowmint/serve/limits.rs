@@ -15,15 +15,28 @@ pub const BATCH_MEMORY: usize = 64 << 20;
 /// How long a large batch may wait for its share of [`BATCH_MEMORY`].
 pub const MEMORY_WAIT: Duration = Duration::from_secs(5);
 
-/// Open connections. It leaves the store some files under the common limit of 1,024.
+/// Open connections. With the spare ones, it leaves the store some files under the common limit of
+/// 1,024.
 pub const CONNECTIONS: u32 = 1000;
+
+/// Connections past the limit, which can only probe the service or be refused.
+pub const SPARE_CONNECTIONS: usize = 6;
+
+/// How long a spare connection has to send its request.
+pub const SPARE_TIME: Duration = Duration::from_secs(1);
+
+/// The same, while another connection waits for its place.
+pub const SPARE_TIME_IN_CROWD: Duration = Duration::from_millis(20);
 
 /// The bytes of a request's line and headers, and also of its body.
 pub const REQUEST_BYTES: usize = 16 << 10;
 
-/// How long a client has to send a request's headers, counted from when it connected or from its
-/// last reply. So it is also how long a connection may be idle.
-pub const READ_TIME: Duration = Duration::from_secs(10);
+/// The greatest `--idle-timeout`.
+pub const IDLE_TIME: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// How long a connection lasts once the client has shut its sending side. Such a client looks the
+/// same as one that has gone, whose batch must not be minted to the end.
+pub const HALF_CLOSED_TIME: Duration = Duration::from_secs(10);
 
 /// How long a client has to take the whole of a reply.
 pub const WRITE_TIME: Duration = Duration::from_secs(10);

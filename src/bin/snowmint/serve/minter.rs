@@ -5,7 +5,7 @@
 //! one batch at a time may be in that queue, for one piece of its IDs. A single request is then
 //! behind one piece at most, however many batches there are.
 
-use std::iter;
+use std::{iter, time::Duration};
 
 use snowmint::{Generator, Id, MintError, clock::AnyClock};
 use tokio::sync::{Mutex, MutexGuard};
@@ -49,8 +49,13 @@ impl Minter {
 
     async fn in_turn(&self, batch_turn: Option<MutexGuard<'_, ()>>) -> Result<Id, Refusal> {
         let turns = (batch_turn, self.queue.lock().await);
-        // In an outage callers must wait side by side. In the queue their waits would add up.
-        if !self.ids.health().is_ready() {
+        let health = self.ids.health();
+        // The store is known to be down. Callers who waited for it would fill the connections.
+        if let Some(cause) = health.store_error().and_then(|_| health.reason()) {
+            return Err(Refusal::Unavailable { cause, retry_in: Duration::ZERO });
+        }
+        // Callers must wait for a slow renewal side by side. In the queue their waits would add up.
+        if !health.is_ready() {
             drop(turns);
         }
         self.ids.next_id_async().await.map_err(|error| self.explain(error))

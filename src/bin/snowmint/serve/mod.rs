@@ -3,7 +3,9 @@
 mod batch;
 mod connections;
 mod limits;
+mod log;
 mod minter;
+mod overflow;
 mod refusal;
 mod request;
 mod routes;
@@ -11,13 +13,20 @@ mod signals;
 mod socket;
 mod token;
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::{
+    net::{SocketAddr, ToSocketAddrs},
+    time::Duration,
+};
 
+use jiff::SignedDuration;
 use snowmint::{Config, Layout};
 use tokio::{runtime::Runtime, task};
 
-use self::{signals::StopSignals, token::Token};
-use crate::{Result, generator, report, settings::bare};
+use self::{routes::Routes, signals::StopSignals, token::Token};
+use crate::{
+    Result, generator, report,
+    settings::{self, bare},
+};
 
 /// Serve new IDs over HTTP
 #[derive(clap::Args)]
@@ -34,6 +43,10 @@ pub struct Args {
     /// Where to listen; port 0 takes any free port
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7669", value_parser = address)]
     listen: SocketAddr,
+    /// Close a connection that takes this long to send its next request. Behind a load balancer,
+    /// make it longer than the balancer's own
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = idle_timeout)]
+    idle_timeout: Duration,
     #[command(flatten)]
     generator: generator::Args,
 }
@@ -44,13 +57,22 @@ fn address(text: &str) -> std::result::Result<SocketAddr, String> {
     found.next().ok_or_else(|| ADVICE.into())
 }
 
+fn idle_timeout(text: &str) -> std::result::Result<Duration, String> {
+    // It is written as the settings' times are, and so has their errors.
+    let text = settings::checked("max_wait")(text)?;
+    let time = bare(&text).to_lowercase().parse().ok().map(SignedDuration::unsigned_abs);
+    time.filter(|time| !time.is_zero() && *time <= limits::IDLE_TIME)
+        .ok_or_else(|| "give a time that is above zero and at most 24h, such as 620s".into())
+}
+
 pub fn run(args: Args, layout: &Layout) -> Result {
     let config = args.generator.config(layout)?;
     config.check_spelling()?;
     let token = Token::from_env()?;
     report_risks(args.listen, &config, token.as_ref());
+    log::start();
     let runtime = Runtime::new().map_err(|error| format!("cannot start the service: {error}"))?;
-    let served = runtime.block_on(serve(args.listen, config, token));
+    let served = runtime.block_on(serve(args.listen, args.idle_timeout, config, token));
     // Dropping the runtime would wait for a claim that a signal has made pointless.
     runtime.shutdown_background();
     served
@@ -71,7 +93,12 @@ fn report_risks(address: SocketAddr, config: &Config, token: Option<&Token>) {
     }
 }
 
-async fn serve(address: SocketAddr, config: Config, token: Option<Token>) -> Result {
+async fn serve(
+    address: SocketAddr,
+    idle_timeout: Duration,
+    config: Config,
+    token: Option<Token>,
+) -> Result {
     let cannot_listen = |error| format!("cannot listen on {address}: {error}");
     let mut signals =
         StopSignals::catch().map_err(|error| format!("cannot catch signals: {error}"))?;
@@ -83,12 +110,12 @@ async fn serve(address: SocketAddr, config: Config, token: Option<Token>) -> Res
         built = claim => built??,
         () = signals.next() => return Ok(()),
     };
-    let routes = routes::all(ids.clone(), token)?;
+    let routes = Routes::new(ids.clone(), token)?;
     let listener = socket.listen(limits::CONNECTIONS).map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
     report(format_args!("node {} is listening on http://{address}", ids.health().node()));
 
-    connections::serve(listener, routes, signals).await;
+    connections::serve(listener, routes, idle_timeout, signals).await;
     if let Err(error) = ids.close_async().await {
         report(format_args!("the IDs are good, but the node was not given back: {error}"));
     }

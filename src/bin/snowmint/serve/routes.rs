@@ -45,20 +45,31 @@ struct Service {
 
 type Shared = State<Arc<Service>>;
 
-pub fn all(ids: Generator<AnyClock>, token: Option<Token>) -> crate::Result<Router> {
-    let metrics_handle = PrometheusBuilder::new().install_recorder()?;
-    let (minter, memory) = (Minter::new(ids), Memory::default());
-    Ok(Router::new()
-        .route("/id", any(one_id))
-        .route("/ids", any(many_ids))
-        .route("/decode/{id}", get(decode))
-        .route("/live", get(async || ()))
-        .route("/ready", get(ready))
-        .route("/metrics", get(metrics))
-        .route("/openapi.json", get(async || uncached(JSON, include_str!("openapi.json"))))
-        .fallback(async || Refusal::NoRoute)
-        .layer(middleware::map_request(refuse_large_body))
-        .with_state(Arc::new(Service { minter, memory, token, metrics: metrics_handle })))
+pub struct Routes {
+    pub all: Router,
+    /// The routes that watch the service, which answer even when it is full.
+    pub probes: Router,
+}
+
+impl Routes {
+    pub fn new(ids: Generator<AnyClock>, token: Option<Token>) -> crate::Result<Self> {
+        let metrics_handle = PrometheusBuilder::new().install_recorder()?;
+        let (minter, memory) = (Minter::new(ids), Memory::default());
+        let service = Arc::new(Service { minter, memory, token, metrics: metrics_handle });
+        let probes = Router::new()
+            .route("/live", get(async || ()))
+            .route("/ready", get(ready))
+            .route("/metrics", get(metrics));
+        let all = probes
+            .clone()
+            .route("/id", any(one_id))
+            .route("/ids", any(many_ids))
+            .route("/decode/{id}", get(decode))
+            .route("/openapi.json", get(async || uncached(JSON, include_str!("openapi.json"))))
+            .fallback(async || Refusal::NoRoute)
+            .layer(middleware::map_request(refuse_large_body));
+        Ok(Self { all: all.with_state(service.clone()), probes: probes.with_state(service) })
+    }
 }
 
 /// No route reads a body. If an unread one has not all arrived, hyper closes the connection after

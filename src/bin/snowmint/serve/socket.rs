@@ -1,10 +1,11 @@
-//! Sockets that limit what a client that does not read can cost.
+//! Sockets that limit what a client that does not read, or has gone, can cost.
 
 use std::{
     io::{self, ErrorKind, IoSlice},
     net::SocketAddr,
     pin::Pin,
-    task::{Context, Poll, ready},
+    task::{Context, Poll},
+    time::Duration,
 };
 
 use tokio::{
@@ -30,22 +31,39 @@ pub fn bind(address: SocketAddr) -> io::Result<TcpSocket> {
     Ok(socket)
 }
 
-/// A stream whose writes fail once a reply has been stuck for [`limits::WRITE_TIME`].
-///
-/// The time starts at the first write that has to wait, and ends at the flush that follows the
-/// reply's last byte. Progress does not restart it, so reading a byte now and then is of no use.
-pub struct TimedWrites {
+/// A stream that fails once a reply has been stuck for [`limits::WRITE_TIME`], or the client has
+/// been done sending for [`limits::HALF_CLOSED_TIME`].
+pub struct TimedStream {
     stream: TcpStream,
-    deadline: Option<Pin<Box<Sleep>>>,
+    /// It starts at the first write that has to wait, and ends at the flush that follows the
+    /// reply's last byte. Progress does not restart it, so reading a byte now and then is of no use.
+    stuck: Timer,
+    half_closed: Timer,
 }
 
-impl TimedWrites {
-    pub fn new(stream: TcpStream) -> Self {
-        Self { stream, deadline: None }
+#[derive(Default)]
+struct Timer(Option<Pin<Box<Sleep>>>);
+
+impl Timer {
+    /// Starts the timer unless it is running. It gives an error once `limit` has passed, and wakes
+    /// the task for that.
+    fn check(&mut self, limit: Duration, context: &mut Context<'_>) -> io::Result<()> {
+        let sleep = self.0.get_or_insert_with(|| Box::pin(time::sleep(limit)));
+        if sleep.as_mut().poll(context).is_ready() {
+            Err(ErrorKind::TimedOut.into())
+        } else {
+            Ok(())
+        }
     }
 }
 
-impl AsyncRead for TimedWrites {
+impl TimedStream {
+    pub fn new(stream: TcpStream) -> Self {
+        Self { stream, stuck: Timer::default(), half_closed: Timer::default() }
+    }
+}
+
+impl AsyncRead for TimedStream {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -55,7 +73,7 @@ impl AsyncRead for TimedWrites {
     }
 }
 
-impl AsyncWrite for TimedWrites {
+impl AsyncWrite for TimedStream {
     fn poll_write(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -73,17 +91,21 @@ impl AsyncWrite for TimedWrites {
         if written.is_ready() {
             return written;
         }
-        let start = || Box::pin(time::sleep(limits::WRITE_TIME));
-        ready!(self.deadline.get_or_insert_with(start).as_mut().poll(context));
-        Poll::Ready(Err(ErrorKind::TimedOut.into()))
+        self.stuck.check(limits::WRITE_TIME, context)?;
+        Poll::Pending
     }
 
     fn is_write_vectored(&self) -> bool {
         true
     }
 
+    /// hyper does not read while a reply is being made, but it flushes each time that it is woken.
+    /// So this is where the end of the client's input is seen.
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.deadline = None;
+        self.stuck = Timer::default();
+        if self.stream.poll_peek(context, &mut ReadBuf::new(&mut [0]))? == Poll::Ready(0) {
+            self.half_closed.check(limits::HALF_CLOSED_TIME, context)?;
+        }
         Pin::new(&mut self.stream).poll_flush(context)
     }
 

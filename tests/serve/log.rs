@@ -1,0 +1,67 @@
+//! What the service prints while it runs.
+
+use crate::{servers::Redis, service::Service, wait_until};
+
+/// The lines of the log, which are those that start with a time.
+fn events(messages: &str) -> Vec<&str> {
+    let lines = messages.lines().filter_map(|line| line.split_once(' '));
+    lines
+        .filter(|(time, _)| time.parse::<jiff::Timestamp>().is_ok())
+        .map(|(_, rest)| rest)
+        .collect()
+}
+
+#[track_caller]
+fn assert_logged_in_order(messages: &str, expected: &[&[&str]]) {
+    let mut events = events(messages).into_iter();
+    for words in expected {
+        let is_logged = events.any(|event| words.iter().all(|word| event.contains(word)));
+        assert!(is_logged, "no line has {words:?} in its place:\n{messages}");
+    }
+}
+
+fn start_on(redis: &Redis) -> Service {
+    Service::start(&format!("--store {} --nodes 3..4 --term 2s", redis.url()))
+}
+
+fn wait_for_status(service: &Service, status: u16) {
+    wait_until(|| service.get("/id").status == status);
+}
+
+#[test]
+fn an_outage_is_logged_at_its_start_and_its_end_and_no_request_is() {
+    let mut redis = Redis::start();
+    let service = start_on(&redis);
+    for _ in 0..200 {
+        service.get("/id");
+        service.get("/no/such/route");
+    }
+    redis.server.kill();
+    wait_for_status(&service, 503);
+    (0..200).for_each(|_| service.get("/id").assert_refused(503, "grant is used up"));
+    redis.server.start();
+    wait_for_status(&service, 200);
+
+    let messages = service.stop();
+    assert_logged_in_order(
+        &messages,
+        &[
+            &["INFO", "claimed a node", "node=3"],
+            &["WARN", "could not renew", "node=3", "127.0.0.1"],
+            &["WARN", "lost the node", "node=3"],
+            &["INFO", "renewing the grant again", "node=3"],
+        ],
+    );
+    assert!(messages.lines().count() < 30 && !messages.contains('\x1b'), "{messages}");
+}
+
+#[test]
+fn a_log_that_cannot_be_written_stops_nothing() {
+    let mut redis = Redis::start();
+    let mut service = start_on(&redis);
+    service.close_stderr();
+    redis.server.kill();
+    wait_for_status(&service, 503);
+    redis.server.start();
+    wait_for_status(&service, 200);
+}

@@ -1,0 +1,37 @@
+//! The process's memory, as Linux counts it.
+
+#![cfg(target_os = "linux")]
+
+use std::{fs, thread};
+
+use crate::service::Service;
+
+/// One of the sizes in the process's status.
+fn mebibytes(service: &Service, name: &str) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{}/status", service.pid())).unwrap();
+    let size = status.lines().find_map(|line| line.strip_prefix(name)?.strip_suffix(" kB"));
+    size.unwrap().trim().parse::<u64>().unwrap() >> 10
+}
+
+#[test]
+fn batches_leave_no_memory_behind_on_a_host_with_many_cores() {
+    // What tokio and glibc choose by themselves on 64 cores.
+    let many_cores = [("TOKIO_WORKER_THREADS", "64"), ("MALLOC_ARENA_MAX", "512")];
+    let service = Service::start_with("--layout bulk", &many_cores);
+    let at_rest = mebibytes(&service, "RssAnon:");
+    thread::scope(|scope| {
+        for seed in 0..200 {
+            let service = &service;
+            scope.spawn(move || {
+                let count = fastrand::Rng::with_seed(seed).usize(1..=100_000);
+                let reply = service.get(&format!("/ids?n={count}"));
+                match reply.status {
+                    200 => assert_eq!(reply.body.lines().count(), count),
+                    _ => reply.assert_refused(503, "too many large batches"),
+                }
+            });
+        }
+    });
+    let (peak, kept) = (mebibytes(&service, "VmHWM:"), mebibytes(&service, "RssAnon:") - at_rest);
+    assert!(peak < 150 && kept < 24, "the peak was {peak} MiB, and {kept} MiB are still held");
+}
