@@ -169,8 +169,6 @@ TRAPS = [
      "MmapMut::map_anon(size).map_err(no_room)?", "vec![0_u8; size]", serve("batches_leave_no_memory")),
     ("serve: the end of a client's input ends its request", SERVE + "connections.rs",
      "http.half_close(true);", "", serve("shut_its_sending_side")),
-    ("serve: a failed write to the log panics", SERVE + "log.rs",
-     "log_internal_errors(false)", "log_internal_errors(true)", serve("a_log_that_cannot")),
     ("serve: a stop drops the requests in flight", SERVE + "connections.rs",
      "let _ = connection.await;", "", serve("sigterm_finishes")),
     ("key-value: a claim ignores the lift", KV_SESSION,

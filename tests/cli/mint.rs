@@ -140,7 +140,8 @@ fn every_setting_is_a_flag_that_beats_its_variable() {
         assert!(help.contains(&flag) && help.contains(&format!("{variable}]")), "{name}");
     }
     let line = "mint --layout classic --nodes 3..4 --store ids --namespace orders --term 2s --spread \
-        --tls libpq --rollback wait:1s --clock system --above 1 --max-lead 0 --max-wait 5s --claim-timeout 9s";
+        --tls libpq --rollback wait:1s --clock system --above 1 --max-lead 0 --max-wait 5s --claim-timeout 9s \
+        --password-file password";
     assert_eq!(user.command(line).envs(variables).ran().only_id(Layout::CLASSIC).node(), 3);
 }
 

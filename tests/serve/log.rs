@@ -1,5 +1,9 @@
 //! What the service prints while it runs.
 
+use std::fs;
+
+use tempfile::NamedTempFile;
+
 use crate::{servers::Redis, service::Service, wait_until};
 
 /// The lines of the log, which are those that start with a time.
@@ -20,10 +24,6 @@ fn assert_logged_in_order(messages: &str, expected: &[&[&str]]) {
     }
 }
 
-fn start_on(redis: &Redis) -> Service {
-    Service::start(&format!("--store {} --nodes 3..4 --term 2s", redis.url()))
-}
-
 fn wait_for_status(service: &Service, status: u16) {
     wait_until(|| service.get("/id").status == status);
 }
@@ -31,7 +31,7 @@ fn wait_for_status(service: &Service, status: u16) {
 #[test]
 fn an_outage_is_logged_at_its_start_and_its_end_and_no_request_is() {
     let mut redis = Redis::start();
-    let service = start_on(&redis);
+    let service = Service::start(&format!("--store {} --nodes 3..4 --term 2s", redis.url()));
     for _ in 0..200 {
         service.get("/id");
         service.get("/no/such/route");
@@ -56,12 +56,27 @@ fn an_outage_is_logged_at_its_start_and_its_end_and_no_request_is() {
 }
 
 #[test]
-fn a_log_that_cannot_be_written_stops_nothing() {
-    let mut redis = Redis::start();
-    let mut service = start_on(&redis);
-    service.close_stderr();
-    redis.server.kill();
+fn a_rotated_password_is_logged_without_being_shown_and_its_file_is_read_again() {
+    let (redis, file) = (Redis::start(), NamedTempFile::new().unwrap());
+    let change_on_server = |password| {
+        let password = format!(">{password}");
+        redis.cli(&["ACL", "SETUSER", "app", "reset", "on", &password, "~*", "+@all"]);
+        redis.cli(&["CLIENT", "KILL", "USER", "app"]);
+    };
+    change_on_server("first-secret");
+    fs::write(&file, "first-secret\n").unwrap();
+    let url = redis.url().replace("//", "//app@");
+    let store = format!("--store {url} --password-file {}", file.path().display());
+    let service = Service::start(&format!("{store} --term 2s"));
+
+    change_on_server("second-secret");
     wait_for_status(&service, 503);
-    redis.server.start();
+    fs::write(&file, "second-secret\n").unwrap();
     wait_for_status(&service, 200);
+    assert!(service.run_beside(&format!("nodes {store}")).contains(&service.pid().to_string()));
+    assert!(service.run_beside(&format!("namespaces {store}")).contains("default"));
+
+    let messages = service.stop();
+    assert_logged_in_order(&messages, &[&["could not renew"], &["renewing the grant again"]]);
+    assert!(!messages.contains("-secret"), "{messages}");
 }

@@ -18,6 +18,8 @@ fn batches_leave_no_memory_behind_on_a_host_with_many_cores() {
     // What tokio and glibc choose by themselves on 64 cores.
     let many_cores = [("TOKIO_WORKER_THREADS", "64"), ("MALLOC_ARENA_MAX", "512")];
     let service = Service::start_with("--layout bulk", &many_cores);
+    // Once glibc has freed one large block, it keeps those that are smaller.
+    service.get("/ids?n=100000").ids();
     let at_rest = mebibytes(&service, "RssAnon:");
     thread::scope(|scope| {
         for seed in 0..200 {
@@ -32,6 +34,7 @@ fn batches_leave_no_memory_behind_on_a_host_with_many_cores() {
             });
         }
     });
-    let (peak, kept) = (mebibytes(&service, "VmHWM:"), mebibytes(&service, "RssAnon:") - at_rest);
-    assert!(peak < 150 && kept < 24, "the peak was {peak} MiB, and {kept} MiB are still held");
+    let (peak, kept) =
+        (mebibytes(&service, "VmHWM:"), mebibytes(&service, "RssAnon:").saturating_sub(at_rest));
+    assert!(peak < 150 && kept < 12, "the peak was {peak} MiB, and {kept} MiB are still held");
 }

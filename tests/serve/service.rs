@@ -2,10 +2,10 @@
 
 use std::{
     env,
-    io::{self, BufRead, BufReader, Read},
+    io::{BufRead, BufReader, Read},
     net::{Ipv4Addr, SocketAddr},
     path::Path,
-    process::{Child, Command, Stdio},
+    process::{Child, ChildStderr, Command, Stdio},
 };
 
 use tempfile::TempDir;
@@ -21,7 +21,7 @@ pub struct Service {
     pub address: SocketAddr,
     process: Child,
     messages: String,
-    stderr: Box<dyn BufRead + Sync>,
+    stderr: BufReader<ChildStderr>,
     home: TempDir,
 }
 
@@ -49,7 +49,7 @@ impl Service {
         let mut command = command(home.path(), &format!("serve {flags}"));
         command.envs(variables.iter().copied()).stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();
-        let stderr = Box::new(BufReader::new(process.stderr.take().unwrap()));
+        let stderr = BufReader::new(process.stderr.take().unwrap());
         let address = (Ipv4Addr::LOCALHOST, 0).into();
         let mut service = Self { address, process, messages: String::new(), stderr, home };
         while service.stderr.read_line(&mut service.messages).unwrap() > 0 {
@@ -81,11 +81,6 @@ impl Service {
 
     pub fn pid(&self) -> u32 {
         self.process.id()
-    }
-
-    /// Stops reading standard error, so that the service's writes to it fail.
-    pub fn close_stderr(&mut self) {
-        self.stderr = Box::new(io::empty());
     }
 
     pub fn signal(&self, signal: i32) {

@@ -1,4 +1,4 @@
-use crate::service::Service;
+use crate::{servers::Redis, service::Service};
 
 #[test]
 fn it_leases_from_the_same_directory_as_mint() {
@@ -35,5 +35,8 @@ fn a_failure_to_start_names_its_cause() {
     }
     let misspelt = error("--listen 127.0.0.1:0", &[("SNOWMINT_NAMESPCE", "orders")]);
     assert!(misspelt.contains("SNOWMINT_NAMESPACE"), "{misspelt}");
+    let (redis, mistake) = (Redis::start(), "--password-file -hunter2 --claim-timeout 1s");
+    let no_file = error(&format!("--listen 127.0.0.1:0 --store {} {mistake}", redis.url()), &[]);
+    assert!(no_file.contains("password") && !no_file.contains("hunter2"), "{no_file}");
     assert!(error("--listen 127.0.0.1:0 --node 5000", &[]).contains("5000"));
 }

@@ -57,6 +57,11 @@ pub struct Place {
     /// and libpq does as psql does [env: SNOWMINT_TLS] [default: verify-full]
     #[arg(long, value_name = "MEANING", value_parser = settings::checked("tls"))]
     tls: Option<String>,
+    /// A file that holds the store's password, which is read for each connection
+    /// [env: SNOWMINT_PASSWORD_FILE]
+    // clap's errors quote the value, and someone may give the password itself. So clap checks nothing.
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true)]
+    password_file: Option<String>,
 }
 
 impl Place {
@@ -65,10 +70,12 @@ impl Place {
         if let Some(place) = &self.store {
             config = config.with_store(place);
         }
-        if let Some(meaning) = &self.tls {
-            config = config.set("tls", meaning)?;
+        for (name, flag) in [("tls", &self.tls), ("password_file", &self.password_file)] {
+            if let Some(text) = flag {
+                config = config.set(name, text)?;
+            }
         }
-        Ok(config.or_variables(["store", "tls"])?)
+        Ok(config.or_variables(["store", "tls", "password_file"])?)
     }
 }
 
