@@ -101,7 +101,7 @@ mod manual {
     mod configuration {}
     #[doc = include_str!("../docs/directory.md")]
     mod directory {}
-    #[cfg(feature = "kubernetes")]
+    #[cfg(feature = "kubernetes-any-version")]
     #[doc = include_str!("../docs/kubernetes.md")]
     mod kubernetes {}
     #[doc = include_str!("../docs/layouts.md")]

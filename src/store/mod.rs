@@ -28,7 +28,7 @@
 mod admin;
 mod dir;
 pub mod key_value;
-#[cfg(feature = "kubernetes")]
+#[cfg(feature = "kubernetes-any-version")]
 mod kubernetes;
 #[cfg(feature = "mysql")]
 mod mysql;
@@ -45,7 +45,7 @@ use std::{boxed::Box, string::String, sync::Arc, vec::Vec};
 pub use admin::{NodeRecord, Repair, RepairPlan};
 pub use dir::DirStore;
 pub use key_value::{KeyValue, KeyValueStore};
-#[cfg(feature = "kubernetes")]
+#[cfg(feature = "kubernetes-any-version")]
 pub use kubernetes::KubernetesStore;
 #[cfg(feature = "mysql")]
 pub use mysql::MySqlStore;

@@ -89,7 +89,7 @@ pub(crate) fn open_with(
     let url = bare(&text);
     // No message quotes `place`, which may hold a password.
     let message = match url.split_once("://").and_then(|(scheme, _)| feature_for(scheme)) {
-        #[cfg(feature = "kubernetes")]
+        #[cfg(feature = "kubernetes-any-version")]
         Some("kubernetes") => return Ok(Arc::new(super::KubernetesStore::new(url)?)),
         #[cfg(feature = "mysql")]
         Some("mysql") => return Ok(Arc::new(super::MySqlStore::new(url)?.with(tls, password_file))),

@@ -11,7 +11,7 @@ use snowmint::store::{
 
 use crate::{
     SECRET, assert_refused, certificates::Certificates, kubernetes::Kubernetes, lease, lease_at,
-    proxy::Proxy,
+    proxy::Proxy, wait_until,
 };
 
 #[test]
@@ -23,6 +23,7 @@ fn on_kubernetes() {
     each_way_to_log_in_works(&kubernetes, &certificates);
     mistakes_are_named(&kubernetes, &certificates);
     a_plugin_that_fails_to_renew_its_token_is_not_quoted(&kubernetes);
+    a_plugin_that_hangs_is_killed_with_its_children(&kubernetes);
     a_store_stays_with_its_first_cluster(&kubernetes);
     #[cfg(feature = "cli")]
     the_variable_names_the_kubeconfig(&kubernetes);
@@ -49,13 +50,25 @@ fn each_way_to_log_in_works(kubernetes: &Kubernetes, certificates: &Certificates
     let token = kubernetes.new_token();
     lease_at(&as_user(kubernetes, &format!("token: {token}"))).unwrap();
     lease_at(&as_user(kubernetes, &format!(r#"token: "{token}\n""#))).unwrap();
-    let credential = format!(r#"echo "{{status: {{token: {token}}}}}""#);
-    lease_at(&as_user(kubernetes, &plugin(&credential))).unwrap();
+    let was_asked = r#"echo "$KUBERNETES_EXEC_INFO" | grep k8s.io/v1 | grep -q "$KIND""#;
+    let credential = plugin(&format!(r#"{was_asked} && echo "{{status: {{token: $TOKEN}}}}""#));
+    let variables =
+        format!("[{{name: KIND, value: ExecCredential}}, {{name: TOKEN, value: {token}}}]");
+    lease_at(&as_user(
+        kubernetes,
+        &credential.replace("args:", &format!("env: {variables}, args:")),
+    ))
+    .unwrap();
 
     // The certificate logs in as a user who has no Role.
     let [certificate, key] = ["client.pem", "client.key"].map(|file| certificates.path(file));
     let data = |file| BASE64_STANDARD.encode(fs::read(file).unwrap());
+    let pem = |file| fs::read_to_string(file).unwrap();
+    let status =
+        serde_json::json!({"clientCertificateData": pem(&certificate), "clientKeyData": pem(&key)});
+    kubernetes.server.write("credential", &format!(r#"{{"status": {status}}}"#));
     for user in [
+        plugin(&format!("cat {}/credential", kubernetes.server.directory().display())),
         format!("client-certificate: {certificate}, client-key: {key}"),
         format!("client-certificate-data: {}, client-key-data: {}", data(&certificate), data(&key)),
     ] {
@@ -121,6 +134,25 @@ fn a_plugin_that_fails_to_renew_its_token_is_not_quoted(kubernetes: &Kubernetes)
     let store = KubernetesStore::new(&as_user(kubernetes, &plugin(&once))).unwrap();
     assert_refused(store.namespaces(), Denied, "no usable token");
     assert!(ran.exists());
+}
+
+/// It hangs at the first login, and then when an expired token is renewed.
+fn a_plugin_that_hangs_is_killed_with_its_children(kubernetes: &Kubernetes) {
+    let directory = kubernetes.server.directory();
+    let hang = format!("cd {}; sleep 300 & echo $$ $! > pids; wait", directory.display());
+    let expired = r#"echo "{status: {token: old, expirationTimestamp: 2020-01-01T00:00:00Z}}""#;
+    let later = format!("mkdir {}/once && {expired} && exit; {hang}", directory.display());
+    for script in [hang, later] {
+        kubernetes.server.write("pids", "");
+        let store = KubernetesStore::new(&as_user(kubernetes, &plugin(&script))).unwrap();
+        assert_refused(store.namespaces(), Unavailable, "plugin took too long");
+        let pids = fs::read_to_string(directory.join("pids")).unwrap();
+        let (shell, child) = pids.trim().split_once(' ').unwrap();
+        let state = |pid| fs::read_to_string(format!("/proc/{pid}/stat")).ok();
+        assert_eq!(state(shell), None);
+        // Nobody may be there to wait for an orphan.
+        wait_until("its child is dead", || state(child).is_none_or(|it| it.contains(") Z ")));
+    }
 }
 
 fn a_store_stays_with_its_first_cluster(kubernetes: &Kubernetes) {

@@ -66,9 +66,12 @@ fn the_documented_tables_and_rights_are_enough(mysql: &MySql, url: &str) {
 fn mistakes_are_named(mysql: &MySql, url: &str) {
     assert_refused(lease_at(&url.replace("%2F", "")), Denied, "password");
     assert_refused(lease_at(&(mysql.url() + "2")), Config, "create the database");
+    mysql.sql("FLUSH PRIVILEGES");
     let socket = mysql.server.directory().join("socket");
     let through_socket = url.replace(&format!("127.0.0.1:{}", mysql.server.port()), "");
-    lease_at(&format!("{through_socket}?socket={}&charset=utf8mb4", socket.display())).unwrap();
+    for more in ["ssl=false", "charset=utf8mb4"] {
+        lease_at(&format!("{through_socket}?socket={}&{more}", socket.display())).unwrap();
+    }
 
     let proxy = Proxy::to(mysql.server.port());
     proxy.set_silent(true);
@@ -92,12 +95,13 @@ fn tls_verifies_unless_told_otherwise(mysql: &mut MySql, url: &str) {
     let certificates = Certificates::new();
     let with = |query: &str| format!("{url}?{}", query.replace('$', &certificates.path("")));
     let relaxed = |query| lease(MySqlStore::new(&with(query)).unwrap().tls(TlsMeaning::Libpq));
-    match mysql.flavor {
-        Flavor::MariaDb => assert_refused(relaxed("ssl-mode=REQUIRED"), Config, "cannot use TLS"),
-        Flavor::MySql => {
-            assert_refused(lease_at(&with("ssl-mode=DISABLED")), Config, "only over TLS")
-        }
+    if mysql.flavor == Flavor::MariaDb {
+        assert_refused(relaxed("ssl-mode=REQUIRED"), Config, "cannot use TLS");
     }
+    // A restart empties MySQL's cache of logins, so the password must travel under RSA.
+    mysql.server.restart_with(&[]);
+    assert_refused(lease_at(&with("ssl-mode=DISABLED").replace("%2F", "")), Denied, "password");
+    lease_at(&with("ssl-mode=DISABLED")).unwrap();
     let present = |mysql: &mut MySql, name: &str| {
         for (from, to) in [
             ("ca.pem".into(), "ca"),
@@ -138,7 +142,17 @@ fn tls_verifies_unless_told_otherwise(mysql: &mut MySql, url: &str) {
     mysql.sql("ALTER USER ids REQUIRE X509");
     assert_refused(lease_at(&with("ssl-ca=$ca.pem")), Denied, "TLS");
     lease_at(&with("ssl-ca=$ca.pem&ssl-cert=$client.pem&ssl-key=$client.key")).unwrap();
+    let stranger = with("ssl-ca=$ca.pem&ssl-cert=$stranger.pem&ssl-key=$stranger.key");
+    assert_refused(lease_at(&stranger), Denied, "TLS");
     present(mysql, "misnamed");
     assert_refused(lease_at(&with("ssl-ca=$ca.pem")), Config, "not valid for name");
+
+    present(mysql, "version-1");
+    mysql.sql("ALTER USER ids REQUIRE SSL");
+    lease_at(url).unwrap();
+    assert_refused(lease_at(&with("ssl-ca=$ca.pem")), Config, "UnsupportedCertVersion");
+    mysql.server.restart_with(&["--tls-version=TLSv1.2"]);
+    relaxed("ssl-mode=REQUIRED").unwrap();
+    lease_at(&with("ssl-ca=$version-1.pem")).unwrap();
     assert!(CryptoProvider::get_default().is_none(), "the process's default provider was set");
 }

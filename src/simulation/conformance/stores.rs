@@ -24,14 +24,11 @@ fn key_value_store_conforms() {
     conforms_and_lists(&KeyValueStore::new(Memory::default()), &RealTime);
 }
 
-#[cfg(all(
-    unix,
-    any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis")
-))]
+#[cfg(all(unix, feature = "_remote"))]
 #[path = "../../../tests/support/servers.rs"]
 mod servers;
 
-#[cfg(all(unix, feature = "kubernetes"))]
+#[cfg(all(unix, feature = "kubernetes-any-version"))]
 #[path = "../../../tests/support/kubernetes.rs"]
 mod kubernetes_server;
 
@@ -39,7 +36,7 @@ mod kubernetes_server;
 #[path = "../../../tests/support/mysql.rs"]
 mod mysql_server;
 
-#[cfg(all(unix, feature = "kubernetes"))]
+#[cfg(all(unix, feature = "kubernetes-any-version"))]
 mod kubernetes {
     use std::time::Instant;
 

@@ -18,7 +18,7 @@ mod session;
 #[cfg(test)]
 pub(crate) mod tests;
 
-#[cfg(any(feature = "kubernetes", feature = "mysql"))]
+#[cfg(any(feature = "kubernetes-any-version", feature = "mysql"))]
 pub(super) use backend::Entries;
 pub use backend::KeyValueStore;
 pub use check::check;

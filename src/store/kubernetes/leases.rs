@@ -17,9 +17,10 @@ use k8s_openapi::{
     serde::de::DeserializeOwned,
 };
 
-use super::{Cluster, transport};
+use super::{Cluster, plugin, transport};
 use crate::{
     clock::{Clock, SystemClock},
+    layout::UnixMs,
     store::{
         KeyValue, StoreError,
         StoreErrorKind::{Config, Denied, Unavailable},
@@ -33,10 +34,15 @@ const VALUE: &str = "snowmint/value";
 /// A label, by which the Leases of one prefix are listed.
 const GROUP: &str = "snowmint/group";
 
+/// A plugin's credentials are replaced this long before they expire.
+const MARGIN_MS: u64 = 60_000;
+
 pub(crate) struct Api {
     client: kube_client::Client,
     /// The path of the namespace's Leases.
     leases: String,
+    /// When the credentials from a login plugin expire.
+    expiry: Option<UnixMs>,
     has_answered: bool,
     runtime: Runtime,
 }
@@ -46,11 +52,15 @@ impl KeyValue for Cluster {
 
     fn connect(&self, deadline: Instant) -> Result<Api, StoreError> {
         let runtime = Runtime::new().map_err(|failure| failure.at(self))?;
-        let client = runtime.run(deadline, async { transport::client(self.config().await?).await });
+        let client = runtime.run(deadline, async {
+            let mut config = self.config().await?;
+            let expiry = plugin::log_in(&mut config.auth_info).await?;
+            Ok((transport::client(config).await?, expiry))
+        });
         let slow = || Err(Failure::new(Unavailable, "the kubeconfig's login plugin took too long"));
-        let client = client.unwrap_or_else(slow).map_err(|failure| failure.at(self))?;
+        let (client, expiry) = client.unwrap_or_else(slow).map_err(|failure| failure.at(self))?;
         let leases = format!("/apis/coordination.k8s.io/v1/namespaces/{}/leases", self.namespace);
-        Ok(Api { client, leases, has_answered: false, runtime })
+        Ok(Api { client, leases, expiry, has_answered: false, runtime })
     }
 
     fn read(
@@ -59,6 +69,9 @@ impl KeyValue for Cluster {
         keys: Keys<'_>,
         deadline: Instant,
     ) -> Result<Reading, StoreError> {
+        if api.expiry.is_some_and(|expiry| expiry.0 < SystemClock::new().unix_ms() + MARGIN_MS) {
+            *api = self.connect(deadline)?;
+        }
         api.read(keys, deadline).map_err(|failure| failure.at(self))
     }
 

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod leases;
+mod plugin;
 mod transport;
 
 use cluster::Cluster;

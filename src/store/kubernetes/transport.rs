@@ -14,7 +14,7 @@ use hyper_util::{
 use kube_client::{
     Client, Config, Error,
     client::{AuthError, Body, ConfigExt},
-    config::{AuthInfo, ExecInteractiveMode},
+    config::AuthInfo,
 };
 use rustls::{
     ClientConfig,
@@ -24,9 +24,9 @@ use secrecy::ExposeSecret;
 use tokio::task::spawn_blocking;
 use tower::{BoxError, ServiceBuilder};
 
-use super::cluster::unusable;
+use super::{cluster::unusable, plugin::no_token};
 use crate::store::{
-    StoreErrorKind::{Denied, Unavailable},
+    StoreErrorKind::Unavailable,
     remote::{Failure, Tls},
 };
 
@@ -44,11 +44,8 @@ pub(super) async fn client(mut config: Config) -> Result<Client, Failure> {
         .build(connector.enable_http1().wrap_connector(tcp));
 
     trim_token(&mut config.auth_info)?;
-    if let Some(plugin) = &mut config.auth_info.exec {
-        plugin.interactive_mode = Some(ExecInteractiveMode::Never);
-    }
     let (address, headers) = (config.base_uri_layer(), config.extra_headers_layer()?);
-    // A login plugin is a program that may take long, and the deadline must still hold.
+    // An `auth-provider` can name a program that takes long, and the deadline must still hold.
     let login = spawn_blocking(move || config.auth_layer().map_err(Failure::from)).await;
     let service = ServiceBuilder::new()
         .layer(address)
@@ -104,14 +101,10 @@ fn pem(base64: Option<&str>, file: Option<&str>) -> Result<Option<Vec<u8>>, Fail
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::Auth(cause @ (AuthError::ReadTokenFile(..) | AuthError::AuthExecStart(_))) => {
+            Error::Auth(cause @ AuthError::ReadTokenFile(..)) => {
                 unusable(format!("cannot log in: {cause}"))
             }
-            // The library's message quotes the plugin's output, which may hold a token.
-            Error::Auth(_) => Self::new(
-                Denied,
-                "the kubeconfig's user gives no usable token; `kubectl get leases` shows why",
-            ),
+            Error::Auth(_) => no_token(),
             // The same errors come wrapped when a token is renewed during a request.
             Error::Service(cause) if cause.is::<AuthError>() => {
                 cause.downcast().map_or_else(Error::Service, |cause| Error::Auth(*cause)).into()

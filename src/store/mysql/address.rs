@@ -2,11 +2,6 @@
 
 use std::{fmt, string::String};
 
-use sqlx::{
-    ConnectOptions,
-    mysql::{MySqlConnectOptions, MySqlSslMode},
-};
-
 use crate::store::{
     StoreError,
     remote::{Failure, PasswordSource, Tls, TlsMode, Url, bad_url, host_and_port},
@@ -33,12 +28,12 @@ const IGNORED_PARAMETERS: [&str; 14] = [
 
 #[derive(Clone)]
 pub(crate) struct Address {
-    host: String,
-    port: u16,
-    socket: Option<String>,
-    user: Option<String>,
+    pub(super) host: String,
+    pub(super) port: u16,
+    pub(super) socket: Option<String>,
+    pub(super) user: String,
     password: Option<String>,
-    database: String,
+    pub(super) database: String,
     pub(super) tls: Tls,
     pub(super) password_source: Option<PasswordSource>,
 }
@@ -67,56 +62,18 @@ impl Address {
         let password =
             password.map_err(|_| bad_url("its password is not UTF-8; write % as %25"))?;
         let host = if host.is_empty() { "localhost".into() } else { host };
-        let (port, user) = (port.unwrap_or(3306), url.user());
+        let (port, user) = (port.unwrap_or(3306), url.user().unwrap_or("root".into()));
+        if [&user, &database].iter().any(|name| name.contains('\0')) {
+            return Err(bad_url("its user or its database has a %00; remove that"));
+        }
         Ok(Self { host, port, socket, user, password, database, tls, password_source: None })
     }
 
-    /// The client's settings for one connection.
-    pub(super) async fn options(&self) -> Result<MySqlConnectOptions, Failure> {
-        let mut options = MySqlConnectOptions::new()
-            .host(&self.host)
-            .port(self.port)
-            .database(&self.database)
-            .disable_statement_logging();
-        if let Some(socket) = &self.socket {
-            options = options.socket(socket);
+    pub(super) async fn password(&self) -> Result<String, Failure> {
+        match &self.password_source {
+            Some(source) => source.fetch().await,
+            None => Ok(self.password.clone().unwrap_or_default()),
         }
-        if let Some(user) = &self.user {
-            options = options.username(user);
-        }
-        let password = match &self.password_source {
-            Some(source) => Some(source.fetch().await?),
-            None => self.password.clone(),
-        };
-        if let Some(password) = password.filter(|password| !password.is_empty()) {
-            options = options.password(&password);
-        }
-        self.secure(options)
-    }
-
-    fn secure(&self, mut options: MySqlConnectOptions) -> Result<MySqlConnectOptions, Failure> {
-        let (authorities, identity) = self.tls.files();
-        let mode = match self.tls.mode() {
-            TlsMode::Disable => return Ok(options.ssl_mode(MySqlSslMode::Disabled)),
-            TlsMode::Allow | TlsMode::Prefer => MySqlSslMode::Preferred,
-            TlsMode::Require if authorities.is_none() => MySqlSslMode::Required,
-            // The client always trusts the system's authorities too, which sign for anybody. So its
-            // `VerifyCa` would prove nothing, and it also needs the process's default provider.
-            _ => MySqlSslMode::VerifyIdentity,
-        };
-        if let Some(file) = authorities {
-            options = options.ssl_ca(file);
-        }
-        if let Some((certificate, key)) = identity {
-            options = options.ssl_client_cert(certificate).ssl_client_key(key);
-        }
-        if authorities.is_some() || identity.is_some() {
-            // The client's own error would not name the file that cannot be used.
-            self.tls.config()?;
-        }
-        // Token logins, as on cloud databases, would send the password even without TLS.
-        let is_verified = matches!(mode, MySqlSslMode::VerifyIdentity);
-        Ok(options.ssl_mode(mode).enable_cleartext_plugin(is_verified))
     }
 }
 

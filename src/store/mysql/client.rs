@@ -1,19 +1,19 @@
 //! Reads and swaps entries in MySQL.
 
 use std::{
-    collections::BTreeMap,
     format,
     string::String,
     time::{Duration, Instant},
-    vec::Vec,
 };
 
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection, MySqlConnection, Row, raw_sql};
+use mysql_common::constants::Command;
 
 use super::{
     Address,
-    errors::{DEADLOCK, DUPLICATE_KEY, NO_SUCH_TABLE, number},
+    errors::{DEADLOCK, DUPLICATE_KEY, NO_SUCH_TABLE},
+    login::log_in,
     sql::{self, Dialect},
+    wire::Wire,
 };
 use crate::store::{
     KeyValue, StoreError,
@@ -23,13 +23,12 @@ use crate::store::{
 };
 
 pub(crate) struct Client {
-    /// `Some` until it is dropped.
-    session: Option<Session>,
+    session: Session,
     runtime: Runtime,
 }
 
 struct Session {
-    connection: MySqlConnection,
+    wire: Wire,
     dialect: Dialect,
     /// From the last read.
     seen: Seen,
@@ -53,7 +52,7 @@ impl KeyValue for Address {
         let runtime = Runtime::new().map_err(|failure| failure.at(self))?;
         let session = runtime.run(deadline, Session::open(self));
         let session = session.unwrap_or_else(|| Err(Failure::no_answer(false)));
-        Ok(Client { session: Some(session.map_err(|failure| failure.at(self))?), runtime })
+        Ok(Client { session: session.map_err(|failure| failure.at(self))?, runtime })
     }
 
     fn read(
@@ -81,7 +80,7 @@ impl Client {
         deadline: Instant,
         call: impl AsyncFnOnce(&mut Session) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let outcome = self.session.as_mut().and_then(|to| self.runtime.run(deadline, call(to)));
+        let outcome = self.runtime.run(deadline, call(&mut self.session));
         outcome.unwrap_or_else(|| Err(Failure::no_answer(true)))
     }
 }
@@ -89,30 +88,29 @@ impl Client {
 impl Drop for Client {
     /// Says goodbye, or the server would log an aborted connection.
     fn drop(&mut self) {
-        if let Some(session) = self.session.take() {
-            let soon = Instant::now() + Duration::from_millis(20);
-            self.runtime.run(soon, session.connection.close());
-        }
+        let soon = Instant::now() + Duration::from_millis(20);
+        self.runtime.run(soon, self.session.wire.command(Command::COM_QUIT, ""));
     }
 }
 
 impl Session {
     async fn open(address: &Address) -> Result<Self, Failure> {
-        let connection = address.options().await?.connect().await?;
-        let mut session = Self { connection, dialect: Dialect::MySql, seen: Seen::default() };
-        if session.query(sql::SET_UP.into()).await?.values().any(|it| it.contains("MariaDB")) {
-            session.dialect = Dialect::MariaDb;
+        let mut wire = log_in(address).await?;
+        for statement in sql::SET_UP {
+            wire.run(statement).await?;
         }
-        Ok(session)
+        let is_mariadb =
+            wire.run(sql::VERSION).await?.rows.values().any(|it| it.contains("MariaDB"));
+        let dialect = if is_mariadb { Dialect::MariaDb } else { Dialect::MySql };
+        Ok(Self { wire, dialect, seen: Seen::default() })
     }
 
     async fn read(&mut self, keys: Keys<'_>) -> Result<Reading, Failure> {
-        let (mut rows, has_tables) = match self.query(self.dialect.read(keys)).await {
-            Err(error) if number(&error) == Some(NO_SUCH_TABLE) => {
-                (self.query(self.dialect.describe()).await?, false)
-            }
-            rows => (rows?, true),
-        };
+        let (mut rows, has_tables) =
+            match self.wire.try_run(&self.dialect.read(keys), &[NO_SUCH_TABLE]).await? {
+                Some(answer) => (answer.rows, true),
+                None => (self.wire.run(&self.dialect.describe()).await?.rows, false),
+            };
         let mut take = |name| rows.remove(name);
         if take(sql::IS_WRITABLE).as_deref() != Some("1") {
             return Err(Failure::new(Unavailable, "it is read-only; the store needs the primary"));
@@ -164,24 +162,9 @@ impl Session {
         Ok(self.execute(self.dialect.swap(swap, &self.seen.server, &incarnation)).await? == Some(1))
     }
 
-    /// The rows of a query that gives names and values.
-    async fn query(&mut self, sql: String) -> Result<BTreeMap<String, String>, sqlx::Error> {
-        let rows = raw_sql(AssertSqlSafe(sql)).fetch_all(&mut self.connection).await?;
-        let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
-        let pairs = rows
-            .iter()
-            .map(|row| Ok((text(row.try_get_unchecked(0)?), text(row.try_get_unchecked(1)?))));
-        pairs.collect()
-    }
-
     /// How many rows it wrote. `None` if it lost a race, and had no effect.
     async fn execute(&mut self, sql: String) -> Result<Option<u64>, Failure> {
-        match raw_sql(AssertSqlSafe(sql)).execute(&mut self.connection).await {
-            Ok(done) => Ok(Some(done.rows_affected())),
-            Err(error) => match number(&error) {
-                Some(DUPLICATE_KEY | DEADLOCK | NO_SUCH_TABLE) => Ok(None),
-                _ => Err(error.into()),
-            },
-        }
+        let answer = self.wire.try_run(&sql, &[DUPLICATE_KEY, DEADLOCK, NO_SUCH_TABLE]).await?;
+        Ok(answer.map(|answer| answer.written))
     }
 }

@@ -3,7 +3,9 @@
 mod address;
 mod client;
 mod errors;
+mod login;
 mod sql;
+mod wire;
 
 use std::sync::Arc;
 

@@ -19,13 +19,15 @@ pub(super) const INCARNATION: &str = "#incarnation";
 pub(super) const LAST_IDENTITY: &str = "#identity";
 pub(super) const LAST_LOSS: &str = "#loss";
 
-/// Overrides the server's defaults, and asks which kind of server it is. A request must not go on
-/// waiting long after its client has given up, and no value may be cut short.
-pub(super) const SET_UP: &str = "
-    SET autocommit = 1, innodb_lock_wait_timeout = 3, lock_wait_timeout = 3,
-        sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_select_limit = 18446744073709551615;
-    SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ;
-    SELECT 'version', VERSION()";
+/// Overrides the server's defaults. A request must not go on waiting long after its client has given
+/// up, and no value may be cut short. They are sent one by one, so that ProxySQL can follow them.
+pub(super) const SET_UP: [&str; 2] = [
+    "SET autocommit = 1, innodb_lock_wait_timeout = 3, lock_wait_timeout = 3, time_zone = '+00:00',
+         sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_select_limit = 18446744073709551615",
+    "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+];
+
+pub(super) const VERSION: &str = "SELECT 'version', VERSION()";
 
 pub(super) const CREATE_TABLES: &str = include_str!("schema.sql");
 

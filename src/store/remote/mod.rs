@@ -1,6 +1,11 @@
 //! What the stores on a server share: the link, addresses, passwords and TLS.
 #![cfg_attr(
-    not(all(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis")),
+    not(all(
+        feature = "kubernetes-any-version",
+        feature = "mysql",
+        feature = "postgres",
+        feature = "redis"
+    )),
     allow(dead_code, unused_imports, unused_macros, reason = "no store uses all of this")
 )]
 
@@ -14,33 +19,28 @@ pub(super) use self::{
     own_thread::on_own_thread,
 };
 
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg(feature = "_remote")]
 mod failure;
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg(feature = "_remote")]
 mod hosts;
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg(feature = "_remote")]
 mod password;
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg(feature = "_remote")]
 mod reply;
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg(feature = "_remote")]
 mod runtime;
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg(feature = "_remote")]
 mod server;
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg(feature = "_remote")]
 mod store_type;
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg(feature = "_remote")]
 mod tls;
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg(feature = "_remote")]
 mod url;
-#[cfg(any(feature = "kubernetes", feature = "mysql", feature = "postgres", feature = "redis"))]
+#[cfg(feature = "_remote")]
 mod verifier;
 
-#[cfg(any(
-    feature = "kubernetes",
-    feature = "mysql",
-    feature = "postgres",
-    feature = "redis"
-))]
+#[cfg(feature = "_remote")]
 pub(super) use self::{
     failure::Failure,
     hosts::first_that_works,

@@ -134,14 +134,23 @@ impl Tls {
         self.authorities.as_deref().or(self.default_authorities.as_deref())
     }
 
-    /// For a client that reads the files itself: the authorities, and the certificate and key.
     #[cfg(feature = "mysql")]
-    pub(in crate::store) fn files(&self) -> (Option<&str>, Option<&(String, String)>) {
-        (self.authorities_file().filter(|file| *file != SYSTEM), self.identity.as_ref())
+    pub(in crate::store) fn verifies_mysql(&self) -> bool {
+        self.mode() > TlsMode::Require
+            || self.mode() == TlsMode::Require && self.authorities.is_some()
+    }
+
+    /// A MySQL URL trusts the system's authorities beside its own. They sign for anybody, so a server
+    /// that is verified at all has its name checked.
+    #[cfg(feature = "mysql")]
+    pub(in crate::store) fn config_for_mysql(&self) -> Result<ClientConfig, Failure> {
+        let named = self.authorities_file().filter(|file| *file != SYSTEM);
+        let named = named.map(certificates).transpose()?.unwrap_or_default();
+        self.config_with(self.verifies_mysql().then(|| Trust::of_system_and(named)).transpose()?)
     }
 
     /// For settings that do not come from a URL. With no `authorities` it trusts the system's.
-    #[cfg(feature = "kubernetes")]
+    #[cfg(feature = "kubernetes-any-version")]
     pub(in crate::store) fn trusting(
         authorities: Option<Vec<CertificateDer<'static>>>,
         verifies: bool,
@@ -161,7 +170,11 @@ impl Tls {
     }
 
     pub(in crate::store) fn config(&self) -> Result<ClientConfig, Failure> {
-        let builder = builder(self.trust()?)?;
+        self.config_with(self.trust()?)
+    }
+
+    fn config_with(&self, trust: Option<Trust>) -> Result<ClientConfig, Failure> {
+        let builder = builder(trust)?;
         let Some((certificate, key_file)) = &self.identity else {
             return Ok(builder.with_no_client_auth());
         };

@@ -119,7 +119,17 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls12_signature(message, certificate, signed, &self.algorithms)
+        if ParsedCertificate::try_from(certificate).is_ok() {
+            return crypto::verify_tls12_signature(message, certificate, signed, &self.algorithms);
+        }
+        // As below, but for TLS 1.2 rustls has no call that takes a bare key.
+        let key = fields(certificate)?.subject_public_key_info.subject_public_key;
+        let offered = self.algorithms.mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);
+        offered
+            .flat_map(|(_, algorithms)| *algorithms)
+            .find(|it| it.verify_signature(key.raw_bytes(), message, signed.signature()).is_ok())
+            .map(|_| HandshakeSignatureValid::assertion())
+            .ok_or(CertificateError::BadSignature.into())
     }
 
     fn verify_tls13_signature(
