@@ -2,6 +2,8 @@
 
 use std::{
     fs,
+    io::Write,
+    net::TcpListener,
     sync::{Arc, Mutex},
 };
 
@@ -33,6 +35,19 @@ fn on_mysql() {
 #[test]
 fn on_mariadb() {
     every_case(Flavor::MariaDb);
+}
+
+/// A server never blocks loopback, so this plays its part: an error in place of the greeting.
+#[test]
+fn a_blocked_host_is_a_refusal() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("mysql://{}/ids", server.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let error = [&[0xff][..], &1129_u16.to_le_bytes(), b"Host 'app' is blocked"].concat();
+        let packet = [&[error.len() as u8, 0, 0, 0][..], &error].concat();
+        server.incoming().flatten().for_each(|mut client| client.write_all(&packet).unwrap());
+    });
+    assert_refused(lease_at(&url), Denied, "Host 'app' is blocked");
 }
 
 fn every_case(flavor: Flavor) {

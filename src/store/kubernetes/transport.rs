@@ -25,10 +25,7 @@ use tokio::task::spawn_blocking;
 use tower::{BoxError, ServiceBuilder};
 
 use super::{cluster::unusable, plugin::no_token};
-use crate::store::{
-    StoreErrorKind::Unavailable,
-    remote::{Failure, Tls},
-};
+use crate::store::remote::{Failure, Tls};
 
 /// It connects at its first request. A token file is read again every minute.
 pub(super) async fn client(mut config: Config) -> Result<Client, Failure> {
@@ -109,12 +106,7 @@ impl From<Error> for Failure {
             Error::Service(cause) if cause.is::<AuthError>() => {
                 cause.downcast().map_or_else(Error::Service, |cause| Error::Auth(*cause)).into()
             }
-            _ => match Self::causes(&error) {
-                cause if cause.contains("invalid peer certificate") => {
-                    unusable(format!("{cause}; check the kubeconfig's certificate-authority"))
-                }
-                cause => Self::new(Unavailable, cause),
-            },
+            _ => Tls::failure(&error, "check the kubeconfig's certificate-authority"),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::{
     vec::Vec,
 };
 
-use super::tls::WITHOUT_VERIFYING;
+use super::tls::{Tls, WITHOUT_VERIFYING};
 use crate::store::{StoreError, StoreErrorKind, protocol::CALL_LIMIT};
 
 pub(in crate::store) struct Failure {
@@ -56,18 +56,10 @@ impl Failure {
 
     /// An error of the network, of TLS or of the client, with all of its causes.
     pub(in crate::store) fn of_transport(error: &(dyn Error + 'static)) -> Self {
-        let chain = || iter::successors(Some(error), |&error| error.source());
-        let cause = Self::causes(error);
-        match chain().find_map(|error| error.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref())
-        {
-            Some(rustls::Error::InvalidCertificate(_)) => Self::new(
-                StoreErrorKind::Config,
-                format!(
-                    "{cause}; use the host name that is in the server's certificate, and name its authority with sslrootcert=FILE; or, {WITHOUT_VERIFYING}"
-                ),
-            ),
-            _ => Self::new(StoreErrorKind::Unavailable, cause),
-        }
+        let remedy = format!(
+            "use the host name that is in the server's certificate, and name its authority with sslrootcert=FILE; or, {WITHOUT_VERIFYING}"
+        );
+        Tls::failure(error, &remedy)
     }
 
     /// The failures of several hosts as one. A refusal says more than an outage, so its kind wins.

@@ -1,9 +1,9 @@
 //! Whether a connection uses TLS, and whom it trusts.
 
-use std::{fmt, format, path::Path, string::String, sync::Arc, vec::Vec};
+use std::{error::Error, fmt, format, io, iter, path::Path, string::String, sync::Arc, vec::Vec};
 
 use rustls::{
-    ClientConfig, ConfigBuilder,
+    AlertDescription as Alert, ClientConfig, ConfigBuilder,
     client::WantsClientCert,
     crypto::ring,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
@@ -181,6 +181,30 @@ impl Tls {
         let chain = certificates(certificate)?;
         let key = PrivateKeyDer::from_pem_file(key_file).map_err(|why| unusable(key_file, why))?;
         builder.with_client_auth_cert(chain, key).map_err(|why| unusable(key_file, why))
+    }
+
+    /// Tells a refusal by either side, which waiting will not cure, from an outage. `to_trust` is the
+    /// remedy for a server's certificate that is not trusted.
+    pub(in crate::store) fn failure(error: &(dyn Error + 'static), to_trust: &str) -> Failure {
+        use rustls::Error::{AlertReceived, InvalidCertificate, PeerIncompatible};
+        // The source of an I/O error skips the error that it holds.
+        let mut chain = iter::successors(Some(error), |&error| match error.downcast_ref() {
+            Some(outer) => io::Error::get_ref(outer).map(|inner| inner as _),
+            None => error.source(),
+        });
+        let cause = Failure::causes(error);
+        let (kind, remedy) = match chain.find_map(|error| error.downcast_ref()) {
+            Some(InvalidCertificate(_)) => (StoreErrorKind::Config, to_trust),
+            Some(PeerIncompatible(_) | AlertReceived(Alert::ProtocolVersion)) => {
+                (StoreErrorKind::Config, "the server must offer TLS 1.2 or 1.3")
+            }
+            Some(AlertReceived(alert)) if *alert != Alert::InternalError => (
+                StoreErrorKind::Denied,
+                "the server refuses this TLS client; check its certificate",
+            ),
+            _ => return Failure::new(StoreErrorKind::Unavailable, cause),
+        };
+        Failure::new(kind, format!("{cause}; {remedy}"))
     }
 
     /// `None` if any certificate will do.
