@@ -45,8 +45,18 @@ fn is_unexpanded(text: &str) -> bool {
     text.starts_with(['~', '$'])
 }
 
+/// SQLAlchemy writes its driver after the scheme, as in `postgresql+psycopg://`. Any other ending
+/// stays, because one such as `+ssh` or `+srv` would mean another way to the server.
+pub(super) fn without_driver(scheme: &str) -> &str {
+    const DRIVERS: &str = "aiomysql asyncmy asyncpg cymysql mariadbconnector mysqlconnector mysqldb \
+        pg8000 psycopg psycopg2 psycopg2cffi psycopg_async pymysql";
+    let is_driver = |name: &str| DRIVERS.split(' ').any(|known| known.eq_ignore_ascii_case(name));
+    scheme.split_once('+').filter(|(_, end)| is_driver(end)).map_or(scheme, |(start, _)| start)
+}
+
 /// The feature whose store has URLs with this scheme.
 fn feature_for(scheme: &str) -> Option<&'static str> {
+    let scheme = without_driver(scheme);
     let has_it = |schemes: &[&str]| schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme));
     SCHEMES.iter().find(|(_, schemes)| has_it(schemes)).map(|(feature, _)| *feature)
 }

@@ -4,7 +4,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use snowmint::store::{self, PostgresStore, RedisStore, StoreErrorKind::Config, TlsMeaning};
 
-use crate::assert_refused;
+use crate::{assert_refused, assert_works, servers::Postgres};
 
 #[test]
 fn a_wrong_url_is_refused() {
@@ -112,6 +112,31 @@ fn a_parameter_that_cannot_be_honoured_is_refused_with_its_remedy() {
         assert_refused(PostgresStore::new(&format!("postgres://db/shop?{query}")), Config, remedy);
     }
     assert_refused(PostgresStore::new("postgres:///shop"), Config, "host=/var/run/postgresql");
+}
+
+#[test]
+fn the_urls_of_sqlalchemy_and_supabase_work() {
+    let postgres = Postgres::start();
+    let url = postgres.url();
+    let (_, rest) = url.split_once("://").unwrap();
+    for scheme in ["postgresql+psycopg", "PostgreSQL+Psycopg2", "postgres+asyncpg"] {
+        assert_works(&format!("{scheme}://{rest}"));
+    }
+    assert_works(&format!("{url}?supa=base-pooler.x&pgbouncer=true"));
+    for scheme in ["postgresql+ssh", "redis+cluster"] {
+        assert_refused(store::open(format!("{scheme}://{rest}")), Config, "not one that starts");
+    }
+}
+
+/// As in libpq. Release 0.1.0 tried the host before the path first.
+#[test]
+fn a_host_parameter_replaces_the_host_before_the_path() {
+    let (before, parameter) = (Postgres::start(), Postgres::start());
+    assert_works(&format!("{}?host=127.0.0.1&port={}", before.url(), parameter.server.port()));
+    let tables = |server: &Postgres| server.psql("SELECT to_regclass('snowmint_nodes')");
+    assert_eq!([tables(&before), tables(&parameter)], ["", "snowmint_nodes"]);
+    let store = PostgresStore::new("postgres://a/shop?host=b").unwrap();
+    assert_eq!(format!("{store:?}"), "PostgresStore(PostgreSQL at b:5432)");
 }
 
 /// libpq would keep only the last, but release 0.1 uses the first that answers.

@@ -66,7 +66,7 @@ fn the_documented_tables_and_rights_are_enough(mysql: &MySql, url: &str) {
     assert_eq!(tables, include_str!("../../src/store/mysql/schema.sql"));
     assert_refused(lease_at(url), Denied, "SELECT, INSERT and UPDATE");
     mysql.sql(&format!("USE ids; {tables}{rights}"));
-    lease_at(url).unwrap();
+    lease_at(&url.replace("mysql:", "mysql+pymysql:")).unwrap();
     let lead = || {
         let mark = MySqlStore::new(url).unwrap().list("default").unwrap()[0].mark_unix_ms();
         mark.saturating_sub(SystemClock::new().unix_ms())

@@ -13,6 +13,8 @@ fn usual_urls_name_their_server_and_hide_the_password() {
         ("mysql://ids:a@$#@db/shop?charset=utf8mb4&timezone=%2B00:00&useSSL=false", mysql),
         ("mysql://ids:$@[::1]:7/shop?ssl-mode=verify_identity", "MySQL at [::1]:7"),
         ("mysql://ids:$@/shop?socket=/run/mysqld.sock", "MySQL at /run/mysqld.sock"),
+        ("mysql+pymysql://ids:$@db/shop?charset=utf8mb4", mysql),
+        ("mariadb+mariadbconnector://ids:$@db/shop", mysql),
         ("kubernetes://shop", kubernetes),
         ("'Kubernetes://shop/?context=a%40b'\r\n", kubernetes),
     ] {
@@ -31,6 +33,8 @@ fn a_url_that_could_mean_another_store_is_refused() {
         ("mysql://ids:$@db:port/shop", "port"),
         ("mysql://ids:$/x@db/shop", "%2F"),
         ("mysql://ids:$%ff@db/shop", "UTF-8"),
+        ("mysql://ids%00x:$@db/shop", "%00"),
+        ("mysql+srv://ids:$@db/shop", "not one that starts"),
         ("mysql://db/shop?password=$", "unknown"),
         ("mysql://db/shop?database=other", "\"database\" is unknown"),
         ("mysql://db/shop?ssl-mode=maybe", "unknown"),

@@ -18,15 +18,19 @@ const IGNORED: &[&str] = &[
     "max_protocol_version",
     "sslcompression",
     "sslkeylogfile",
-    // The pools of Prisma and sqlx
+    // The pools of Prisma, SQLAlchemy and sqlx
     "connection_limit",
     "max_connection_lifetime",
     "max_idle_connection_lifetime",
     "pgbouncer",
     "pool_timeout",
+    "prepared_statement_cache_size",
     "socket_timeout",
     "statement-cache-capacity",
     "statement_cache_size",
+    // Labels in the URLs that Supabase gives out
+    "supa",
+    "workaround",
 ];
 
 const NO_SUCH_CHECK: &str = "the store cannot make that check, so remove it";

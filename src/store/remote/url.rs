@@ -7,7 +7,7 @@ use std::{format, string::String, vec::Vec};
 
 use percent_encoding::percent_decode_str;
 
-use crate::store::{StoreError, StoreErrorKind};
+use crate::store::{StoreError, StoreErrorKind, open::without_driver};
 
 /// The borrowed parts are still percent-encoded.
 pub(in crate::store) struct Url<'a> {
@@ -29,6 +29,7 @@ impl<'a> Url<'a> {
     ) -> Result<(&'static str, Self), StoreError> {
         let text = crate::id::unwrapped(text);
         let (scheme, rest) = text.split_once("://").unwrap_or_default();
+        let scheme = without_driver(scheme);
         let Some(scheme) = schemes.iter().find(|known| known.eq_ignore_ascii_case(scheme)) else {
             let fault = if text.is_empty() { "it is empty" } else { "its scheme is wrong" };
             return Err(bad_url(format!(
