@@ -14,6 +14,7 @@ use crate::{
     assert_refused, assert_works,
     cluster::{Cluster, KEY},
     connect,
+    proxy::Proxy,
     servers::{Port, Redis},
     setup::documented,
     shared, wait_until,
@@ -79,6 +80,15 @@ fn namespaces_are_listed_from_every_primary() {
     assert!(cluster.nodes[1..].iter().all(|node| node.cli(&["DBSIZE"]) != "0"));
     for node in 0..4 {
         assert_eq!(store::open(cluster.url(&[node])).unwrap().namespaces().unwrap(), names);
+    }
+
+    let balancer = Proxy::round_robin(&cluster.nodes.each_ref().map(|node| node.server.port()));
+    let url = format!("redis://127.0.0.1:{}", balancer.port());
+    for _ in 0..4 {
+        assert_eq!(store::open(&url).unwrap().namespaces().unwrap(), names);
+    }
+    for _ in 0..4 {
+        assert_works(&url);
     }
 }
 

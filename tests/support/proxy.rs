@@ -6,8 +6,8 @@ use std::{
     io::{Read, Write},
     net::{Shutdown, TcpListener, TcpStream},
     sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicU16, Ordering::SeqCst},
+        Arc, Mutex,
+        atomic::{AtomicBool, AtomicU16, AtomicUsize, Ordering::SeqCst},
     },
     thread,
 };
@@ -19,7 +19,8 @@ pub struct Proxy {
 
 #[derive(Default)]
 struct State {
-    server_port: AtomicU16,
+    server_ports: Mutex<Vec<u16>>,
+    connections: AtomicUsize,
     silent: AtomicBool,
     dropped: AtomicBool,
     /// A connection carries bytes only while this is what it was at the connection's start.
@@ -35,10 +36,9 @@ impl Proxy {
         thread::spawn(move || {
             for client in listener.incoming().flatten().take_while(|_| !state.dropped.load(SeqCst))
             {
-                let Ok(server) = TcpStream::connect(("127.0.0.1", state.server_port.load(SeqCst)))
-                else {
-                    continue;
-                };
+                let ports = state.server_ports.lock().unwrap().clone();
+                let port = ports[state.connections.fetch_add(1, SeqCst) % ports.len()];
+                let Ok(server) = TcpStream::connect(("127.0.0.1", port)) else { continue };
                 let back = (server.try_clone().unwrap(), client.try_clone().unwrap());
                 for (from, to) in [(client, server), back] {
                     let state = state.clone();
@@ -49,13 +49,25 @@ impl Proxy {
         proxy
     }
 
+    /// Each new connection leads to the next of these ports, as behind a load balancer.
+    pub fn round_robin(server_ports: &[u16]) -> Self {
+        let proxy = Self::to(0);
+        *proxy.state.server_ports.lock().unwrap() = server_ports.into();
+        proxy
+    }
+
+    /// How many it has accepted.
+    pub fn connections(&self) -> usize {
+        self.state.connections.load(SeqCst)
+    }
+
     pub fn port(&self) -> u16 {
         self.port
     }
 
     /// For new connections, as after a fail-over.
     pub fn lead_to(&self, server_port: u16) {
-        self.state.server_port.store(server_port, SeqCst);
+        *self.state.server_ports.lock().unwrap() = [server_port].into();
     }
 
     /// A connection that loses bytes meanwhile never carries any again, and is never closed.

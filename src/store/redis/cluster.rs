@@ -19,7 +19,7 @@ pub(super) struct Member {
     pub(super) id: String,
     /// By its address, and by its host name if it announces one.
     pub(super) endpoints: Vec<Endpoint>,
-    is_myself: bool,
+    pub(super) is_myself: bool,
     is_primary: bool,
     has_failed: bool,
     has_slots: bool,

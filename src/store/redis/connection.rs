@@ -188,6 +188,11 @@ impl Connection {
                 };
                 let members = cluster::members(&mut self.wire).await?;
                 for member in members.into_iter().filter(cluster::Member::may_have_keys) {
+                    // The URL's address may lead to another node each time that it is dialled.
+                    if member.is_myself {
+                        keys.extend(scan(&mut self.wire, pattern).await?);
+                        continue;
+                    }
                     let attempts = member.endpoints.into_iter().map(attempt).collect();
                     keys.extend(scan(&mut first_that_works(attempts).await?, pattern).await?);
                 }
