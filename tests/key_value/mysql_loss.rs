@@ -22,6 +22,75 @@ fn on_mariadb() {
     every_case(Flavor::MariaDb);
 }
 
+#[test]
+fn dumps_on_mysql() {
+    dumps(Flavor::MySql);
+}
+
+#[test]
+fn dumps_on_mariadb() {
+    dumps(Flavor::MariaDb);
+}
+
+fn dumps(flavor: Flavor) {
+    let mut mysql = MySql::start_with(flavor, &["--sync-binlog=1"]);
+    a_loaded_dump_is_one_loss_at_the_first_call(&mut mysql);
+    holders_do_not_get_in_the_way_of_a_load(&mysql);
+}
+
+/// The lift of the default namespace, in Unix ms.
+fn lift_after_a_claim(mysql: &MySql, url: &str) -> u64 {
+    lease_at(url).unwrap();
+    let head =
+        mysql.sql("SELECT value FROM ids.snowmint_records WHERE name = 'namespaces/default'");
+    head.split_once("history=").unwrap().1.split(' ').nth(1).unwrap().parse().unwrap()
+}
+
+fn a_loaded_dump_is_one_loss_at_the_first_call(mysql: &mut MySql) {
+    let rights = ["records", "identity"]
+        .map(|table| format!("GRANT SELECT, INSERT, UPDATE ON snowmint_{table} TO ids;"));
+    let tables = include_str!("../../src/store/mysql/schema.sql");
+    mysql.sql(&format!("USE ids; {tables} CREATE USER ids; {}", rights.concat()));
+    let url = mysql.url().replace("root@", "ids@");
+    assert_eq!(lift_after_a_claim(mysql, &url), 0, "a first start");
+    mysql.sql("DELETE FROM ids.snowmint_records WHERE name = '#last-created'");
+    assert_eq!(lift_after_a_claim(mysql, &url), 0, "a store that release 0.1.1 made");
+    sleep(Duration::from_secs(1));
+    mysql.server.restart_with(&["--default-time-zone=+05:45"]);
+    assert_eq!(lift_after_a_claim(mysql, &url), 0, "a restart");
+
+    // The dump has one of these namespaces.
+    let jobs = ["dumped", "later"].map(|namespace| job(url.clone(), namespace, 6, 20));
+    jobs[0].start().finish();
+    let dump = mysql.dump();
+    let holders = jobs.each_ref().map(three_stopped_holders);
+    mysql.sql(&dump);
+    let lift = lift_after_a_claim(mysql, &url);
+    for (job, holders) in jobs.iter().zip(holders) {
+        three_newcomers_repeat_nothing(job, holders);
+    }
+    assert!(lift > 0);
+    assert_eq!(lift_after_a_claim(mysql, &url), lift, "the loss was counted twice");
+}
+
+/// The pauses make each gap between a dump's statements wide enough for some holder to call.
+fn holders_do_not_get_in_the_way_of_a_load(mysql: &MySql) {
+    let job = job(mysql.url(), "busy", 16, 2);
+    let holders = Vec::from([(); 4].map(|()| job.start()));
+    let pause_before = |sql: String, word| sql.replace(word, &format!("DO SLEEP(0.15); {word}"));
+    let dump = ["CREATE TABLE", "\nLOCK TABLES"].into_iter().fold(mysql.dump(), pause_before);
+    for _ in 0..5 {
+        mysql.sql(&dump);
+        holders.iter().for_each(Worker::mint_a_while);
+        lease_at(&mysql.url()).unwrap();
+    }
+    mysql.sql("DROP TABLE ids.snowmint_records, ids.snowmint_identity");
+    let has_tables = || mysql.sql("SHOW TABLES FROM ids").lines().count() == 2;
+    wait_until("a holder has made the tables in the end", has_tables);
+    holders.iter().for_each(Worker::mint_a_while);
+    finish_with_no_duplicates(holders);
+}
+
 fn every_case(flavor: Flavor) {
     let mut primary = MySql::start_with(flavor, &MySql::replicating(flavor, "--server-id=1"));
     let mut replica = MySql::start_empty(flavor, &MySql::replicating(flavor, "--server-id=2"));
@@ -91,12 +160,7 @@ fn a_fail_over_to_a_replica_that_missed_commits_repeats_nothing(
 }
 
 fn a_restart_lifts_only_if_commits_are_not_flushed(mysql: &mut MySql) {
-    let lift_after_a_claim = |mysql: &MySql| -> u64 {
-        lease_at(&mysql.url()).unwrap();
-        let head =
-            mysql.sql("SELECT value FROM ids.snowmint_records WHERE name = 'namespaces/default'");
-        head.split_once("history=").unwrap().1.split(' ').nth(1).unwrap().parse().unwrap()
-    };
+    let lift_after_a_claim = |mysql: &MySql| lift_after_a_claim(mysql, &mysql.url());
     mysql.sql("RESET REPLICA ALL");
     for (setting, lifts) in [
         (["--sync-binlog=1", "--innodb-flush-log-at-trx-commit=2"], true),

@@ -80,6 +80,15 @@ impl MySql {
         run(client.args(["--no-defaults", "--user=root", "-BN", &socket, "--execute", &sql]))
     }
 
+    /// The database `ids`, as SQL that puts it back.
+    pub fn dump(&self) -> String {
+        let mut dump = self.server.command(&find("mariadb-dump", "mariadb-client"));
+        let socket = format!("--socket={}/socket", self.server.directory().display());
+        let sql =
+            run(dump.args(["--no-defaults", "--user=root", "--skip-comments", &socket, "ids"]));
+        format!("USE ids; {sql}")
+    }
+
     /// Makes this a replica of a primary that has a binary log. It returns once it has caught up.
     pub fn follow(&self, primary: &Self) {
         let port = primary.server.port();

@@ -1,6 +1,10 @@
 //! Where a MySQL server is, and how to log in: its URL, read.
 
-use std::{fmt, string::String};
+use std::{
+    fmt,
+    string::String,
+    sync::{Arc, atomic::AtomicU32},
+};
 
 use crate::store::{
     StoreError,
@@ -35,6 +39,8 @@ pub(crate) struct Address {
     password: Option<String>,
     pub(super) database: String,
     pub(super) tls: Tls,
+    /// How often to pause before a missing table or row is made. It outlasts a connection.
+    pub(super) pauses_left: Arc<AtomicU32>,
     pub(super) password_source: Option<PasswordSource>,
 }
 
@@ -66,7 +72,17 @@ impl Address {
         if [&user, &database].iter().any(|name| name.contains('\0')) {
             return Err(bad_url("its user or its database has a %00; remove that"));
         }
-        Ok(Self { host, port, socket, user, password, database, tls, password_source: None })
+        Ok(Self {
+            host,
+            port,
+            socket,
+            user,
+            password,
+            database,
+            tls,
+            pauses_left: Arc::default(),
+            password_source: None,
+        })
     }
 
     pub(super) async fn password(&self) -> Result<String, Failure> {

@@ -3,6 +3,7 @@
 use std::{
     format,
     string::String,
+    sync::atomic::Ordering::Relaxed,
     time::{Duration, Instant},
 };
 
@@ -22,6 +23,11 @@ use crate::store::{
     remote::{Failure, Runtime},
 };
 
+/// A dump drops each table, makes it and fills it, and fails if a client gets there first. So a store
+/// that has once been seen whole is given this many pauses to be whole again.
+const PAUSES: u32 = 10;
+const PAUSE: Duration = Duration::from_millis(150);
+
 pub(crate) struct Client {
     session: Session,
     runtime: Runtime,
@@ -39,9 +45,13 @@ struct Seen {
     has_tables: bool,
     server: String,
     incarnation: Option<String>,
+    /// When the table of records was made, if the server says so and the table itself does not.
+    new_creation: Option<String>,
+    /// Whether the table says that it was made at another time.
+    is_restored: bool,
     identity: String,
-    /// Whether `snowmint_identity` has this identity.
-    is_remembered: bool,
+    /// The one in `snowmint_identity`.
+    last_identity: Option<String>,
     last_loss_ms: Option<u64>,
 }
 
@@ -61,7 +71,19 @@ impl KeyValue for Address {
         keys: Keys<'_>,
         deadline: Instant,
     ) -> Result<Reading, StoreError> {
-        client.run(deadline, async |to| to.read(keys).await).map_err(|failure| failure.at(self))
+        let patiently = async |session: &mut Session| loop {
+            let reading = session.read(keys).await?;
+            if session.seen.incarnation.is_some() && session.seen.last_identity.is_some() {
+                self.pauses_left.store(PAUSES, Relaxed);
+                return Ok(reading);
+            }
+            if self.pauses_left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_err()
+            {
+                return Ok(reading);
+            }
+            tokio::time::sleep(PAUSE).await;
+        };
+        client.run(deadline, patiently).map_err(|failure| failure.at(self))
     }
 
     fn swap(
@@ -111,7 +133,7 @@ impl Session {
                 Some(answer) => (answer.rows, true),
                 None => (self.wire.run(&self.dialect.describe()).await?.rows, false),
             };
-        let mut take = |name| rows.remove(name);
+        let mut take = |name| rows.remove(name).filter(|value| !value.is_empty());
         if take(sql::IS_WRITABLE).as_deref() != Some("1") {
             return Err(Failure::new(Unavailable, "it is read-only; the store needs the primary"));
         }
@@ -120,7 +142,11 @@ impl Session {
             return Err(Failure::new(Damaged, "it does not give its time and its identity"));
         };
         let incarnation = take(sql::INCARNATION);
-        let identity = format!("{server},{}", incarnation.as_deref().unwrap_or("empty"));
+        let last_creation = take(sql::LAST_CREATED);
+        let new_creation = take(sql::CREATED).filter(|time| Some(time) != last_creation.as_ref());
+        let is_restored = last_creation.is_some() && new_creation.is_some();
+        let valid = incarnation.as_deref().filter(|_| !is_restored);
+        let identity = format!("{server},{}", valid.unwrap_or("empty"));
         let last_identity = take(sql::LAST_IDENTITY);
         let is_remembered = last_identity.as_ref() == Some(&identity);
         // A promoted replica may have missed everything, and so looks like a first start.
@@ -135,7 +161,16 @@ impl Session {
         let mut reading = Reading::new(entries.map(|(key, value)| Entry::new(key, &value, &value)));
         (reading.unix_ms, reading.last_loss_unix_ms) = (Some(now), last_loss_ms);
         reading.identity = Some(identity.clone());
-        self.seen = Seen { has_tables, server, incarnation, identity, is_remembered, last_loss_ms };
+        self.seen = Seen {
+            has_tables,
+            server,
+            incarnation,
+            new_creation,
+            is_restored,
+            identity,
+            last_identity,
+            last_loss_ms,
+        };
         Ok(reading)
     }
 
@@ -147,17 +182,24 @@ impl Session {
         if !self.seen.has_tables {
             self.execute(sql::CREATE_TABLES.into()).await?;
         }
+        // A new incarnation changes the identity, so the caller must read again.
         let Some(incarnation) = self.seen.incarnation.clone() else {
-            let random = getrandom::u64().map_err(|error| Failure::of_transport(&error))?;
-            // This changes the identity, so the caller must read again.
-            return self.execute(sql::begin_incarnation(random)).await.map(|_| false);
+            return self.execute(sql::add(sql::INCARNATION, &random()?)).await.map(|_| false);
         };
-        if !self.seen.is_remembered {
-            let Seen { identity, last_loss_ms, .. } = &self.seen;
-            if self.execute(sql::remember(identity, last_loss_ms.unwrap_or(0))).await?.is_none() {
+        if let Some(time) = self.seen.new_creation.clone() {
+            if self.seen.is_restored {
+                return self.execute(sql::reincarnate(&random()?, &time)).await.map(|_| false);
+            }
+            self.execute(sql::add(sql::LAST_CREATED, &time)).await?;
+            self.seen.new_creation = None;
+        }
+        let Seen { identity, last_identity, last_loss_ms, .. } = &self.seen;
+        if last_identity.as_ref() != Some(identity) {
+            let sql = sql::remember(identity, last_loss_ms.unwrap_or(0), last_identity.is_some());
+            if self.execute(sql).await?.is_none() {
                 return Ok(false);
             }
-            self.seen.is_remembered = true;
+            self.seen.last_identity = Some(self.seen.identity.clone());
         }
         Ok(self.execute(self.dialect.swap(swap, &self.seen.server, &incarnation)).await? == Some(1))
     }
@@ -167,4 +209,8 @@ impl Session {
         let answer = self.wire.try_run(&sql, &[DUPLICATE_KEY, DEADLOCK, NO_SUCH_TABLE]).await?;
         Ok(answer.map(|answer| answer.written))
     }
+}
+
+fn random() -> Result<String, Failure> {
+    Ok(format!("{:016x}", getrandom::u64().map_err(|error| Failure::of_transport(&error))?))
 }

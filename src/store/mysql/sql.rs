@@ -5,6 +5,10 @@
 //! of a server that does not flush its commits. The *incarnation* is a random row among the records,
 //! so it goes when they do. `snowmint_identity` remembers the last identity, and so tells a table
 //! that was emptied from one that is new.
+//!
+//! A dump brings the incarnation back, but in a table that was made later. So another row holds the
+//! time at which the table was made, and the incarnation is replaced when that is no longer true.
+//! The time is not in the identity, whose text must be the same for release 0.1.1.
 
 use std::{format, string::String};
 
@@ -16,6 +20,8 @@ pub(super) const SERVER: &str = "#server";
 pub(super) const IS_WRITABLE: &str = "#writable";
 pub(super) const WAS_REPLICA: &str = "#replica";
 pub(super) const INCARNATION: &str = "#incarnation";
+pub(super) const CREATED: &str = "#created";
+pub(super) const LAST_CREATED: &str = "#last-created";
 pub(super) const LAST_IDENTITY: &str = "#identity";
 pub(super) const LAST_LOSS: &str = "#loss";
 
@@ -92,7 +98,10 @@ impl Dialect {
         format!(
             "{} UNION ALL SELECT '{LAST_IDENTITY}', identity FROM snowmint_identity
              UNION ALL SELECT '{LAST_LOSS}', CAST(last_loss AS BINARY) FROM snowmint_identity
-             UNION ALL SELECT name, value FROM snowmint_records WHERE name = '{INCARNATION}' OR {wanted}",
+             UNION ALL SELECT '{CREATED}', CAST(create_time AS BINARY) FROM information_schema.tables
+                 WHERE table_schema = DATABASE() AND table_name = 'snowmint_records'
+             UNION ALL SELECT name, value FROM snowmint_records
+                 WHERE name IN ('{INCARNATION}', '{LAST_CREATED}') OR {wanted}",
             self.describe()
         )
     }
@@ -120,18 +129,28 @@ impl Dialect {
     }
 }
 
-pub(super) fn begin_incarnation(random: u64) -> String {
+/// Adds one of the rows that are no entries, unless another client has.
+pub(super) fn add(name: &str, value: &str) -> String {
+    format!("INSERT IGNORE INTO snowmint_records (name, value) VALUES ('{name}', {})", text(value))
+}
+
+/// Of all the clients that find one restore, only the first changes anything.
+pub(super) fn reincarnate(incarnation: &str, created: &str) -> String {
+    let (incarnation, created) = (text(incarnation), text(created));
     format!(
-        "INSERT IGNORE INTO snowmint_records (name, value) VALUES ('{INCARNATION}', '{random:016x}')"
+        "UPDATE snowmint_records AS a, snowmint_records AS b SET a.value = {incarnation}, b.value = {created}
+         WHERE a.name = '{INCARNATION}' AND b.name = '{LAST_CREATED}' AND b.value <> {created}"
     )
 }
 
-pub(super) fn remember(identity: &str, last_loss_ms: u64) -> String {
-    let identity = text(identity);
-    format!(
-        "INSERT INTO snowmint_identity (id, last_loss, identity) VALUES (1, {last_loss_ms}, {identity})
-         ON DUPLICATE KEY UPDATE last_loss = {last_loss_ms}, identity = {identity}"
-    )
+/// A row that was there is only updated. If it has gone meanwhile, a dump is about to insert it.
+pub(super) fn remember(identity: &str, last_loss_ms: u64, has_row: bool) -> String {
+    let values = format!("id = 1, last_loss = {last_loss_ms}, identity = {}", text(identity));
+    if has_row {
+        format!("UPDATE snowmint_identity SET {values}")
+    } else {
+        format!("INSERT INTO snowmint_identity SET {values} ON DUPLICATE KEY UPDATE {values}")
+    }
 }
 
 /// Text travels as hex digits, so no character of it and no setting of the server can make it SQL.
