@@ -29,6 +29,7 @@
 //! | `std` (default) | The real clocks, the calls that wait, the fork guard and [`store::DirStore`] |
 //! | `postgres`, `redis` | `store::PostgresStore` and `store::RedisStore` |
 //! | `mysql`, `kubernetes` | `store::MySqlStore` and `store::KubernetesStore` |
+//! | `kubernetes-any-version` | `store::KubernetesStore`, for a program that chooses a version in `k8s-openapi` itself |
 //! | `serde`, `schemars`, `sqlx` | Their traits, for [`Id`] and the types of [`typed_id!`] |
 //! | `diesel`, `postgres-types`, `sea-orm`, `utoipa` | Their traits, for [`Id`] and the typed IDs that ask for them |
 //! | `mask` | `Mask`, which hides an ID's time behind a key |
