@@ -33,6 +33,7 @@ mod worker;
 
 mod fleet;
 mod kubernetes_access;
+mod kubernetes_load;
 mod mysql_access;
 mod mysql_loss;
 mod samples;

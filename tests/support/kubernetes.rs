@@ -130,7 +130,7 @@ impl Kubernetes {
         run(&mut self.curl(method, path, yaml))
     }
 
-    fn curl(&self, method: &str, path: &str, yaml: &str) -> std::process::Command {
+    pub fn curl(&self, method: &str, path: &str, yaml: &str) -> std::process::Command {
         let mut curl = self.server.command(&find("curl", "curl"));
         curl.args(["-qsS", "--fail-with-body", "--cacert", "certs/apiserver.crt", "-X", method]);
         curl.args(["--oauth2-bearer", ADMIN_TOKEN, "-H", "Content-Type: application/yaml"]);

@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     format,
     string::{String, ToString},
-    time::Instant,
+    time::{Duration, Instant},
     vec::Vec,
 };
 
@@ -152,7 +152,10 @@ impl Api {
             let date = head.headers.get(header::DATE);
             let date = date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
             let date_ms = date.and_then(|date| date.as_millisecond().try_into().ok());
-            Ok(Answer { status: head.status, date_ms, body: body.collect_bytes().await?.into() })
+            let seconds = head.headers.get(header::RETRY_AFTER).and_then(|it| it.to_str().ok());
+            let pause = Duration::from_secs(seconds.and_then(|it| it.parse().ok()).unwrap_or(0));
+            let body = body.collect_bytes().await?.into();
+            Ok(Answer { status: head.status, date_ms, pause, body })
         };
         let answer = self.runtime.run(deadline, exchange);
         let answer = answer.unwrap_or_else(|| Err(Failure::no_answer(self.has_answered)))?;
@@ -164,6 +167,8 @@ impl Api {
 struct Answer {
     status: StatusCode,
     date_ms: Option<u64>,
+    /// From `Retry-After`, or zero.
+    pause: Duration,
     body: Vec<u8>,
 }
 
@@ -182,7 +187,10 @@ impl Answer {
             401 => advise(Denied, "the token or the certificate was not accepted"),
             403 => advise(Denied, "it needs a Role with get, list, create and update on leases"),
             404 => advise(Config, "create the namespace, or correct its name in the URL"),
-            429 | 500.. => Failure::new(Unavailable, cause).into_transient(),
+            _ if self.status == 429 || !self.pause.is_zero() => {
+                Failure::new(Unavailable, cause).retry_after(self.pause)
+            }
+            500.. => Failure::new(Unavailable, cause).into_transient(),
             _ => Failure::new(Unavailable, cause),
         }
     }

@@ -29,7 +29,6 @@ impl Failure {
     }
 
     /// The server is busy, and asks to be left alone for this long. The link keeps its connection.
-    #[allow(dead_code)]
     pub(in crate::store) fn retry_after(self, pause: Duration) -> Self {
         Self { retry_after: Some(pause), ..self.into_transient() }
     }
