@@ -210,10 +210,10 @@ fn is_serial_date(days: i64) -> bool {
     (20_000..60_000).contains(&days)
 }
 
-/// `None` unless the text is digits, perhaps with a fraction.
+/// `None` unless the text is a positive number, perhaps with a fraction.
 fn whole_part(text: &str) -> Option<i64> {
     let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
-    let is_number = whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
+    let is_number = !whole.starts_with('-') && fraction.bytes().all(|byte| byte.is_ascii_digit());
     whole.parse().ok().filter(|_| is_number)
 }
 
