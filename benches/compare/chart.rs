@@ -1,20 +1,20 @@
 //! The README's chart: the cost of a call against the gap between calls.
 
-use crate::load::{FERROID, GAPS, MUTEX, Point, TICKER, TSC, gap_name};
+use crate::calls::{FERROID, MUTEX, Point, TICKER, TSC};
 
 const LINES: [(&str, &str); 4] =
     [(MUTEX, "#98a2ad"), (FERROID, "#d9822b"), (TSC, "#0f9d76"), (TICKER, "#2b6cd9")];
 /// Each panel's title, number of threads, and index into a point's costs.
 const PANELS: [(&str, usize, usize); 4] = [
     ("One thread, median", 1, 0),
-    ("One thread, p99.9", 1, 2),
+    ("One thread, p99", 1, 1),
     ("Two threads, median", 2, 0),
-    ("Two threads, p99.9", 2, 2),
+    ("Two threads, p99", 2, 1),
 ];
 const WIDTH: f64 = 290.0;
 const HEIGHT: f64 = 150.0;
 
-pub fn draw(points: &[Point]) -> String {
+pub fn draw(rows: &[Vec<Point>]) -> String {
     let mut body = String::from(
         "<text x='16' y='22' font-weight='bold'>Nanoseconds a call, by the gap between calls (lower is better)</text>\n",
     );
@@ -24,13 +24,13 @@ pub fn draw(points: &[Point]) -> String {
     }
     for (index, (title, threads, cost)) in PANELS.into_iter().enumerate() {
         let (x, y) = (60 + index % 2 * 380, 90 + index / 2 * 215);
-        let points = points.iter().filter(|point| point.threads == threads);
+        let rows = rows.iter().filter(|row| row[0].threads == threads);
+        let gaps = Vec::from_iter(rows.clone().map(|row| row[0].pause.name()));
         let line = |name| {
-            Vec::from_iter(
-                points.clone().filter(|it| it.name == name).map(|it| f64::from(it.costs[cost])),
-            )
+            let points = rows.clone().flatten().filter(|point| point.name == name);
+            Vec::from_iter(points.map(|point| f64::from(point.costs[cost])))
         };
-        let panel = panel(title, &LINES.map(|(name, colour)| (colour, line(name))));
+        let panel = panel(title, &gaps, &LINES.map(|(name, colour)| (colour, line(name))));
         body += &format!("<g transform='translate({x} {y})'>\n{panel}</g>\n");
     }
     format!(
@@ -41,11 +41,11 @@ pub fn draw(points: &[Point]) -> String {
 }
 
 /// The scale is logarithmic, and spans whole powers of ten.
-fn panel(title: &str, lines: &[(&str, Vec<f64>)]) -> String {
+fn panel(title: &str, gaps: &[String], lines: &[(&str, Vec<f64>)]) -> String {
     let highest =
         lines.iter().flat_map(|(_, costs)| costs).fold(100.0, |most, cost| cost.max(most));
     let top = highest.log10().ceil();
-    let x_of = |index: usize| index as f64 * WIDTH / (GAPS.len() - 1) as f64;
+    let x_of = |index: usize| index as f64 * WIDTH / (gaps.len() - 1) as f64;
     let y_of = |cost: f64| HEIGHT * (top - cost.log10()) / (top - 1.0);
 
     let mut svg = format!("<text y='-14' font-weight='bold'>{title}</text>\n");
@@ -56,12 +56,9 @@ fn panel(title: &str, lines: &[(&str, Vec<f64>)]) -> String {
             y + 4.0
         );
     }
-    for (index, gap) in GAPS.into_iter().enumerate() {
+    for (index, gap) in gaps.iter().enumerate() {
         let (x, y) = (x_of(index), HEIGHT + 18.0);
-        svg += &format!(
-            "<text x='{x}' y='{y}' text-anchor='middle' font-size='11'>{}</text>\n",
-            gap_name(gap)
-        );
+        svg += &format!("<text x='{x}' y='{y}' text-anchor='middle' font-size='11'>{gap}</text>\n");
     }
     for (colour, costs) in lines {
         let corners = costs

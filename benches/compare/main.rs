@@ -1,21 +1,28 @@
-//! Runs ours and the rivals in interleaved rounds, and prints three parts: `limits`, `load` and
-//! `rates`. Name parts to run only those, as in `cargo bench --bench compare -- load`.
+//! Runs ours and the rivals in interleaved rounds, and prints four parts: `limits`, `lone`, `load`
+//! and `rates`. Name parts to run only those, as in `cargo bench --bench compare -- lone`.
 //!
-//! `--chart FILE` also draws the load curve as an SVG.
+//! `--chart FILE` also draws the load curve as an SVG. `--only 'WORD|WORD'` keeps the rates whose
+//! names have one of the words.
 
+mod calls;
 mod chart;
 mod limits;
-mod load;
 mod rounds;
 #[path = "../support/mod.rs"]
 mod support;
 
+use std::{path::Path, time::Duration};
+
+use calls::Pause;
 use rounds::Rounds;
+use support::work::Work;
 
 /// Each work, and the rival that its rate is divided by on the same number of threads.
 const RIVALS: &[(&str, &str)] = &[
     ("next_id, TscClock", "mutex, system time"),
     ("next_id, TscClock", "mutex, TscClock"),
+    ("next_id, TscClock", "TscClock alone"),
+    ("next_id, TscClock", "TscClock and a bare CAS"),
     ("next_id, TscClock", "ferroid atomic"),
     ("next_id, TscClock", "snowflake_me"),
     ("next_id, TscClock", "UUID v7"),
@@ -40,37 +47,50 @@ const RIVALS: &[(&str, &str)] = &[
 
 const BURST: &str = "fill of 1,024, a burst under the cap";
 
+/// The pauses of the load curve, from a lone call to none.
+const GAPS_NS: [u64; 6] = [2_000_000, 100_000, 10_000, 1000, 200, 0];
+
 fn main() {
     let arguments = Vec::from_iter(std::env::args());
     let named = |part: &str| arguments.iter().any(|argument| argument == part);
-    let wanted = |part| named(part) || !["limits", "load", "rates"].into_iter().any(named);
+    let wanted = |part| named(part) || !["limits", "lone", "load", "rates"].into_iter().any(named);
+    let value_of = |flag: &str| arguments.iter().skip_while(|argument| *argument != flag).nth(1);
     let store = tempfile::tempdir().unwrap();
     // First, before a rival starts a thread of its own.
     if wanted("limits") {
         println!("{}\n", limits::measure(&store.path().join("slow")).join("\n"));
     }
+    if wanted("lone") {
+        let contenders = calls::lone_contenders(&store.path().join("lone"));
+        let gap = Duration::from_nanos(GAPS_NS[0]);
+        let pauses = [Pause::Spin(gap), Pause::Sleep(gap), Pause::Sweep(8)];
+        calls::print(&pauses.map(|pause| calls::measure(&contenders, 1, pause)));
+    }
     if wanted("load") {
-        let points = load::measure();
-        load::print(&points);
-        println!();
-        if let Some(path) = arguments.iter().skip_while(|argument| *argument != "--chart").nth(1) {
-            std::fs::write(path, chart::draw(&points)).unwrap();
+        let contenders = calls::contenders();
+        let pauses = GAPS_NS.map(|gap| Pause::Spin(Duration::from_nanos(gap)));
+        let curve = |threads| pauses.map(|pause| calls::measure(&contenders, threads, pause));
+        let curves = [1, 2].map(curve);
+        calls::print(curves.as_flattened());
+        if let Some(path) = value_of("--chart") {
+            std::fs::write(path, chart::draw(curves.as_flattened())).unwrap();
         }
     }
     if wanted("rates") {
-        print_rates(store.path());
+        print_rates(store.path(), value_of("--only").map_or("", String::as_str));
     }
 }
 
-fn print_rates(store: &std::path::Path) {
+fn print_rates(store: &Path, only: &str) {
+    let is_wanted = |work: &Work| only.split('|').any(|word| work.name.contains(word));
     let mut rounds = Rounds::default();
-    for work in support::contenders(store) {
+    for work in support::contenders(store).into_iter().filter(is_wanted) {
         rounds.add_flat_out(work);
     }
-    // Half of a tick's IDs.
-    let burst_calls = (1 << 21) / support::BATCH as u64;
-    rounds.add(support::fill(BURST), burst_calls);
-    rounds.add(support::slice_fill(), burst_calls);
+    for work in [support::fill(BURST), support::slice_fill()].into_iter().filter(is_wanted) {
+        // Half of a tick's IDs.
+        rounds.add(work, (1 << 21) / support::BATCH as u64);
+    }
     rounds.run();
 
     println!("| Work on `BULK` | Threads | Million a second | Ratio |\n|---|--:|--:|---|");

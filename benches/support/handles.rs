@@ -41,6 +41,10 @@ fn local<C: Clock>(name: &'static str, threads: usize, clock: C) -> Work {
     in_a_struct(name, threads, || ids.local(), |local| local.next_id().unwrap())
 }
 
+fn borrowed(local: &RefCell<Local<TickerClock>>) -> Id {
+    local.borrow_mut().next_id().unwrap()
+}
+
 fn basic(ids: &Basic) -> u64 {
     ids.next_id(|_| thread::yield_now()).to_raw()
 }
@@ -54,7 +58,7 @@ fn count(counter: &mut u64) -> u64 {
 
 #[inline(never)]
 fn local_of_thread() -> Id {
-    LOCAL.with_borrow_mut(Local::next_id).unwrap()
+    LOCAL.with(borrowed)
 }
 
 #[inline(never)]

@@ -14,7 +14,7 @@ use std::{
 
 use ferroid::{generator::AtomicSnowflakeGenerator, time::MonotonicClock};
 use snowmint::{
-    Block, Generator, Id, Layout,
+    Block, Config, Generator, Id, Layout,
     clock::{AnyClock, Clock, SystemClock, TickerClock, TscClock},
     store::DirStore,
 };
@@ -39,6 +39,21 @@ pub fn bulk_on_store(directory: &Path) -> &'static Generator {
     keep(
         Generator::builder(Layout::BULK).nodes(..).store(DirStore::new(directory)).build().unwrap(),
     )
+}
+
+/// What a service gets from `Config` with a directory store.
+pub fn configured(directory: &Path) -> &'static Generator<AnyClock> {
+    keep(Config::new().with_layout(Layout::BULK).with_store(directory).build().unwrap())
+}
+
+/// The least that a shared generator can do: read the clock, and raise one word with a CAS.
+pub fn floor(clock: impl Clock) -> impl Fn() -> u64 + Copy + Sync {
+    let (clock, word) = (keep(clock), keep(AtomicU64::new(0)));
+    move || {
+        let start = clock.unix_ms() << 22;
+        let raise = |last: u64| Some(start.max(last + 1));
+        word.fetch_update(Ordering::AcqRel, Ordering::Acquire, raise).unwrap()
+    }
 }
 
 /// `CLASSIC` with four node bits moved to the sequence.
@@ -151,13 +166,14 @@ pub fn contenders(store: &Path) -> Vec<Work> {
         ]);
     }
     all.extend(handles::contenders());
-    let peer = snowflake_me();
+    let (peer, floor) = (snowflake_me(), floor(TscClock::new()));
     all.extend([
         shared("next_id, TscClock, DirStore", 1, bulk_on_store(store)),
         shared("next_id, AnyClock", 1, bulk(AnyClock::default())),
         shared("next_id, SystemClock", 1, bulk(SystemClock::new())),
         shared("next_id, TickerClock, 41/6/16", 1, wide_classic()),
         bare_cas(),
+        Work::single("TscClock and a bare CAS", 1, move || floor),
         fill("fill of 1,024, TickerClock"),
         blocks("blocks of 1,024 by append_to", Block::append_to),
         blocks("blocks of 1,024 by for_each", |block, buffer| block.for_each(|id| buffer.push(id))),

@@ -25,6 +25,7 @@ impl<C: Clock> Textbook<C> {
     }
 
     /// `None` if the clock went back.
+    #[inline(always)]
     pub fn next_id(&self) -> Option<u64> {
         let mut last = self.last.lock().unwrap();
         let mut now = self.clock.unix_ms();
