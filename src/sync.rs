@@ -24,3 +24,9 @@ pub(crate) fn back_off() {
         backoff.spin();
     }
 }
+
+/// Has the compiler move the branch that calls it aside, so that the other one runs straight on.
+/// A lone call finds the branch predictor cold, and pays for each jump that it takes.
+#[cold]
+#[inline]
+pub(crate) fn out_of_line() {}

@@ -21,9 +21,10 @@ TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
 COPY = TARGET / "traps"
 
 ENGINE, STEP = "src/engine/mod.rs", "src/engine/step.rs"
+FORMULA, STATE = "src/engine/formula.rs", "src/engine/state.rs"
 LEASE, STORE = "src/ownership/lease/mod.rs", "src/simulation/store.rs"
-LOAD_GRANT = "let grant = PackedGrant(self.state.grant.load(Acquire));"
-LOAD_FLOOR = "let floor = Tick(self.state.floor.load(Relaxed));"
+LOAD_GRANT = "let grant = PackedGrant(self.grant.load(Acquire));"
+LOAD_FLOOR = "let floor = Tick(self.floor.load(Relaxed));"
 SIMULATION = "--lib simulation::no_fault"
 KV_SESSION, KV_CHOICE = "src/store/key_value/session.rs", "src/store/key_value/choice.rs"
 KEY_VALUE = "--lib key_value::tests::"
@@ -46,37 +47,43 @@ def loom(name):
 
 # Name, file, the text to replace (however it is spaced), its replacement, the test that must fail.
 TRAPS = [
-    ("the word is written without a compare", ENGINE,
-     "self.state.word.compare_exchange(word, run.last, AcqRel, Relaxed)",
-     "Ok::<_, ()>((word, self.state.word.swap(run.last, AcqRel)))",
+    ("the word is written without a compare", STATE,
+     "self.word.compare_exchange(word, run.last, AcqRel, Relaxed)",
+     "Ok::<_, ()>((word, self.word.swap(run.last, AcqRel)))",
      loom("a_block_races_a_handle_across_a_tick")),
-    ("the same, on real threads", ENGINE,
-     "self.state.word.compare_exchange(word, run.last, AcqRel, Relaxed)",
-     "Ok::<_, ()>((word, self.state.word.swap(run.last, AcqRel)))",
+    ("the same, on real threads", STATE,
+     "self.word.compare_exchange(word, run.last, AcqRel, Relaxed)",
+     "Ok::<_, ()>((word, self.word.swap(run.last, AcqRel)))",
      "--test core threads::ten_million"),
     ("the clock is read before the word", ENGINE,
      "pub(crate) fn view(&self, clock: &impl Clock) -> View {",
      "pub(crate) fn view(&self, clock: &impl Clock) -> View {"
      " let clock = &crate::clock::ManualClock::at_unix_ms(clock.fresh_unix_ms());",
      loom("a_clock_that_only_ticks")),
-    ("the word is written with no ordering", ENGINE,
+    ("the word is written with no ordering", STATE,
      "run.last, AcqRel, Relaxed", "run.last, Relaxed, Relaxed", loom("a_clock_that_only_ticks")),
     ("a cached reading decides a refusal", ENGINE,
-     "self.confirmed(UnixMs(clock.fresh_unix_ms()),", "self.confirmed(UnixMs(clock.unix_ms()),",
+     "geometry, UnixMs(clock.fresh_unix_ms()));", "geometry, UnixMs(clock.unix_ms()));",
      "--test core a_stale_reading"),
     ("a user's cached reading opens a tick", ENGINE,
-     "if !clock.is_prompt(Sealed) {", "if false {", "--test core a_users_cached_reading"),
+     "now, || None, want", "now, || Some(state.view(word, || now)), want", "--test core a_users_cached_reading"),
     ("a jump forward is believed at once", ENGINE,
      "now.min(UnixMs(clock.fresh_unix_ms()))", "now", "--test core one_wild_reading"),
-    ("the short way opens the word's own tick again", STEP,
-     "tick > word.tick(geometry).max(floor)", "tick >= word.tick(geometry).max(floor)", loom("two_threads_race_to_open")),
-    ("the short way ignores the floor", STEP,
-     "tick > word.tick(geometry).max(floor)", "tick > word.tick(geometry)", loom("a_change_of_node")),
-    ("the first word does not read as full", ENGINE,
-     "State::new(Word::initial(&rules.geometry))", "State::new(Word(0))",
+    ("the formula opens the word's own tick again", FORMULA,
+     "if moved == 0 {", "if false {", loom("two_threads_race_to_open")),
+    ("the formula ignores the floor", FORMULA, "tick > floor.0 &&", "", loom("a_new_node")),
+    ("the formula ignores a change of node", FORMULA,
+     "&& (word ^ grant) & self.node_mask == 0", "", loom("a_new_node")),
+    ("a busy tick's CAS compares a later word", ENGINE,
+     "commit(word, now, formula.next(word, now, || None, want))",
+     "{ let run = formula.next(word, now, || None, want); commit(state.word(), now, run) }", loom("from_a_busy_tick")),
+    ("one generator's pass serves another on its word", "src/generator/mod.rs",
+     ".wrapping_add(Arc::as_ptr(&self.shared).addr() as u64)", "", "--test core a_closed_sharer"),
+    ("the first word does not read as full", STATE,
+     "Word::initial(geometry).0", "0",
      "--test core the_first_tick"),
-    ("the hot path ignores the window's lower edge", STEP,
-     "&& self.geometry.start_of(tick).since(now) <= self.lead_ms + slack_ms", "", SIMULATION),
+    ("a call ignores the window's lower edge", STEP,
+     "&& self.excess_ms(tick, now) <= slack_ms", "", SIMULATION),
     ("a handle ignores the window's lower edge", "src/generator/local.rs",
      "(tick, engine.window(tick))", "(tick, UnixMs(0)..engine.window(tick).end)",
      "--test core a_handle_that_holds_a_block_obeys"),
@@ -98,7 +105,7 @@ TRAPS = [
     ("the ceiling is not checked", STEP, "if tick > ceiling {", "if false {", SIMULATION),
     ("the grant is stored with no ordering", ENGINE,
      "ceiling, geometry).0, Release);", "ceiling, geometry).0, Relaxed);", loom("a_change_of_node")),
-    ("the floor is loaded before the grant", ENGINE,
+    ("the floor is loaded before the grant", STATE,
      f"{LOAD_GRANT} {LOAD_FLOOR}", f"{LOAD_FLOOR} {LOAD_GRANT}",
      loom("a_change_of_node")),
     ("a released token is used again", LEASE,

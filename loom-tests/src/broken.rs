@@ -1,4 +1,4 @@
-//! Engines with a planted bug, around the shipped step function. The models must catch each.
+//! Engines with a planted bug, around the shipped formula and step function. The models must catch each.
 
 use std::{sync::Arc, time::Duration};
 
@@ -6,7 +6,7 @@ use loom::sync::atomic::{AtomicU64, Ordering::*};
 
 use crate::{
     clock::Clock,
-    engine::{MintError, PackedGrant, Rollback, Rules, View, Word},
+    engine::{Formula, MintError, PackedGrant, Rollback, Rules, View, Word},
     id::Id,
     layout::{Layout, Node, Tick, UnixMs},
     minting::{ACROSS_A_ROLLBACK, ACROSS_A_TICK, Act, Minter, NODE, THREE_ACROSS_A_TICK, race},
@@ -18,6 +18,8 @@ const NONE: u8 = 0;
 const BLIND_WRITE: u8 = 1;
 /// Reads the clock before the word, so that a stale time looks like a rollback.
 const CLOCK_FIRST: u8 = 2;
+/// Gives the formula one reading of the word, and the CAS a later one.
+const TWO_WORDS: u8 = 3;
 
 #[derive(Clone)]
 struct Broken<const BUG: u8> {
@@ -32,10 +34,14 @@ impl<const BUG: u8> Broken<BUG> {
         let grant = PackedGrant::new(Node(NODE), geometry.last_tick(), &geometry);
         loop {
             let early = (BUG == CLOCK_FIRST).then(|| self.clock.unix_ms());
-            let word = self.word.load(Acquire);
+            let mut word = self.word.load(Acquire);
             let now = UnixMs(early.unwrap_or_else(|| self.clock.unix_ms()));
             let view = View { word: Word(word), grant, floor: Tick(0), slack_ms: 0, now };
-            let id = self.rules.step(view, 1).outcome?.first;
+            let usual = Formula::new(&self.rules).next(view.word, now, || Some(view), 1);
+            if BUG == TWO_WORDS && usual.is_some() {
+                word = self.word.load(Acquire);
+            }
+            let id = usual.map_or_else(|| self.rules.step(view, 1).outcome, Ok)?.first;
             if BUG == BLIND_WRITE {
                 self.word.swap(id, AcqRel);
             } else if self.word.compare_exchange(word, id, AcqRel, Relaxed).is_err() {
@@ -72,6 +78,12 @@ fn without_its_bug_the_engine_passes() {
 #[should_panic = "an ID repeats"]
 fn a_blind_write_is_caught() {
     race::<Broken<BLIND_WRITE>>(LAYOUT, Rollback::Continue, ACROSS_A_ROLLBACK);
+}
+
+#[test]
+#[should_panic = "an ID repeats"]
+fn a_formula_on_an_older_word_is_caught() {
+    race::<Broken<TWO_WORDS>>(LAYOUT, Rollback::Continue, ACROSS_A_TICK);
 }
 
 #[test]

@@ -30,9 +30,7 @@ fn started(rollback: Rollback, ceiling: u64) -> (Engine, ModelClock) {
 fn mint(engine: &Engine, clock: &ModelClock, calls: usize) -> JoinHandle<Vec<(u64, u64)>> {
     let (engine, clock) = (engine.clone(), clock.clone());
     thread::spawn(move || {
-        // As a public call does: the hot path, the short way to a new tick, and then the loop.
-        let ids =
-            (0..calls).filter_map(|_| engine.take(engine.try_same_tick(&clock, 1), &clock, 1).ok());
+        let ids = (0..calls).filter_map(|_| engine.take(Undecided, &clock, 1).ok());
         let geometry = LAYOUT.geometry;
         ids.map(|run| (geometry.node_in(run.first).0, geometry.tick_in(run.first).0)).collect()
     })
@@ -61,6 +59,21 @@ fn a_change_of_node_never_mints_outside_either_grant() {
             }
         });
         assert_eq!(most_minted.load(Relaxed), minters * calls, "no schedule served every call");
+    }
+}
+
+/// The clock has moved on, so only the grant tells the formula that the call is not a usual one.
+#[test]
+fn a_new_node_or_a_new_floor_reaches_the_formula() {
+    for (node, floor, expected) in [(2, T + 1, (2, T + 2)), (1, T + 3, (1, T + 4))] {
+        explore(2, move || {
+            let (engine, clock) = started(Rollback::Continue, T + 1);
+            clock.set(T + 2);
+            let minter = mint(&engine, &clock, 1);
+            engine.grant(Node(node), Tick(floor), Tick(T + 10));
+            let minted = minter.join().unwrap();
+            assert!(minted.iter().all(|id| *id == expected), "minted {minted:?}");
+        });
     }
 }
 

@@ -32,6 +32,8 @@ mod sync {
     pub(crate) fn back_off() {}
 
     pub(crate) fn brief_pause() {}
+
+    pub(crate) fn out_of_line() {}
 }
 
 mod broken;

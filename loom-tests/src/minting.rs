@@ -189,6 +189,13 @@ fn two_threads_race_to_open_two_ticks() {
     under_each_policy(LAYOUT, &[&[SetClock(T + 1), Single, SetClock(T + 2), Single], &[Single]]);
 }
 
+/// The block makes the tick busy, so the formula gets both a fresh and a cached reading.
+#[test]
+fn two_threads_cross_from_a_busy_tick_to_a_quiet_one() {
+    let scripts: &[&[Act]] = &[&[Block(16), Single, SetClock(T + 1), Single], &[Single]];
+    under_each_policy(with_sequence_bits(5), scripts);
+}
+
 /// A handle takes more than one ID at a time only once it has minted eight in the tick.
 #[test]
 fn a_handle_that_holds_a_block_races_a_tick_and_a_rollback() {

@@ -38,7 +38,7 @@ impl Clock for ModelClock {
         self.0.load(Relaxed)
     }
 
-    fn is_prompt(&self, _: Sealed) -> bool {
+    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
         true
     }
 }

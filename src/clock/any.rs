@@ -1,4 +1,5 @@
 use super::{Clock, ManualClock, Sealed, SystemClock, TickerClock, TscClock};
+use crate::sync::out_of_line;
 
 /// Any of this crate's clocks, chosen at run time. The default is a [`TscClock`].
 ///
@@ -27,19 +28,10 @@ enum Chosen {
     Manual(ManualClock),
 }
 
-impl Clock for AnyClock {
-    #[inline(always)]
-    fn unix_ms(&self) -> u64 {
-        match &self.0 {
-            Chosen::Tsc(clock) => clock.unix_ms(),
-            Chosen::Ticker(clock) => clock.unix_ms(),
-            // These two cache nothing. Leaving them out keeps the inlined code small.
-            Chosen::System(_) | Chosen::Manual(_) => self.fresh_unix_ms(),
-        }
-    }
-
+impl AnyClock {
+    /// A fresh reading.
     #[inline(never)]
-    fn fresh_unix_ms(&self) -> u64 {
+    fn ask(&self) -> u64 {
         match &self.0 {
             Chosen::Tsc(clock) => clock.fresh_unix_ms(),
             Chosen::Ticker(clock) => clock.fresh_unix_ms(),
@@ -47,9 +39,30 @@ impl Clock for AnyClock {
             Chosen::Manual(clock) => clock.fresh_unix_ms(),
         }
     }
+}
+
+impl Clock for AnyClock {
+    #[inline(always)]
+    fn unix_ms(&self) -> u64 {
+        match &self.0 {
+            Chosen::Tsc(clock) => clock.unix_ms(),
+            Chosen::Ticker(clock) => clock.unix_ms(),
+            // These two cache nothing. Leaving them out keeps the inlined code small.
+            Chosen::System(_) | Chosen::Manual(_) => self.ask(),
+        }
+    }
+
+    #[inline(always)]
+    fn fresh_unix_ms(&self) -> u64 {
+        if let Chosen::Tsc(clock) = &self.0 {
+            return clock.fresh_unix_ms();
+        }
+        out_of_line();
+        self.ask()
+    }
 
     #[inline]
-    fn is_prompt(&self, _: Sealed) -> bool {
+    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
         true
     }
 }

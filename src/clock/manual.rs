@@ -37,7 +37,7 @@ impl Clock for ManualClock {
     }
 
     #[inline]
-    fn is_prompt(&self, _: Sealed) -> bool {
+    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
         true
     }
 }

@@ -70,11 +70,11 @@ pub trait Clock: Send + Sync + 'static {
         self.unix_ms()
     }
 
-    /// Whether `unix_ms` follows the time closely enough to open a tick, which saves a reading.
+    /// Whether `fresh_unix_ms` is cheap enough to serve every call outside a busy tick.
     /// Only this crate's clocks can say so.
     #[doc(hidden)]
     #[inline]
-    fn is_prompt(&self, _: Sealed) -> bool {
+    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
         false
     }
 }

@@ -9,7 +9,10 @@ use std::{
 use crossbeam_utils::{CachePadded, atomic::AtomicCell};
 
 use super::{Clock, Sealed, system};
-use crate::fork::{Hooks, Process};
+use crate::{
+    fork::{Hooks, Process},
+    sync::out_of_line,
+};
 
 /// The fastest clock: one load of a value that a background thread refreshes every millisecond.
 ///
@@ -81,17 +84,20 @@ impl Clock for TickerClock {
         NOW.load(Relaxed)
     }
 
+    #[inline(always)]
     fn fresh_unix_ms(&self) -> u64 {
+        let shared = NOW.load(Relaxed);
         let (unix_ms, _) = system::read();
         // Sharing the reading keeps the other callers on their hot path if the thread is late.
-        let _ = NOW.fetch_update(Relaxed, Relaxed, |now| {
-            (now != PARKED && now != unix_ms).then_some(unix_ms)
-        });
+        if shared != PARKED && shared != unix_ms {
+            out_of_line();
+            let _ = NOW.compare_exchange(shared, unix_ms, Relaxed, Relaxed);
+        }
         unix_ms
     }
 
     #[inline]
-    fn is_prompt(&self, _: Sealed) -> bool {
+    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
         true
     }
 }
@@ -119,7 +125,7 @@ fn tick() {
         for left in (0..SHIFT_MS).rev() {
             let (unix_ms, gone) = system::read();
             NOW.store(if left == 0 { PARKED } else { unix_ms }, Relaxed);
-            thread::sleep(Duration::from_millis(1) - gone);
+            thread::sleep(Duration::new(0, system::NANOS_PER_MS - gone));
         }
     }
 }

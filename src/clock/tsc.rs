@@ -1,6 +1,9 @@
 use std::cell::Cell;
 
-use super::{Clock, Sealed, system};
+use super::{
+    Clock, Sealed,
+    system::{self, NANOS_PER_MS},
+};
 
 /// The default clock: the OS's time, at the price of a read of the CPU's time-stamp counter.
 ///
@@ -38,11 +41,11 @@ impl TscClock {
     }
 
     /// `from` is the counter, read just before. A delay since then ends the window early, not late.
-    #[inline]
+    #[cold]
     fn ask_os(&self, from: u64) -> u64 {
         let (unix_ms, gone) = system::read();
-        let nanos_left = 1_000_000 - u64::from(gone.subsec_nanos());
-        let counts = self.counts_per_ms.saturating_mul(nanos_left) / 1_000_000;
+        let nanos_left = u64::from(NANOS_PER_MS - gone);
+        let counts = self.counts_per_ms.saturating_mul(nanos_left) / u64::from(NANOS_PER_MS);
         LAST.set(Reading { unix_ms, from, counts });
         unix_ms
     }
@@ -63,12 +66,13 @@ impl Clock for TscClock {
         if count.wrapping_sub(last.from) < last.counts { last.unix_ms } else { self.ask_os(count) }
     }
 
+    #[inline(always)]
     fn fresh_unix_ms(&self) -> u64 {
-        self.ask_os(self.counter.raw())
+        system::read().0
     }
 
     #[inline]
-    fn is_prompt(&self, _: Sealed) -> bool {
+    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
         true
     }
 }

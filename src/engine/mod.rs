@@ -1,6 +1,9 @@
-//! The one CAS loop around the step function. It never waits and never allocates.
+//! The one CAS loop, [`Engine::take`]. It never waits and never allocates.
+//!
+//! A short formula serves the usual call. The step function decides everything else.
 
 mod error;
+mod formula;
 mod rollback;
 mod state;
 mod step;
@@ -13,6 +16,8 @@ use alloc::sync::Arc;
 use core::ops::Range;
 
 pub use error::MintError;
+pub(crate) use formula::Formula;
+use formula::JUMP_MS;
 pub use rollback::Rollback;
 use state::State;
 use step::Event;
@@ -28,10 +33,6 @@ use crate::{
     },
 };
 
-/// After a step forward of more than this, the clock is read twice. One wrong reading would put a
-/// future time on every later ID.
-const JUMP_MS: u64 = 1000;
-
 /// How many times a call retries a lost CAS with no pause, unless the word is crowded.
 const RETRIES_AT_ONCE: u32 = 3;
 /// A thread that mints flat out passes this sequence early in each tick.
@@ -40,10 +41,15 @@ const BUSY_TICK: u64 = 1024;
 const RUN_OF_IDS: u64 = 3;
 
 /// Clones share one state.
+///
+/// The formula lies beside the pointer, and not behind it, so that a loop of calls can keep it in
+/// registers.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub(crate) struct Engine {
-    pub(crate) rules: Rules,
     state: Arc<State>,
+    formula: Formula,
+    pub(crate) rules: Rules,
 }
 
 /// The outcome of one try at the word.
@@ -51,95 +57,80 @@ pub(crate) struct Engine {
 pub(crate) enum Attempt {
     Won(Run),
     Lost,
-    /// The word's tick is full, or this reading of the clock is outside it.
-    OutsideTick(UnixMs),
-    /// Only the whole step function, on a fresh reading, can tell.
+    /// The formula does not cover this reading of the clock.
+    Unusual(UnixMs),
+    /// Nothing has been tried yet.
     Undecided,
 }
 
 impl Engine {
     /// An engine that mints nothing until it has a [`grant`](Self::grant).
     pub(crate) fn new(rules: Rules) -> Self {
-        Self { rules, state: Arc::new(State::new(Word::initial(&rules.geometry))) }
+        Self { rules, formula: Formula::new(&rules), state: Arc::new(State::new(&rules.geometry)) }
     }
 
-    /// Takes from 1 to `want` IDs, going on from `attempt`. `want` is at least 1.
+    /// The CAS loop. It takes from 1 to `want` IDs, going on from `attempt`. `want` is at least 1.
     ///
     /// The public calls make the first attempt themselves, so that only that attempt is inlined.
-    /// A call that comes after a pause finds the caches cold, and pays for every line of code that
-    /// it runs. So the usual way to a new tick is tried here, ahead of the loop.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn take(
         &self,
         mut attempt: Attempt,
         clock: &impl Clock,
         want: u64,
     ) -> Result<Run, MintError> {
-        if let Attempt::OutsideTick(now) = attempt {
-            attempt = self.try_next_tick(now, clock, want);
-        }
-        if let Attempt::Won(run) = attempt { Ok(run) } else { self.retry(attempt, clock, want) }
-    }
-
-    /// The CAS loop.
-    #[inline(never)]
-    fn retry(&self, mut attempt: Attempt, clock: &impl Clock, want: u64) -> Result<Run, MintError> {
         let mut losses = 0;
         loop {
             attempt = match attempt {
                 Attempt::Won(run) => return Ok(run),
-                Attempt::OutsideTick(_) | Attempt::Undecided => self.try_step(clock, want)?,
+                Attempt::Undecided => self.try_formula(clock, want),
+                Attempt::Unusual(reading) => self.try_step(reading, clock, want)?,
                 Attempt::Lost => {
                     losses += 1;
                     if losses > RETRIES_AT_ONCE || self.is_crowded() {
                         sync::back_off();
                     }
-                    self.try_same_tick(clock, want)
+                    Attempt::Undecided
                 }
             };
         }
     }
 
-    /// Whether another thread is doing nothing but mint. Only then does a pause pay: that thread
-    /// keeps the cache line for a run of IDs. Between pieces of other work it only adds delay.
-    #[inline]
-    fn is_crowded(&self) -> bool {
-        let sequence = || Word(self.state.word.load(Relaxed)).sequence(&self.rules.geometry);
-        let before = sequence();
-        before > BUSY_TICK && {
-            sync::brief_pause();
-            sequence().wrapping_sub(before) >= RUN_OF_IDS
-        }
-    }
-
+    /// The usual call. It follows one pointer, to one cache line.
     #[inline(always)]
-    pub(crate) fn try_same_tick(&self, clock: &impl Clock, want: u64) -> Attempt {
-        let now = UnixMs(clock.unix_ms());
-        let word = Word(self.state.word.load(Acquire));
-        match self.rules.same_tick(word, now, self.state.slack_ms.load(Relaxed), want) {
-            Some(run) => self.commit(word, run),
-            None => Attempt::OutsideTick(now),
+    pub(crate) fn try_formula(&self, clock: &impl Clock, want: u64) -> Attempt {
+        let (state, formula) = (&*self.state, &self.formula);
+        let commit = |word, now, run: Option<Run>| {
+            run.map_or(Attempt::Unusual(now), |run| state.commit(word, run))
+        };
+        let word = state.word();
+        // Outside a busy tick a cached time has nearly always run out, and looking at it would only
+        // touch more cold memory.
+        if clock.is_cheap_to_ask(Sealed) && !formula.is_busy(word) {
+            let now = UnixMs(clock.fresh_unix_ms());
+            let view = || Some(state.view(word, || now));
+            return commit(word, now, formula.next(word, now, view, want));
         }
+        // A cached time opens no tick. The word is read again, since other threads are minting.
+        let (now, word) = (UnixMs(clock.unix_ms()), state.word());
+        commit(word, now, formula.next(word, now, || None, want))
     }
 
-    /// The short way to a new tick, when the clock has simply moved on. It refuses nothing, so the
-    /// reading may be older than the word: it is then not past the word's tick, and is not used.
-    #[inline(always)]
-    fn try_next_tick(&self, reading: UnixMs, clock: &impl Clock, want: u64) -> Attempt {
-        if !clock.is_prompt(Sealed) {
-            return Attempt::Undecided;
-        }
-        let view = self.view_at(|word| self.confirmed(reading, word, clock));
-        match self.rules.next_tick(view, want) {
-            Some(run) => self.commit(view.word, run),
-            None => Attempt::Undecided,
-        }
-    }
-
-    #[cold]
+    /// Every other call.
     #[inline(never)]
-    fn try_step(&self, clock: &impl Clock, want: u64) -> Result<Attempt, MintError> {
+    fn try_step(
+        &self,
+        reading: UnixMs,
+        clock: &impl Clock,
+        want: u64,
+    ) -> Result<Attempt, MintError> {
         let (state, geometry) = (&*self.state, &self.rules.geometry);
+        // `reading` may be cached, or older than the word. That is good enough for more IDs of a
+        // tick that leads the clock. Anything else is decided on a fresh reading.
+        let (word, slack_ms) = (state.word(), state.slack_ms.load(Relaxed));
+        if let Some(run) = self.rules.same_tick(word, reading, slack_ms, want) {
+            return Ok(state.commit(word, run));
+        }
         let view = self.view(clock);
         let step = self.rules.step(view, want);
         match step.met {
@@ -156,7 +147,7 @@ impl Engine {
         if to < from {
             state.high_water.fetch_max(from.0, Relaxed);
         }
-        let attempt = self.commit(view.word, run);
+        let attempt = state.commit(view.word, run);
         // Only a new tick lowers the slack. Lowered any sooner, it would keep pace with the
         // clock, and the next tick would stay out of reach for the whole rollback.
         if to != from && matches!(attempt, Attempt::Won(_)) {
@@ -165,36 +156,37 @@ impl Engine {
         Ok(attempt)
     }
 
+    /// Whether another thread is doing nothing but mint. Only then does a pause pay: that thread
+    /// keeps the cache line for a run of IDs. Between pieces of other work it only adds delay.
     #[inline]
-    fn commit(&self, Word(word): Word, run: Run) -> Attempt {
-        match self.state.word.compare_exchange(word, run.last, AcqRel, Relaxed) {
-            Ok(_) => Attempt::Won(run),
-            Err(_) => Attempt::Lost,
+    fn is_crowded(&self) -> bool {
+        let sequence = || Word(self.state.word.load(Relaxed)).sequence(&self.rules.geometry);
+        let before = sequence();
+        before > BUSY_TICK && {
+            sync::brief_pause();
+            sequence().wrapping_sub(before) >= RUN_OF_IDS
         }
     }
 
     /// Reads the state and then the clock. The order matters: see [`State::word`].
     pub(crate) fn view(&self, clock: &impl Clock) -> View {
-        self.view_at(|word| self.confirmed(UnixMs(clock.fresh_unix_ms()), word, clock))
+        let word = self.state.word();
+        self.state.view(word, || self.confirmed(word, clock))
     }
 
-    #[inline(always)]
-    fn view_at(&self, time: impl FnOnce(Word) -> UnixMs) -> View {
-        let word = Word(self.state.word.load(Acquire));
-        let grant = PackedGrant(self.state.grant.load(Acquire));
-        let floor = Tick(self.state.floor.load(Relaxed));
-        let slack_ms = self.state.slack_ms.load(Relaxed);
-        View { word, grant, floor, slack_ms, now: time(word) }
-    }
-
-    /// `now`, or after a long step forward the earlier of it and a second reading.
-    #[inline(always)]
-    fn confirmed(&self, now: UnixMs, word: Word, clock: &impl Clock) -> UnixMs {
-        let geometry = &self.rules.geometry;
+    /// A fresh reading, or after a long step forward the earlier of two.
+    fn confirmed(&self, word: Word, clock: &impl Clock) -> UnixMs {
+        let (geometry, now) = (&self.rules.geometry, UnixMs(clock.fresh_unix_ms()));
         if now < geometry.end_of(word.tick(geometry)).plus(JUMP_MS) {
             return now;
         }
         now.min(UnixMs(clock.fresh_unix_ms()))
+    }
+
+    /// A value that the generators on this word keep on its cache line. The engine never reads it.
+    #[inline(always)]
+    pub(crate) fn pass(&self) -> &core::sync::atomic::AtomicU64 {
+        &self.state.pass
     }
 
     /// The clock readings at which IDs of `tick` may be handed out.
@@ -242,7 +234,7 @@ impl Engine {
         if !rules.rollback.mints_ahead() {
             self.state.slack_ms.store(0, Relaxed);
         }
-        Self { rules, state: self.state.clone() }
+        Self { rules, formula: Formula::new(&rules), state: self.state.clone() }
     }
 
     /// Lets the tick after the floor be opened now, however far ahead of the clock it is.
@@ -252,8 +244,7 @@ impl Engine {
 
     /// The tick of the last ID, or the floor if that is higher. It means nothing after `close`.
     pub(crate) fn position(&self) -> Tick {
-        let word = Word(self.state.word.load(Acquire));
-        word.tick(&self.rules.geometry).max(Tick(self.state.floor.load(Relaxed)))
+        self.state.word().tick(&self.rules.geometry).max(Tick(self.state.floor.load(Relaxed)))
     }
 
     /// The highest tick that any ID has, or the floor if that is higher.

@@ -1,11 +1,20 @@
 //! The atomics that all callers of one node share.
 
-use crossbeam_utils::CachePadded;
+use super::{Attempt, PackedGrant, Run, View, Word};
+use crate::{
+    layout::{Geometry, Tick, UnixMs},
+    sync::{
+        AtomicU64,
+        Ordering::{AcqRel, Acquire, Relaxed},
+    },
+};
 
-use super::Word;
-use crate::sync::AtomicU64;
-
+/// The fields up to `pass` are all that the usual call reads here, and lie on one cache line. After a
+/// pause the caches are cold, and each further line would be another wait for memory.
+///
+/// Processors fetch lines in pairs, so the alignment keeps other data off both.
 #[derive(Debug)]
+#[repr(C, align(128))]
 pub(crate) struct State {
     /// A [`Word`]: the last ID issued.
     ///
@@ -21,13 +30,15 @@ pub(crate) struct State {
     ///    with a new floor is safe, since floors only rise (loom: `a_change_of_node_...`).
     /// 4. To take a grant back, clear it first and then change the word. A CAS that was decided
     ///    under the old grant then fails, or is seen (loom: `a_revoked_grant_...`).
-    pub(super) word: CachePadded<AtomicU64>,
-    /// A [`PackedGrant`](super::PackedGrant).
+    pub(super) word: AtomicU64,
+    /// A [`PackedGrant`].
     pub(super) grant: AtomicU64,
     /// Only ticks above this one may be opened.
     pub(super) floor: AtomicU64,
     /// Sets the pace while the word is ahead of the clock. Uniqueness does not depend on it.
     pub(super) slack_ms: AtomicU64,
+    /// See [`Engine::pass`](super::Engine::pass). No model closes a generator, so loom does not see it.
+    pub(super) pass: core::sync::atomic::AtomicU64,
     /// The highest tick that the word has been moved down from.
     pub(super) high_water: AtomicU64,
     pub(super) rollbacks: Tally,
@@ -35,15 +46,39 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub(super) fn new(Word(word): Word) -> Self {
+    pub(super) fn new(geometry: &Geometry) -> Self {
         Self {
-            word: CachePadded::new(AtomicU64::new(word)),
+            word: AtomicU64::new(Word::initial(geometry).0),
             grant: AtomicU64::new(0),
             floor: AtomicU64::new(0),
             slack_ms: AtomicU64::new(0),
+            pass: 0.into(),
             high_water: AtomicU64::new(0),
             rollbacks: Tally::default(),
             full_ticks: Tally::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn word(&self) -> Word {
+        Word(self.word.load(Acquire))
+    }
+
+    /// Goes on from a reading of the word: reads the other atomics, and then asks for the time.
+    #[inline(always)]
+    pub(super) fn view(&self, word: Word, time: impl FnOnce() -> UnixMs) -> View {
+        let grant = PackedGrant(self.grant.load(Acquire));
+        let floor = Tick(self.floor.load(Relaxed));
+        let slack_ms = self.slack_ms.load(Relaxed);
+        View { word, grant, floor, slack_ms, now: time() }
+    }
+
+    /// The CAS: it makes `run` the caller's, if the word is still the one that was read.
+    #[inline(always)]
+    pub(super) fn commit(&self, Word(word): Word, run: Run) -> Attempt {
+        match self.word.compare_exchange(word, run.last, AcqRel, Relaxed) {
+            Ok(_) => Attempt::Won(run),
+            Err(_) => Attempt::Lost,
         }
     }
 }

@@ -1,9 +1,9 @@
-//! The algorithm, as pure functions from the last ID and the time to the next IDs.
+//! The algorithm, as a pure function from the last ID and the time to the next IDs.
 
 use core::time::Duration;
 
 use super::{MintError, PackedGrant, Rollback, Word};
-use crate::layout::{Geometry, Tick, UnixMs, millis};
+use crate::layout::{Geometry, Span, Tick, UnixMs, millis};
 
 /// What is fixed when a generator is built.
 #[derive(Clone, Copy, Debug)]
@@ -11,7 +11,7 @@ pub(crate) struct Rules {
     pub(crate) geometry: Geometry,
     pub(crate) rollback: Rollback,
     pub(crate) lead_ms: u64,
-    spread: bool,
+    pub(super) spread: bool,
 }
 
 /// IDs of one tick with consecutive sequence numbers, both ends included.
@@ -19,6 +19,15 @@ pub(crate) struct Rules {
 pub(crate) struct Run {
     pub(crate) first: u64,
     pub(crate) last: u64,
+}
+
+impl Run {
+    /// `first` and the IDs after it: `want` in all, or as many as its tick has left.
+    #[inline]
+    pub(super) fn starting_at(first: u64, sequence: Span, want: u64) -> Self {
+        let more = sequence.get(!first).min(want - 1);
+        Self { first, last: first + sequence.place(more) }
+    }
 }
 
 /// What a caller read of the shared state, and then of the clock.
@@ -61,39 +70,7 @@ impl Rules {
         Self { geometry, rollback, lead_ms, spread }
     }
 
-    /// The hot path: up to `want` more IDs in the word's own tick, if it has room and is current.
-    #[inline]
-    pub(crate) fn same_tick(
-        &self,
-        word: Word,
-        now: UnixMs,
-        slack_ms: u64,
-        want: u64,
-    ) -> Option<Run> {
-        if word.is_full(&self.geometry) {
-            return None;
-        }
-        let tick = word.tick(&self.geometry);
-        // The first test implies the second, and spares most calls its multiplication: the CAS
-        // cannot start until the test is done.
-        let current = self.geometry.is_whole_of(tick, now)
-            || (now < self.geometry.end_of(tick)
-                && self.geometry.start_of(tick).since(now) <= self.lead_ms + slack_ms);
-        current.then(|| self.run(word.next_id(&self.geometry), want))
-    }
-
-    /// The first IDs of the clock's tick, if the clock has moved past the word and the floor, and
-    /// nothing else needs attention. [`step`](Self::step) would give the same.
-    #[inline(always)]
-    pub(crate) fn next_tick(&self, view: View, want: u64) -> Option<Run> {
-        let (geometry, View { word, floor, .. }) = (&self.geometry, view);
-        let tick = geometry.tick_at(view.now);
-        // A closed word reads as the last tick, so no tick that can be opened is past it.
-        let has_moved_on = tick > word.tick(geometry).max(floor) && view.slack_ms == 0;
-        has_moved_on.then(|| self.open(view, tick, word.spare(geometry), 0, want).ok())?
-    }
-
-    /// Decides everything, from a view whose time is fresh. `want` is at least 1.
+    /// Decides everything. `want` is at least 1.
     pub(crate) fn step(&self, view: View, want: u64) -> Step {
         let View { word, floor, now, .. } = view;
         let step = |outcome, met| Step { outcome, raised_slack_ms: None, met };
@@ -143,8 +120,22 @@ impl Rules {
         self.geometry.start_of(tick).since(now).saturating_sub(self.lead_ms)
     }
 
+    /// More IDs of the word's own tick, if it has room, and is neither over nor too far ahead.
+    #[inline]
+    pub(super) fn same_tick(
+        &self,
+        word: Word,
+        now: UnixMs,
+        slack_ms: u64,
+        want: u64,
+    ) -> Option<Run> {
+        let (geometry, tick) = (&self.geometry, word.tick(&self.geometry));
+        let is_current = now < geometry.end_of(tick) && self.excess_ms(tick, now) <= slack_ms;
+        (is_current && !word.is_full(geometry))
+            .then(|| Run::starting_at(word.next_id(geometry), geometry.sequence, want))
+    }
+
     /// The first IDs of `tick`, if the layout, the pace and the grant allow it.
-    #[inline(always)]
     fn open(
         &self,
         view: View,
@@ -170,20 +161,12 @@ impl Rules {
         } else {
             0
         };
-        Ok(self.run(start + geometry.sequence.place(sequence), want))
+        Ok(Run::starting_at(start + geometry.sequence.place(sequence), geometry.sequence, want))
     }
 
     fn filled_just_before(&self, view: View, tick: Tick) -> bool {
         let before = view.word.tick(&self.geometry);
         before.next() == tick && before > view.floor && view.word.is_full(&self.geometry)
-    }
-
-    /// `first` and the IDs after it: `want` in all, or as many as its tick has left.
-    #[inline]
-    fn run(&self, first: u64, want: u64) -> Run {
-        let sequence = self.geometry.sequence;
-        let more = sequence.get(!first).min(want - 1);
-        Run { first, last: first + sequence.place(more) }
     }
 }
 
@@ -192,43 +175,4 @@ fn scatter(bits: u64) -> u64 {
     // 2^64 divided by the golden ratio.
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     (0..3).fold(bits, |bits, _| bits.wrapping_mul(ODD).rotate_left(32))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::layout::{Layout, Node};
-
-    #[test]
-    fn the_short_way_to_a_new_tick_agrees_with_the_step_function() {
-        let layout = Layout::builder().time(4).spare(1).node(1).sequence(2).epoch_unix_ms(6);
-        let mut opened = 0;
-        for seed in 0..20_000_u64 {
-            let pick = |salt: u64, below: u64| scatter(seed * 16 + salt) % below;
-            let geometry = layout.tick_ms(1 + pick(0, 2)).build().unwrap().geometry;
-            let rollback =
-                [Rollback::Continue, Rollback::Fail, Rollback::Spare][pick(1, 3) as usize];
-            let rules =
-                Rules::new(geometry, rollback, Duration::from_millis(pick(2, 3)), pick(3, 2) == 0);
-            let view = View {
-                word: if pick(4, 20) == 0 { Word::CLOSED } else { Word(pick(5, 256)) },
-                grant: PackedGrant::new(Node(1), Tick(pick(6, 24)), &geometry),
-                floor: Tick(pick(7, 16)),
-                slack_ms: 0,
-                now: UnixMs(pick(8, 44)),
-            };
-            let (want, position) = (1 + pick(9, 5), rules.position(view));
-            let (short, step) = (rules.next_tick(view, want), rules.step(view, want));
-            if geometry.tick_at(view.now) > position {
-                assert_eq!(
-                    (short, step.raised_slack_ms, step.met),
-                    (step.outcome.ok(), None, None)
-                );
-            } else {
-                assert_eq!(short, None);
-            }
-            opened += u32::from(short.is_some());
-        }
-        assert!(opened > 1000, "only {opened} views opened a tick");
-    }
 }

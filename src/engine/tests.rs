@@ -15,7 +15,7 @@ impl Clock for Readings {
         self.0.lock().unwrap().pop_front().expect("the clock was read too often")
     }
 
-    fn is_prompt(&self, _: Sealed) -> bool {
+    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
         true
     }
 }
@@ -27,24 +27,30 @@ fn started(rollback: Rollback) -> Engine {
         Engine::new(Rules::new(layout.build().unwrap().geometry, rollback, Duration::ZERO, false));
     assert!(!engine.has_grant());
     engine.grant(Node(5), Tick(0), Tick(2 * T));
-    assert_eq!(mint(&engine, [T, T]), Ok(T));
+    assert_eq!(mint(&engine, [T, T, T]), Ok(T));
     engine
 }
 
 /// The tick of one ID, from a call that must use all of the readings.
 fn mint<const N: usize>(engine: &Engine, readings: [u64; N]) -> Result<u64, MintError> {
     let clock = Readings(Mutex::new(readings.into()));
-    let run = engine.take(engine.try_same_tick(&clock, 1), &clock, 1)?;
+    let run = engine.take(Attempt::Undecided, &clock, 1)?;
     assert!(clock.0.into_inner().unwrap().is_empty(), "a reading was not needed");
     Ok(engine.rules.geometry.tick_in(run.first).0)
 }
 
 #[test]
-fn a_new_tick_takes_one_reading_and_a_long_step_forward_takes_two() {
+fn a_new_tick_takes_one_reading_and_a_long_step_forward_is_confirmed() {
     assert_eq!(mint(&started(Rollback::Fail), [T + 1]), Ok(T + 1));
     assert_eq!(mint(&started(Rollback::Fail), [T + 1000]), Ok(T + 1000));
     assert_eq!(mint(&started(Rollback::Fail), [T + 1001, T + 2]), Ok(T + 2));
-    assert_eq!(mint(&started(Rollback::Fail), [T + 5000, T + 5001]), Ok(T + 5000));
+    assert_eq!(mint(&started(Rollback::Fail), [T + 5000, T + 5001, T + 5002]), Ok(T + 5001));
+    assert_eq!(mint(&started(Rollback::Fail), [T + 5000, T + 5000, T + 3]), Ok(T + 3));
+}
+
+#[test]
+fn the_usual_call_reads_one_cache_line_of_the_state() {
+    assert!(align_of::<State>() >= 64 && std::mem::offset_of!(State, high_water) <= 64);
 }
 
 #[test]

@@ -27,9 +27,10 @@ impl Process {
 }
 
 /// Changes at a fork, and when any generator of the process closes. While it stays the same, a
-/// handle need not check for either.
+/// call need not check for either.
 ///
-/// The values are spread over all 64 bits, so a stamp plus a clock reading identifies both.
+/// The values are spread over all 64 bits, so a stamp plus a clock reading or an address
+/// identifies both.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stamp(pub(crate) u64);
 

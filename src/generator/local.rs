@@ -85,21 +85,26 @@ impl<C: Clock> Local<C> {
     ) -> Result<Id, MintError> {
         let glance = UnixMs(self.generator.clock.glance(Sealed));
         if key(glance, Stamp::current()) != self.checked_key || self.next == self.end {
-            self.restock(glance, take)?;
+            return self.restock(glance, take);
         }
-        let id = self.next;
-        self.next = id + 1;
-        Ok(Id::from_bits(id))
+        Ok(self.advance())
     }
 
-    /// Checks everything, takes a new block if need be, and leaves at least one ID ready.
+    #[inline(always)]
+    fn advance(&mut self) -> Id {
+        let id = self.next;
+        self.next = id + 1;
+        Id::from_bits(id)
+    }
+
+    /// Checks everything, takes a new block if need be, and returns the next ID.
     #[cold]
     #[inline(never)]
     fn restock(
         &mut self,
         glance: UnixMs,
         take: impl FnOnce(&Generator<C>, Attempt, u64) -> Result<Run, MintError>,
-    ) -> Result<(), MintError> {
+    ) -> Result<Id, MintError> {
         let Generator { engine, clock, shared } = &self.generator;
         let now = if glance == UnixMs(0) { UnixMs(clock.unix_ms()) } else { glance };
         // The stamp is read first, so a `close` that this check misses changes it afterwards.
@@ -124,7 +129,7 @@ impl<C: Clock> Local<C> {
         }
         // A reading that was stale, or came before a wait, must not vouch for later calls.
         self.checked_key = if self.window.contains(&now) { key } else { !key };
-        Ok(())
+        Ok(self.advance())
     }
 }
 

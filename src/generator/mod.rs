@@ -12,7 +12,7 @@ mod shared;
 mod start;
 
 use alloc::sync::Arc;
-use core::fmt;
+use core::{fmt, sync::atomic::Ordering::Relaxed};
 
 pub use block::Block;
 pub use builder::Builder;
@@ -23,6 +23,7 @@ use shared::Shared;
 use crate::{
     clock::{Clock, DefaultClock},
     engine::{Attempt, Engine, MintError, Run},
+    fork::Stamp,
     id::Id,
     layout::Layout,
 };
@@ -43,10 +44,12 @@ use crate::{
 /// assert!(first < second);
 /// # Ok::<(), snowmint::MintError>(())
 /// ```
+// All that the usual call reads of it comes first, in 64 bytes.
+#[repr(C)]
 pub struct Generator<C = DefaultClock> {
-    engine: Engine,
-    clock: Arc<C>,
     shared: Arc<Shared>,
+    clock: Arc<C>,
+    engine: Engine,
 }
 
 impl Generator {
@@ -105,32 +108,41 @@ impl<C: Clock> Generator<C> {
         Block::new(run, self.engine.rules.geometry.sequence, self.shared.process)
     }
 
-    /// The hot path, and one call to `otherwise` for all the rest.
+    /// Stands for this generator at the present [`Stamp`]. A call that finds the generator open leaves
+    /// this beside the word, so later calls check for a fork and for `close` with one comparison.
+    ///
+    /// Generators that were built apart can share a word, and close apart. They then take turns at
+    /// leaving theirs.
+    #[inline(always)]
+    fn pass(&self) -> u64 {
+        Stamp::current().0.wrapping_add(Arc::as_ptr(&self.shared).addr() as u64)
+    }
+
+    /// The usual call, and one call to `otherwise` for all the rest.
     #[inline(always)]
     fn mint(
         &self,
         want: u64,
         otherwise: impl FnOnce(&Self, Attempt, u64) -> Result<Run, MintError>,
     ) -> Result<Run, MintError> {
-        if !self.shared.is_open() {
-            return otherwise(self, Attempt::Undecided, want);
-        }
-        match self.engine.try_same_tick(&*self.clock, want) {
-            Attempt::Won(run) => Ok(run),
-            Attempt::Lost => otherwise(self, Attempt::Lost, want),
-            attempt => otherwise(self, attempt, want),
-        }
+        let attempt = if self.engine.pass().load(Relaxed) == self.pass() {
+            self.engine.try_formula(&*self.clock, want)
+        } else {
+            Attempt::Undecided
+        };
+        if let Attempt::Won(run) = attempt { Ok(run) } else { otherwise(self, attempt, want) }
     }
 
     #[cold]
     #[inline(never)]
     fn take(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
-        self.take_inline(attempt, want)
-    }
-
-    #[inline(always)]
-    fn take_inline(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
+        // The stamp is read first, so a `close` that this check misses changes it afterwards.
+        let pass = self.pass();
         self.shared.check()?;
+        // A needless write would take the cache line from the other threads.
+        if self.engine.pass().load(Relaxed) != pass {
+            self.engine.pass().store(pass, Relaxed);
+        }
         self.engine
             .take(attempt, &*self.clock, want)
             .inspect_err(|error| self.shared.holding.refused(error, &self.engine))
@@ -139,7 +151,7 @@ impl<C: Clock> Generator<C> {
 
 impl<C> Clone for Generator<C> {
     fn clone(&self) -> Self {
-        Self { engine: self.engine.clone(), clock: self.clock.clone(), shared: self.shared.clone() }
+        Self { clock: self.clock.clone(), engine: self.engine.clone(), shared: self.shared.clone() }
     }
 }
 

@@ -80,12 +80,6 @@ impl Geometry {
         UnixMs(self.start_of(tick).0 + self.tick_ms)
     }
 
-    /// Whether `tick` lasts one millisecond, and that is `time`.
-    #[inline]
-    pub(crate) const fn is_whole_of(&self, tick: Tick, time: UnixMs) -> bool {
-        self.tick_ms == 1 && time.0.wrapping_sub(self.epoch.0) == tick.0
-    }
-
     #[inline]
     pub(crate) const fn expiry(&self) -> UnixMs {
         self.end_of(self.last_tick())

@@ -5,7 +5,7 @@ use std::{boxed::Box, ops::Range, time::Duration, vec::Vec};
 use super::network::{Link, Network};
 use crate::{
     clock::{Clock, ManualClock},
-    engine::{Engine, MintError, Rules, Run},
+    engine::{Attempt, Engine, MintError, Rules, Run},
     layout::{Node, UnixMs, millis},
     ownership::lease::{Lease, Renewal},
     store::{
@@ -82,13 +82,11 @@ impl Host {
     }
 
     pub(super) fn mint(&mut self, clock: &ManualClock, want: u64) -> Result<Run, MintError> {
-        self.engine.take(self.engine.try_same_tick(clock, want), clock, want).inspect_err(
-            |refusal| {
-                if let MintError::GrantEnded { .. } = refusal {
-                    self.due_ms = self.earliest_ms;
-                }
-            },
-        )
+        self.engine.take(Attempt::Undecided, clock, want).inspect_err(|refusal| {
+            if let MintError::GrantEnded { .. } = refusal {
+                self.due_ms = self.earliest_ms;
+            }
+        })
     }
 
     /// Checks the time in IDs that were just minted, and that no rollback was imagined.

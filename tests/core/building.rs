@@ -3,7 +3,7 @@
 use std::{ops::Bound, thread, time::Duration};
 
 use snowmint::{
-    BuildError, Builder, Generator, Id, Layout, Rollback,
+    BuildError, Builder, Generator, Id, Layout, MintError, Rollback,
     clock::{Clock, ManualClock, SystemClock},
 };
 
@@ -131,6 +131,20 @@ fn layouts_that_differ_only_in_names_share_a_word() {
     // They are not clones, so closing one leaves the other.
     first.close().unwrap();
     assert_eq!(next(&second), (0, 3));
+}
+
+#[test]
+fn a_closed_sharer_stays_closed_while_the_other_mints() {
+    let clock = ManualClock::at_unix_ms(T);
+    let [closed, open] = [(); 2].map(|()| registered(131, &clock).build().unwrap());
+    clock.set_unix_ms(T + 1);
+    let ids = [&closed, &open, &closed].map(|sharer| sharer.try_next_id().unwrap());
+    assert!(ids.is_sorted_by(|a, b| a < b));
+    closed.close().unwrap();
+    for _ in 0..3 {
+        assert_eq!(closed.try_next_id(), Err(MintError::Closed));
+        open.try_next_id().unwrap();
+    }
 }
 
 #[test]

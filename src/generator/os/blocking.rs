@@ -81,7 +81,7 @@ impl<C: Clock> Generator<C> {
     #[cold]
     #[inline(never)]
     fn take_waiting(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
-        self.take_inline(attempt, want).or_else(|refusal| {
+        self.take(attempt, want).or_else(|refusal| {
             self.wait_budget().sleep_until(refusal, || self.take(Attempt::Undecided, want))
         })
     }
