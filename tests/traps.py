@@ -217,7 +217,7 @@ TRAPS = [
      "let old = slot().load(Acquire); if is_ours(old) {", "let old = slot().load(Acquire); if true {",
      "--test process fork::a_child_can_use_nothing"),
     ("a raw clone is not noticed", "src/fork/process.rs",
-     "libc::MADV_WIPEONFORK", "libc::MADV_NORMAL", "--test process fork::a_raw_clone"),
+     "libc::MADV_WIPEONFORK", "libc::MADV_NORMAL", "--test process a_raw_clone"),
     ("a fork handler that builds waits for the gate", "src/fork/gate.rs",
      "(!is_forking).then(lock)", "Some(lock())", "--test fork_handlers"),
     ("a child inherits a held lock", "src/fork/gate.rs",
