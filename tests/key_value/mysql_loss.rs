@@ -1,6 +1,6 @@
 //! MySQL and MariaDB lose commits, under holders that go on minting.
 
-use std::{thread::sleep, time::Duration};
+use std::{process::Command, thread::sleep, time::Duration};
 
 use snowmint::store::StoreErrorKind::Unavailable;
 
@@ -8,6 +8,8 @@ use crate::{
     assert_refused, job, lease_at,
     mysql::{Flavor, MySql},
     proxy::Proxy,
+    released::V0_1_1,
+    servers::run,
     wait_until,
     worker::{Job, Worker, finish_with_no_duplicates},
 };
@@ -23,19 +25,23 @@ fn on_mariadb() {
 }
 
 #[test]
-fn dumps_on_mysql() {
-    dumps(Flavor::MySql);
+fn a_dump_is_noticed_on_mysql() {
+    a_loaded_dump_is_one_loss_at_the_first_call(Flavor::MySql);
 }
 
 #[test]
-fn dumps_on_mariadb() {
-    dumps(Flavor::MariaDb);
+fn a_dump_is_noticed_on_mariadb() {
+    a_loaded_dump_is_one_loss_at_the_first_call(Flavor::MariaDb);
 }
 
-fn dumps(flavor: Flavor) {
-    let mut mysql = MySql::start_with(flavor, &["--sync-binlog=1"]);
-    a_loaded_dump_is_one_loss_at_the_first_call(&mut mysql);
-    holders_do_not_get_in_the_way_of_a_load(&mysql);
+#[test]
+fn dumps_load_under_holders_on_mysql() {
+    holders_do_not_get_in_the_way_of_a_load(&MySql::start(Flavor::MySql));
+}
+
+#[test]
+fn dumps_load_under_holders_on_mariadb() {
+    holders_do_not_get_in_the_way_of_a_load(&MySql::start(Flavor::MariaDb));
 }
 
 /// The lift of the default namespace, in Unix ms.
@@ -46,15 +52,19 @@ fn lift_after_a_claim(mysql: &MySql, url: &str) -> u64 {
     head.split_once("history=").unwrap().1.split(' ').nth(1).unwrap().parse().unwrap()
 }
 
-fn a_loaded_dump_is_one_loss_at_the_first_call(mysql: &mut MySql) {
+fn a_loaded_dump_is_one_loss_at_the_first_call(flavor: Flavor) {
+    let mysql = &mut MySql::start_with(flavor, &["--sync-binlog=1"]);
     let rights = ["records", "identity"]
         .map(|table| format!("GRANT SELECT, INSERT, UPDATE ON snowmint_{table} TO ids;"));
     let tables = include_str!("../../src/store/mysql/schema.sql");
     mysql.sql(&format!("USE ids; {tables} CREATE USER ids; {}", rights.concat()));
     let url = mysql.url().replace("root@", "ids@");
     assert_eq!(lift_after_a_claim(mysql, &url), 0, "a first start");
-    mysql.sql("DELETE FROM ids.snowmint_records WHERE name = '#last-created'");
-    assert_eq!(lift_after_a_claim(mysql, &url), 0, "a store that release 0.1.1 made");
+    mysql.sql("TRUNCATE ids.snowmint_records; TRUNCATE ids.snowmint_identity");
+    let release = V0_1_1.command();
+    let release_mints = || run(Command::new(&release).env_clear().args(["mint", "--store", &url]));
+    release_mints();
+    assert_eq!(lift_after_a_claim(mysql, &url), 0, "a store that release 0.1.1 began");
     sleep(Duration::from_secs(1));
     mysql.server.restart_with(&["--default-time-zone=+05:45"]);
     assert_eq!(lift_after_a_claim(mysql, &url), 0, "a restart");
@@ -70,6 +80,7 @@ fn a_loaded_dump_is_one_loss_at_the_first_call(mysql: &mut MySql) {
         three_newcomers_repeat_nothing(job, holders);
     }
     assert!(lift > 0);
+    release_mints();
     assert_eq!(lift_after_a_claim(mysql, &url), lift, "the loss was counted twice");
 }
 
