@@ -34,8 +34,8 @@
 //! | `diesel`, `postgres-types`, `sea-orm`, `utoipa` | Their traits, for [`Id`] and the typed IDs that ask for them |
 //! | `mask` | `Mask`, which hides an ID's time behind a key |
 //! | `metrics` | `Health::record_metrics` |
-//! | `tokio` | `next_id_async`, `fill_async`, `build_async` and `close_async` |
-//! | `tracing` | A log of lost nodes, outages and recoveries |
+//! | `tokio` | An async form of each call that waits, such as `next_id_async` and `build_async` |
+//! | `tracing` | A log of claims, releases, lost nodes, outages and recoveries |
 //! | `local-ip` | `node::from_local_address` |
 //! | `cli` | The `snowmint` command |
 //!

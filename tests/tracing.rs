@@ -43,19 +43,28 @@ fn a_lost_node_and_an_outage_are_logged_once_each() {
     tracing::subscriber::set_global_default(Warnings(sender)).unwrap();
     let directory = tempfile::tempdir().unwrap();
     let store = DirStore::new(directory.path());
-    let _ids = Generator::builder(Layout::CLASSIC).node(7).store(store).build().unwrap();
+    let ids = Generator::builder(Layout::CLASSIC).node(7).store(store).build().unwrap();
 
     let namespace = directory.path().join("ns-default");
     fs::write(namespace.join("namespace"), "").unwrap();
     fs::remove_file(namespace.join("node-7")).unwrap();
     let next = || warnings.recv_timeout(Duration::from_secs(30)).unwrap();
-    assert_eq!(next(), "message=claimed a node node=7 namespace=\"default\" ");
-    assert_eq!(next(), "message=lost the node; claiming another node=7 namespace=\"default\" ");
+    let expect = |start: &str| {
+        let line = next();
+        assert!(line.starts_with(&format!("message={start}")), "{line}");
+    };
+    expect("claimed a node node=7 namespace=\"default\" from=20");
+    expect(
+        "lost the node; claiming another node=7 namespace=\"default\" cause=\"the store has lost",
+    );
     let start = next();
     assert!(start.contains("is damaged") && start.contains("node=7 namespace="), "{start}");
 
-    // By then some forty retries have failed.
-    assert!(next().starts_with("message=still cannot renew the grant node=7"));
+    // By then over ten retries have failed.
+    expect("still cannot renew the grant node=7");
     fs::remove_file(namespace.join("namespace")).unwrap();
-    assert!(next().starts_with("message=renewing the grant again node=7"));
+    expect("claimed a node node=7");
+    expect("renewing the grant again node=7");
+    ids.close().unwrap();
+    expect("released the node node=7 namespace=\"default\" last=20");
 }

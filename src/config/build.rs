@@ -1,13 +1,12 @@
 //! From settings to a generator.
 
-use std::{any, format, ops::RangeInclusive, string::ToString, time::SystemTime};
+use std::{any, format, ops::RangeInclusive, string::ToString};
 
 use super::{ClockKind, Config, ConfigError, Nodes, Origin};
 use crate::{
-    Builder, Generator, Layout, TypedGenerator, TypedId,
+    BuildError, Builder, Generator, Layout, TypedGenerator, TypedId,
     clock::{AnyClock, SystemClock, TickerClock},
     node,
-    store::protocol::LONGEST_TERM,
 };
 
 impl Config {
@@ -24,22 +23,37 @@ impl Config {
                 directory or a URL, or `node` (SNOWMINT_NODE) to a node that no other process has";
             return Err(ConfigError::setting("store", message));
         }
-        if self.store.is_none() {
-            self.check_above()?;
-        }
-        Ok(self.builder()?.build()?)
+        self.builder()?.build().map_err(|error| match error {
+            BuildError::NeedsStore { setting: BuildError::ABOVE_FAR_AHEAD } => {
+                let problem = "this ID is over a day ahead of the clock, so with no store every restart \
+                    would repeat IDs; check that it has the generator's layout";
+                ConfigError::bad_value("above", problem)
+            }
+            error => error.into(),
+        })
     }
 
-    /// Settings outlast a restart. With no store, each restart would begin at the tick of `above`
-    /// until the clock had passed it, and for an ID of another layout that takes years.
-    fn check_above(&self) -> Result<(), ConfigError> {
-        let parts = self.above.and_then(|id| self.layout().decode(id).ok());
-        if parts.is_some_and(|parts| parts.time() > SystemTime::now() + LONGEST_TERM) {
-            let problem = "this ID is over a day ahead of the clock, so with no store every restart \
-                would repeat IDs; check that it has the generator's layout";
-            return Err(ConfigError::bad_value("above", problem));
-        }
-        Ok(())
+    /// As [`build`](Self::build), on tokio's pool for blocking work.
+    ///
+    /// ```
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let ids = snowmint::Config::new().set("node", "7")?.build_async().await?;
+    /// ids.next_id_async().await?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As `build`.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    #[cfg(feature = "tokio")]
+    pub async fn build_async(&self) -> Result<Generator<AnyClock>, ConfigError> {
+        let config = self.clone();
+        crate::integrations::tokio::off_the_runtime(move || config.build()).await?
     }
 
     /// Makes a generator of a type declared by [`typed_id!`](crate::typed_id). The layout is the
@@ -72,25 +86,24 @@ impl Config {
     }
 
     /// A builder with these settings, to which you can add what text cannot say, such as a store
-    /// or a clock of your own.
+    /// or a clock of your own. With a store of any kind, it takes any node unless one is set. It
+    /// has the checks of [`build`](Self::build).
     ///
     /// # Errors
     ///
     /// If a node does not fit the layout, or the store's URL cannot be used.
     pub fn builder(&self) -> Result<Builder<AnyClock>, ConfigError> {
         let layout = self.layout();
-        let mut builder = Generator::builder(layout);
+        let mut builder = Generator::builder(layout).of_config(self.above);
         if let Some((nodes, origin)) = &self.nodes {
             builder = builder.nodes(fitting(nodes, *origin, &layout)?);
-        } else if self.has_store() {
-            builder = builder.nodes(..);
         }
         builder = apply(builder, self.open_store()?, Builder::store);
         builder = apply(builder, self.namespace.clone(), Builder::namespace);
         builder = apply(builder, self.term, Builder::term);
         builder = apply(builder, self.rollback, Builder::rollback);
         builder = apply(builder, self.spread, Builder::spread);
-        builder = apply(builder, self.above, Builder::above);
+
         builder = apply(builder, self.max_lead, Builder::max_lead);
         builder = apply(builder, self.max_wait, Builder::max_wait);
         builder = apply(builder, self.claim_timeout, Builder::claim_timeout);

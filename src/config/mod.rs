@@ -147,6 +147,11 @@ impl Config {
         if let Some((Nodes::AnyOf(nodes), _)) = &self.nodes { Some(nodes.clone()) } else { None }
     }
 
+    /// The ID to stay above, if `above` is set.
+    pub fn above(&self) -> Option<Id> {
+        self.above
+    }
+
     /// The namespace that is set, or else `"default"`.
     pub fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")

@@ -36,6 +36,8 @@ pub enum MintError {
     Closed,
     /// The generator was built before this process was forked, and belongs to the parent.
     Forked,
+    /// The generator, or a clone of it, was suspended and has not been resumed.
+    Suspended,
 }
 
 impl MintError {
@@ -45,7 +47,7 @@ impl MintError {
             Self::TickFull { next_in: wait } | Self::ClockBehind { by: wait } => Some(wait),
             // Nothing says when the store will answer; this is about one round trip.
             Self::GrantEnded { .. } => Some(Duration::from_millis(5)),
-            Self::Expired { .. } | Self::Closed | Self::Forked => None,
+            Self::Expired { .. } | Self::Closed | Self::Forked | Self::Suspended => None,
         }
     }
 }
@@ -72,6 +74,7 @@ impl fmt::Display for MintError {
                 UnixMs(at_unix_ms)
             ),
             Self::Closed => f.write_str("the generator was closed; build a new one"),
+            Self::Suspended => f.write_str("the generator is suspended; call resume"),
             Self::Forked => f.write_str(
                 "the generator belongs to the parent of this forked process; build a new one, on a store or another node",
             ),

@@ -12,6 +12,9 @@ mod step;
 mod tests;
 mod word;
 
+#[cfg(all(test, feature = "std"))]
+pub(crate) mod saved;
+
 use alloc::sync::Arc;
 use core::ops::Range;
 

@@ -75,6 +75,10 @@ impl<C> Builder<C> {
     /// clock, each restart begins at the same tick, and repeats IDs.
     pub fn above(mut self, id: Id) -> Self {
         self.settings.above = Some(id);
+        #[cfg(feature = "std")]
+        {
+            self.settings.os.above_is_kept = false;
+        }
         self
     }
 
@@ -108,6 +112,14 @@ impl<C> Builder<C> {
     /// Leases the node from a store, which keeps IDs unique across processes and restarts.
     pub fn store(mut self, store: impl crate::store::Store) -> Self {
         self.settings.os.lease.store = Some(alloc::boxed::Box::new(store));
+        let takes_any_node = self.settings.os.is_of_config && self.settings.nodes.is_none();
+        if takes_any_node { self.nodes(..) } else { self }
+    }
+
+    /// Gives a new builder the two rules that only a [`Config`](crate::Config) has.
+    pub(crate) fn of_config(mut self, above: Option<Id>) -> Self {
+        (self.settings.os.is_of_config, self.settings.os.above_is_kept) = (true, true);
+        self.settings.above = above;
         self
     }
 

@@ -73,6 +73,11 @@ impl Health {
         self.refusal.is_none()
     }
 
+    /// Whether the generator is suspended, and so not ready until it is resumed.
+    pub fn is_suspended(&self) -> bool {
+        self.refusal == Some(MintError::Suspended)
+    }
+
     /// Why the generator is not ready, and what to do about it. `None` if it is ready.
     pub fn reason(&self) -> Option<String> {
         Some(match (self.refusal?, self.store.cause()) {

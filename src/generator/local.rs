@@ -39,6 +39,8 @@ pub struct Local<C = DefaultClock> {
     window: Range<UnixMs>,
     tick: Tick,
     taken_in_tick: u64,
+    /// [`Shared::turns`](super::Shared::turns) when the block was taken.
+    turns: u64,
 }
 
 /// One comparison of this covers the clock, a fork and `close`.
@@ -60,6 +62,7 @@ impl<C: Clock> Local<C> {
             window,
             tick: Tick(0),
             taken_in_tick: 0,
+            turns: 0,
         }
     }
 
@@ -109,7 +112,11 @@ impl<C: Clock> Local<C> {
         let now = if glance == UnixMs(0) { UnixMs(clock.unix_ms()) } else { glance };
         // The stamp is read first, so a `close` that this check misses changes it afterwards.
         let key = key(now, Stamp::current());
+        let turns = shared.turns();
         shared.check()?;
+        if turns != self.turns {
+            (self.turns, self.rest, self.next) = (turns, Cursor::EMPTY, self.end);
+        }
         // The cached time may only be stale, which is no reason to drop a block.
         let has_ids = self.next != self.end || !self.rest.is_empty();
         let is_current = self.window.contains(&now)

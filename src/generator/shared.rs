@@ -1,6 +1,9 @@
 //! What a generator's clones share besides the engine: whether they may mint, and their node.
 
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::{
+    AtomicU64,
+    Ordering::{Acquire, Relaxed, Release},
+};
 
 use super::os::Holding;
 use crate::{
@@ -14,6 +17,8 @@ pub(super) struct Shared {
     /// comparison covers both a fork and a close. A call that races `close` may still mint, which
     /// is safe, because the engine is closed too before the store hears of its last tick.
     open_in: AtomicU64,
+    /// Counts each `suspend` and each `resume`, so it is odd while the generator is suspended.
+    turns: AtomicU64,
     /// The process that built the generator.
     pub(super) process: Process,
     pub(super) layout: Layout,
@@ -23,12 +28,24 @@ pub(super) struct Shared {
 impl Shared {
     pub(super) fn new(layout: Layout, holding: Holding) -> Self {
         let process = Process::current();
-        Self { open_in: AtomicU64::new(process.0), process, layout, holding }
+        Self {
+            open_in: AtomicU64::new(process.0),
+            turns: AtomicU64::new(0),
+            process,
+            layout,
+            holding,
+        }
     }
 
     #[inline]
     pub(super) fn is_open(&self) -> bool {
-        Process(self.open_in.load(Relaxed)).is_current()
+        Process(self.open_in.load(Relaxed)).is_current() && self.turns().is_multiple_of(2)
+    }
+
+    /// A handle drops its block when this changes, because a snapshot may have copied the block.
+    #[inline]
+    pub(super) fn turns(&self) -> u64 {
+        self.turns.load(Acquire)
     }
 
     #[inline]
@@ -38,7 +55,20 @@ impl Shared {
 
     #[cold]
     fn why_not_open(&self) -> MintError {
-        if self.process.is_current() { MintError::Closed } else { MintError::Forked }
+        if !self.process.is_current() {
+            MintError::Forked
+        } else if self.open_in.load(Relaxed) == Process::NONE.0 {
+            MintError::Closed
+        } else {
+            MintError::Suspended
+        }
+    }
+
+    /// Suspends a generator that is open, or opens one that is suspended.
+    #[cfg_attr(not(feature = "std"), allow(dead_code))]
+    pub(super) fn turn(&self) {
+        self.turns.fetch_add(1, Release);
+        Stamp::change();
     }
 
     /// Makes every later call fail.

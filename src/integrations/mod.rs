@@ -18,6 +18,6 @@ pub mod serde;
 #[cfg(feature = "sqlx")]
 mod sqlx;
 #[cfg(feature = "tokio")]
-mod tokio;
+pub(crate) mod tokio;
 #[cfg(feature = "utoipa")]
 mod utoipa;

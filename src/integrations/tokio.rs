@@ -59,6 +59,34 @@ impl<C: Clock> Generator<C> {
         off_the_runtime(move || ids.close()).await?
     }
 
+    /// As [`suspend`](Self::suspend), on tokio's pool for blocking work.
+    ///
+    /// # Errors
+    ///
+    /// As `suspend`.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    pub async fn suspend_async(&self) -> Result<(), StoreError> {
+        let ids = self.clone();
+        off_the_runtime(move || ids.suspend()).await?
+    }
+
+    /// As [`resume`](Self::resume), on tokio's pool for blocking work.
+    ///
+    /// # Errors
+    ///
+    /// As `resume`.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    pub async fn resume_async(&self) -> Result<(), BuildError> {
+        let ids = self.clone();
+        off_the_runtime(move || ids.resume()).await?
+    }
+
     /// Mints an ID, letting other tasks run through a full tick if it must.
     ///
     /// A loop of calls yields to the runtime even if it never has to wait. A call that is
@@ -130,7 +158,7 @@ impl<C: Clock> Local<C> {
     }
 }
 
-async fn off_the_runtime<T: Send + 'static>(
+pub(crate) async fn off_the_runtime<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, StoreError> {
     task::spawn_blocking(work).await.map_err(|error| match error.try_into_panic() {

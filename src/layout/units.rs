@@ -5,7 +5,7 @@
 use core::{fmt, time::Duration};
 
 /// A count of a layout's ticks since its epoch: the value of an ID's time field.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tick(pub(crate) u64);
 
 impl Tick {
@@ -15,8 +15,15 @@ impl Tick {
 }
 
 /// All of a layout's node parts, read together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node(pub(crate) u64);
+
+impl Node {
+    #[cfg(feature = "std")]
+    pub(crate) const fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
 
 /// Milliseconds since 1970. Prints as an RFC 3339 time in UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

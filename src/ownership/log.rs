@@ -5,16 +5,22 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::lease::Renewal;
-use crate::{layout::Node, store::StoreError};
+use super::lease::{Cause, Renewal};
+use crate::{
+    layout::{Geometry, Node, Tick, UnixMs},
+    store::{StoreError, protocol::Scope},
+};
 
 const FIRST_REMINDER: Duration = Duration::from_secs(10);
 const LONGEST_SILENCE: Duration = Duration::from_secs(3600);
 
 pub(super) struct Log {
     namespace: String,
+    geometry: Geometry,
     /// The node of the last grant.
     node: Option<Node>,
+    /// Whether that node is still held.
+    is_held: bool,
     outage: Option<Outage>,
 }
 
@@ -25,26 +31,40 @@ struct Outage {
 }
 
 impl Log {
-    pub(super) fn new(namespace: &str) -> Self {
-        Self { namespace: namespace.into(), node: None, outage: None }
+    pub(super) fn new(scope: &Scope) -> Self {
+        let (namespace, geometry) = (scope.namespace.as_str().into(), scope.layout.geometry);
+        Self { namespace, geometry, node: None, is_held: false, outage: None }
     }
 
-    pub(super) fn note(&mut self, renewal: &Renewal) {
-        let namespace = self.namespace.as_str();
+    pub(super) fn note(&mut self, renewal: &Renewal, now: UnixMs) {
+        let (namespace, geometry) = (self.namespace.as_str(), &self.geometry);
         match renewal {
             Renewal::Granted(grant) => {
                 let node = grant.node.0;
-                if self.node.replace(grant.node) != Some(grant.node) {
-                    tracing::info!(node, namespace, "claimed a node");
+                if !self.is_held {
+                    let from =
+                        geometry.end_of(grant.floor).max(geometry.start_of(geometry.tick_at(now)));
+                    let until = geometry.start_of(grant.ceiling);
+                    tracing::info!(node, namespace, %from, %until, "claimed a node");
                 }
+                (self.node, self.is_held) = (Some(grant.node), true);
                 if let Some(outage) = self.outage.take() {
                     tracing::info!(node, namespace, after = ?outage.began.elapsed(), "renewing the grant again");
                 }
             }
-            Renewal::Lost(Node(node)) => {
-                tracing::warn!(node, namespace, "lost the node; claiming another")
+            Renewal::Lost(Node(node), cause) => {
+                self.is_held = false;
+                let cause = match cause {
+                    Cause::Expired => "its lease ended",
+                    Cause::Copied => {
+                        "a copy of this process has it; suspend the generator before a snapshot"
+                    }
+                    Cause::Forgotten => "the store has lost data",
+                };
+                tracing::warn!(node, namespace, cause, "lost the node; claiming another");
             }
             Renewal::Returned(Node(node)) => {
+                self.is_held = false;
                 tracing::warn!(
                     node,
                     namespace,
@@ -52,6 +72,25 @@ impl Log {
                 );
             }
             Renewal::Stalled { error, .. } | Renewal::Failed(error) => self.note_failure(error),
+            Renewal::Unfinished => {}
+        }
+    }
+
+    /// No ID is later than the tick `highest`.
+    pub(super) fn note_release(
+        &mut self,
+        released: &Result<Option<Node>, StoreError>,
+        highest: Tick,
+    ) {
+        let (namespace, last) = (self.namespace.as_str(), self.geometry.start_of(highest));
+        let node = self.node.take().map(|node| node.0);
+        (self.is_held, self.outage) = (false, None);
+        match released {
+            Ok(Some(Node(node))) => tracing::info!(node, namespace, %last, "released the node"),
+            Ok(None) => {}
+            Err(error) => {
+                tracing::warn!(node, namespace, %last, %error, "could not release the node")
+            }
         }
     }
 

@@ -5,6 +5,7 @@ pub(crate) mod lease;
 mod log;
 mod registry;
 mod renewer;
+mod retry;
 mod settings;
 mod status;
 mod worker;

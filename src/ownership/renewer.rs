@@ -2,12 +2,11 @@
 //! may be stuck in a call to a disk.
 
 use std::{
-    format,
+    format, mem,
     ops::Range,
     sync::{
         Arc, Mutex, PoisonError,
-        atomic::{AtomicBool, Ordering::Relaxed},
-        mpsc::{self, Receiver, RecvTimeoutError},
+        mpsc::{self, Receiver, RecvTimeoutError, Sender},
     },
     thread::{self, Thread},
     time::Duration,
@@ -16,8 +15,9 @@ use std::{
 use super::{
     Source,
     lease::Lease,
+    retry::Retries,
     status::{STUCK_AFTER, SharedStatus, no_answer},
-    worker::{Progress, Worker},
+    worker::{Order, Progress, Worker},
 };
 use crate::{
     build_error::BuildError,
@@ -29,15 +29,15 @@ use crate::{
 
 /// How long `close` waits for the store.
 const CLOSE_LIMIT: Duration = Duration::from_secs(5);
-/// How long a `build` that has failed waits for its node to be given back.
+/// How long a claim that has failed waits for its node to be given back.
 const CLEAN_UP_LIMIT: Duration = Duration::from_millis(500);
 
 pub(crate) struct Renewer {
     thread: Thread,
-    stopping: Arc<AtomicBool>,
     status: Arc<SharedStatus>,
-    /// Gives the outcome of the release. It is taken by the first call that waits for that.
-    released: Mutex<Option<Receiver<Result<(), StoreError>>>>,
+    orders: Sender<Order>,
+    /// Whether the generator has been closed.
+    is_stopped: Mutex<bool>,
 }
 
 impl Renewer {
@@ -50,36 +50,41 @@ impl Renewer {
         clock: Arc<C>,
         deadline: &mut Deadline,
     ) -> Result<Self, BuildError> {
-        let (status, stopping) = (Arc::<SharedStatus>::default(), Arc::<AtomicBool>::default());
-        let ((report, progress), (finish, released)) = (mpsc::channel(), mpsc::channel());
-        let shared = (status.clone(), stopping.clone());
+        let (status, (orders, inbox)) = (Arc::<SharedStatus>::default(), mpsc::channel());
+        let shared_status = status.clone();
         let run = move || {
             let worker = Worker {
                 lease: Lease::new(nodes, source.scope.term),
+                retries: Retries::default(),
                 #[cfg(feature = "tracing")]
-                log: super::log::Log::new(source.scope.namespace.as_str()),
+                log: super::log::Log::new(&source.scope),
                 source,
                 session: None,
                 engine,
                 clock,
-                status: shared.0,
-                stopping: shared.1,
+                status: shared_status,
+                orders: inbox,
             };
-            let _ = finish.send(worker.run(above, &report));
+            worker.run();
         };
         let spawned = thread::Builder::new().name("snowmint-lease".into()).spawn(run);
         let thread = spawned.map(|handle| handle.thread().clone()).map_err(|error| {
             let message = format!("cannot start the renewal thread: {error}");
             StoreError::new(StoreErrorKind::Unavailable, message)
         })?;
-        let renewer = Self { thread, stopping, status, released: Mutex::new(Some(released)) };
-        match first_grant(&progress, deadline) {
-            Ok(()) => Ok(renewer),
-            Err(error) => {
-                let _ = renewer.stop_within(CLEAN_UP_LIMIT);
-                Err(error)
-            }
-        }
+        let renewer = Self { thread, status, orders, is_stopped: Mutex::new(false) };
+        renewer.claim(above, deadline).map(|()| renewer)
+    }
+
+    /// Returns once the engine has a grant. After an error the thread holds nothing.
+    pub(crate) fn claim(
+        &self,
+        above: Option<Tick>,
+        deadline: &mut Deadline,
+    ) -> Result<(), BuildError> {
+        let (progress, reports) = mpsc::channel();
+        self.order(Order::Claim { above, progress });
+        first_grant(&reports, deadline).inspect_err(|_| _ = self.release(false, CLEAN_UP_LIMIT))
     }
 
     /// Brings the next renewal forward. It takes no lock.
@@ -96,15 +101,25 @@ impl Renewer {
     /// Has the thread close the engine and release the node. If the wait runs out, the thread still
     /// does so once the store answers.
     pub(crate) fn stop(&self) -> Result<(), StoreError> {
-        self.stop_within(CLOSE_LIMIT)
+        // The lock is held throughout, so that a second caller waits for the release too.
+        let mut is_stopped = self.is_stopped.lock().unwrap_or_else(PoisonError::into_inner);
+        if mem::replace(&mut *is_stopped, true) { Ok(()) } else { self.release(true, CLOSE_LIMIT) }
     }
 
-    fn stop_within(&self, limit: Duration) -> Result<(), StoreError> {
-        self.stopping.store(true, Relaxed);
+    /// As [`stop`](Self::stop), but the engine and the thread can [`claim`](Self::claim) again.
+    pub(crate) fn suspend(&self) -> Result<(), StoreError> {
+        self.release(false, CLOSE_LIMIT)
+    }
+
+    fn order(&self, order: Order) {
+        // If the thread has ended, the wait for its answer finds that out.
+        let _ = self.orders.send(order);
         self.wake();
-        // The lock is held throughout, so that a second caller waits for the release too.
-        let mut slot = self.released.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(released) = slot.take() else { return Ok(()) };
+    }
+
+    fn release(&self, for_good: bool, limit: Duration) -> Result<(), StoreError> {
+        let (done, released) = mpsc::channel();
+        self.order(Order::Release { for_good, done });
         let mut deadline = Deadline::after(limit);
         while !deadline.left().is_zero() {
             match released.recv_timeout(Deadline::NAP) {
@@ -137,5 +152,5 @@ fn first_grant(progress: &Receiver<Progress>, deadline: &mut Deadline) -> Result
 }
 
 fn thread_ended() -> StoreError {
-    StoreError::new(StoreErrorKind::Unavailable, "the renewal thread panicked")
+    StoreError::new(StoreErrorKind::Unavailable, "the renewal thread has ended")
 }

@@ -4,20 +4,21 @@ use std::{
     any::Any,
     boxed::Box,
     format,
+    ops::ControlFlow::{self, Break, Continue},
     panic::{AssertUnwindSafe, catch_unwind},
     string::String,
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-        mpsc::Sender,
+        mpsc::{Receiver, Sender, TryRecvError},
     },
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, UNIX_EPOCH},
 };
 
 use super::{
     Source,
-    lease::{Lease, Pause, Renewal},
+    lease::{self, Lease, Pause, Renewal},
+    retry::Retries,
     status::SharedStatus,
 };
 use crate::{
@@ -31,7 +32,15 @@ use crate::{
     },
 };
 
-/// How the first claim is going, for `build`.
+/// What the generator asks of the thread. Each is followed by an `unpark`.
+pub(super) enum Order {
+    /// Claim a node with a grant that reaches past `above`, and go on renewing it.
+    Claim { above: Option<Tick>, progress: Sender<Progress> },
+    /// Give the node back. `for_good` also closes the engine, and ends the thread.
+    Release { for_good: bool, done: Sender<Result<(), StoreError>> },
+}
+
+/// How a claim is going, for `build` and `resume`.
 pub(super) enum Progress {
     Ready,
     /// What to report if `claim_timeout` runs out now.
@@ -44,50 +53,65 @@ pub(super) struct Worker<C> {
     /// It is made, used and dropped on this thread, which a forked child does not have.
     pub(super) session: Option<Box<dyn Session>>,
     pub(super) lease: Lease,
+    pub(super) retries: Retries,
     pub(super) engine: Engine,
     pub(super) clock: Arc<C>,
     pub(super) status: Arc<SharedStatus>,
-    /// Setting it is always followed by an `unpark`, which orders it.
-    pub(super) stopping: Arc<AtomicBool>,
+    pub(super) orders: Receiver<Order>,
     #[cfg(feature = "tracing")]
     pub(super) log: super::log::Log,
 }
 
 impl<C: Clock> Worker<C> {
-    /// Claims a node, renews until told to stop, and releases the node.
-    pub(super) fn run(
-        mut self,
-        above: Option<Tick>,
-        progress: &Sender<Progress>,
-    ) -> Result<(), StoreError> {
+    pub(super) fn run(mut self) {
+        let mut interruption = None;
+        while let Some(order) = interruption.take().or_else(|| self.orders.recv().ok()) {
+            match order {
+                Order::Claim { above, progress } => interruption = self.hold(above, &progress),
+                Order::Release { for_good, done } => {
+                    let _ = done.send(caught(|| self.release(for_good)).flatten());
+                    if for_good {
+                        return;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Claims a node, and renews until the next order comes. `None` if the claim fails.
+    fn hold(&mut self, above: Option<Tick>, progress: &Sender<Progress>) -> Option<Order> {
         let acquired = caught(|| self.acquire(above, progress));
         match acquired.unwrap_or_else(|panic| Err(panic.into())) {
-            Ok(Some(mut pause)) => {
+            Ok(Continue(mut pause)) => {
                 let _ = progress.send(Progress::Ready);
-                while self.rest(pause) {
+                loop {
+                    if let Break(order) = self.rest(pause) {
+                        return order;
+                    }
                     pause = self.renew().1;
                 }
             }
-            Ok(None) => {}
-            Err(error) => _ = progress.send(Progress::Failed(error)),
+            Ok(Break(order)) => order,
+            Err(error) => {
+                let _ = progress.send(Progress::Failed(error));
+                None
+            }
         }
-        let Some(session) = &mut self.session else { return Ok(()) };
-        caught(|| self.lease.release(&mut **session, &self.engine))?
     }
 
-    /// Renews until a tick can be opened, and returns the next pause. `None` if told to stop first.
+    /// Renews until a tick can be opened, and returns the next pause, unless an order comes first.
     fn acquire(
         &mut self,
         above: Option<Tick>,
         progress: &Sender<Progress>,
-    ) -> Result<Option<Pause>, BuildError> {
+    ) -> Result<ControlFlow<Option<Order>, Pause>, BuildError> {
         above.map_or(Ok(()), |above| self.check_above(above))?;
         loop {
             let (renewal, pause) = self.renew();
             let (geometry, position) = (&self.engine.rules.geometry, self.engine.position());
             let setback = match renewal {
                 _ if pause == Pause::NONE => None,
-                Renewal::Granted(grant) if grant.ceiling > position => return Ok(Some(pause)),
+                Renewal::Granted(grant) if grant.ceiling > position => return Ok(Continue(pause)),
                 Renewal::Granted(_) if position == geometry.last_tick() => {
                     return Err(BuildError::Expired { at_unix_ms: geometry.expiry().0 });
                 }
@@ -95,11 +119,11 @@ impl<C: Clock> Worker<C> {
                 Renewal::Stalled { reached, .. } => Some(self.floor_ahead(reached, above)),
                 Renewal::Failed(error) if error.is_transient() => Some(error.into()),
                 Renewal::Failed(error) => return Err(error.into()),
-                Renewal::Lost(_) | Renewal::Returned(_) => None,
+                Renewal::Unfinished | Renewal::Lost(..) | Renewal::Returned(_) => None,
             };
             setback.map(|error| progress.send(Progress::Retrying(error)));
-            if !self.rest(Pause { at_most: pause.at_least, ..pause }) {
-                return Ok(None);
+            if let Break(order) = self.rest(Pause { at_most: pause.at_least, ..pause }) {
+                return Ok(Break(order));
             }
         }
     }
@@ -126,34 +150,33 @@ impl<C: Clock> Worker<C> {
         BuildError::FloorAhead { by: Duration::from_millis(by), from_above: above == Some(floor) }
     }
 
-    /// `false` if it is time to stop.
-    fn rest(&self, pause: Pause) -> bool {
-        let (began, stopping) = (Instant::now(), || self.stopping.load(Relaxed));
-        if !stopping() {
-            thread::park_timeout(pause.at_most);
+    /// An order ends the rest at once. `Break(None)` means that the generator is gone.
+    fn rest(&self, pause: Pause) -> ControlFlow<Option<Order>> {
+        let (began, mut nap) = (Instant::now(), Some(pause.at_most));
+        loop {
+            match (self.orders.try_recv(), nap) {
+                (Err(TryRecvError::Empty), Some(time)) => thread::park_timeout(time),
+                (Err(TryRecvError::Empty), None) => return Continue(()),
+                (order, _) => return Break(order.ok()),
+            }
+            nap = pause.at_least.checked_sub(began.elapsed());
         }
-        while !stopping()
-            && let Some(left) = pause.at_least.checked_sub(began.elapsed())
-        {
-            thread::park_timeout(left);
-        }
-        !stopping()
     }
 
     /// One renewal, with its outcome recorded. A panic counts as a failure, so renewals go on.
     fn renew(&mut self) -> (Renewal, Pause) {
         self.status.lock().call_began = Some(Instant::now());
-        let renewed = caught(|| self.call_store()).and_then(|renewed| renewed);
-        let (renewal, pause) =
-            renewed.unwrap_or_else(|error| (Renewal::Failed(error), Pause::RETRY));
+        let (renewal, pause) = caught(|| self.call_store())
+            .flatten()
+            .unwrap_or_else(|error| (Renewal::Failed(error), Pause::RETRY));
 
         let mut status = self.status.lock();
         status.call_began = None;
-        status.lost_nodes += u64::from(matches!(renewal, Renewal::Lost(_)));
+        status.lost_nodes += u64::from(matches!(renewal, Renewal::Lost(..)));
         renewal.update_error(&mut status.error);
         drop(status);
         #[cfg(feature = "tracing")]
-        let _ = caught(|| self.log.note(&renewal));
+        let _ = caught(|| self.log.note(&renewal, UnixMs(self.clock.fresh_unix_ms())));
         (renewal, pause)
     }
 
@@ -162,14 +185,44 @@ impl<C: Clock> Worker<C> {
             Some(session) => session,
             none => none.insert(self.source.store.backend(Sealed).open(&self.source.scope)?),
         };
-        let token = getrandom::u64().map_err(|error| {
-            StoreError::new(
-                StoreErrorKind::Unavailable,
-                format!("cannot draw a random token: {error}"),
-            )
-        })?;
-        Ok(self.lease.renew(&mut **session, &self.engine, &*self.clock, Token(token)))
+        let (engine, clock, random) = (&self.engine, &*self.clock, draw_token()?);
+        let (renewal, mut pause) = self.lease.renew(&mut **session, engine, clock, random);
+        match &renewal {
+            Renewal::Granted(_) => self.retries = Retries::default(),
+            Renewal::Failed(error) => {
+                let grant_left = lease::time_left(&engine.rules, engine.view(clock));
+                pause = Pause::exactly(self.retries.pause(error, grant_left, random.0 as u8));
+            }
+            _ => {}
+        }
+        Ok((renewal, pause))
     }
+
+    /// It leaves no connection and no token behind.
+    fn release(&mut self, for_good: bool) -> Result<(), StoreError> {
+        let Some(mut session) = self.session.take() else { return Ok(()) };
+        // This comes first, so that nobody can mint above the lowered mark.
+        let highest = if for_good { self.engine.close() } else { self.engine.revoke() };
+        (self.status.lock().error, self.retries) = (None, Retries::default());
+        // If the user's clock panics, the node is still given back.
+        let now = caught(|| self.clock.fresh_unix_ms()).map_or(UnixMs(0), UnixMs);
+        let released = self.lease.release(&mut *session, highest, now);
+        #[cfg(feature = "tracing")]
+        let _ = caught(|| self.log.note_release(&released, highest));
+        released.map(drop)
+    }
+}
+
+/// Copies of a virtual machine can share the state of the OS's random generator. They hardly get
+/// here in the same nanosecond.
+fn draw_token() -> Result<Token, StoreError> {
+    // 2^64 divided by the golden ratio. It spreads the nanoseconds over all of the bits.
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    let random = getrandom::u64().map_err(|error| {
+        StoreError::new(StoreErrorKind::Unavailable, format!("cannot draw a random token: {error}"))
+    })?;
+    let nanoseconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
+    Ok(Token(random ^ nanoseconds.wrapping_mul(ODD)))
 }
 
 /// Turns a panic into an error. The user's clock, store or log subscriber can cause one. It leaves

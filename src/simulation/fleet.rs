@@ -15,7 +15,7 @@ use crate::{
     clock::{Clock, ManualClock},
     engine::{Rollback, Rules},
     layout::{Layout, Node, Tick, UnixMs},
-    ownership::lease::Renewal,
+    ownership::lease::{Cause, Renewal},
     store::protocol::{GrantRequest, Session, Token},
 };
 
@@ -23,12 +23,15 @@ const START_MS: u64 = 1_000_000_000;
 const STORMY_STEPS: u32 = 600;
 const HOUR_MS: i64 = 3_600_000;
 
-/// What can happen to the store. The two together are not covered.
+/// What can happen to the store or to a process. Two of them together are not covered.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Hazard {
     None,
     LostCommits,
     WrongClock,
+    /// A restore that only the holders can show.
+    HiddenRestores,
+    Copies,
 }
 
 /// A machine, with its clock and perhaps a process.
@@ -69,6 +72,10 @@ pub(super) struct Fleet {
     /// The terms that processes choose from.
     terms_ms: Vec<u64>,
     minted: BTreeSet<u64>,
+    /// The last tick of any grant that was copied. IDs can repeat up to there.
+    copied_until: Tick,
+    /// After a restore that the store has not found out about: the last loss that it knows of.
+    unnoticed_restore: Option<UnixMs>,
     pub(super) tally: Tally,
 }
 
@@ -81,8 +88,13 @@ impl Fleet {
         let on_table = canary.map_or(rng.u8(..3) == 0, |it| matches!(it, Canary::Table(_)));
         let (manner, hazard) = match canary {
             None if on_table => {
-                let hazards =
-                    [Hazard::None, Hazard::WrongClock, Hazard::LostCommits, Hazard::LostCommits];
+                let hazards = [
+                    Hazard::None,
+                    Hazard::WrongClock,
+                    Hazard::LostCommits,
+                    Hazard::LostCommits,
+                    Hazard::Copies,
+                ];
                 (Manner::Expiring, rng.choice(hazards).unwrap())
             }
             Some(_) => (Manner::Expiring, Hazard::LostCommits),
@@ -94,6 +106,10 @@ impl Fleet {
                     (Manner::Expiring, Hazard::WrongClock),
                     (Manner::Expiring, Hazard::LostCommits),
                     (Manner::Expiring, Hazard::LostCommits),
+                    (Manner::Expiring, Hazard::HiddenRestores),
+                    (Manner::Expiring, Hazard::Copies),
+                    (Manner::Forgetful, Hazard::HiddenRestores),
+                    (Manner::Forgetful, Hazard::Copies),
                     (Manner::Forgetful, Hazard::WrongClock),
                     (Manner::Forgetful, Hazard::LostCommits),
                 ])
@@ -112,6 +128,9 @@ impl Fleet {
         let needs_known_terms = manner == Manner::Expiring && hazard == Hazard::LostCommits;
         if needs_known_terms {
             terms_ms.truncate(rng.choice([1, 3, 4]).unwrap());
+        }
+        if hazard == Hazard::HiddenRestores {
+            terms_ms.truncate(1);
         }
         let machines = (0..rng.usize(2..=4)).map(|_| Machine {
             clock: ManualClock::at_unix_ms(START_MS),
@@ -158,6 +177,8 @@ impl Fleet {
             shared_offset_ms: 0,
             terms_ms: Vec::new(),
             minted: BTreeSet::new(),
+            copied_until: Tick(0),
+            unnoticed_restore: None,
             tally: Tally::default(),
         }
     }
@@ -260,8 +281,10 @@ impl Fleet {
             assert!(in_order, "{} came after {}", run.first, host.last);
             host.last = run.last;
             host.check_time(run, clock, *clock_went_back);
+            let is_excused =
+                host.is_misled || self.layout.geometry.tick_in(run.first) <= self.copied_until;
             for id in run.first..=run.last {
-                assert!(self.minted.insert(id), "{id} was minted twice");
+                assert!(is_excused || self.minted.insert(id), "{id} was minted twice");
                 self.tally.ids += 1;
             }
         }
@@ -277,9 +300,18 @@ impl Fleet {
         } else {
             host.renew(true_ms, clock, &mut self.network, token)
         };
+        let lost_at = self.network.store.data.history.as_ref().map(|history| history.lost_at);
+        let noticed = self.unnoticed_restore.take_if(|known| lost_at > Some(*known));
+        self.tally.noticed_restores += u64::from(noticed.is_some());
+        if let (Some(Renewal::Granted(_) | Renewal::Stalled { .. }), Some(host)) =
+            (&renewal, &mut self.machines[machine].host)
+        {
+            host.is_misled = self.unnoticed_restore.is_some();
+        }
         match renewal {
+            Some(Renewal::Lost(_, Cause::Copied)) => self.tally.parted_copies += 1,
             Some(Renewal::Granted(_)) if fresh => self.tally.claims += 1,
-            Some(Renewal::Lost(_)) => self.tally.losses_of_node += 1,
+            Some(Renewal::Lost(..)) => self.tally.losses_of_node += 1,
             Some(Renewal::Returned(_)) => self.tally.lowered_marks += 1,
             _ => {}
         }
@@ -311,11 +343,14 @@ impl Fleet {
             8 => machine.paused_until_ms = self.true_ms + rng.u64(..4000),
             9 => self.end_process(index),
             10..12 if self.table.is_some() => {
-                self.call_table(index, |host, to, _| host.close_over(to));
+                self.call_table(index, |host, to, clock| host.close_over(to, clock));
                 self.end_process(index);
             }
             10..12 => {
-                machine.host.iter_mut().for_each(|host| host.close(&mut self.network));
+                machine
+                    .host
+                    .iter_mut()
+                    .for_each(|host| host.close(&mut self.network, &machine.clock));
                 self.end_process(index);
             }
             12..14 => self.network.fault_percent = rng.choice([0, 0, 30, 60, 100]).unwrap(),
@@ -323,6 +358,8 @@ impl Fleet {
             18 => self.take_snapshot(),
             19 => machine.host.iter_mut().for_each(|host| host.is_idle = !host.is_idle),
             _ if self.hazard == Hazard::LostCommits => self.lose_commits(),
+            _ if self.hazard == Hazard::HiddenRestores => self.restore_in_secret(),
+            _ if self.hazard == Hazard::Copies => self.copy_process(index),
             _ if self.hazard == Hazard::WrongClock => {
                 self.shared_offset_ms =
                     rng.choice([0, 0, 0, -HOUR_MS, HOUR_MS, 9000 * HOUR_MS]).unwrap();
@@ -356,6 +393,23 @@ impl Fleet {
             table.lose_commits(loses_all, self.network.store.now);
         }
         self.network.store.restore(self.snapshot.clone());
+    }
+
+    fn restore_in_secret(&mut self) {
+        self.network.store.data = self.snapshot.clone();
+        let lost_at = self.snapshot.history.as_ref().map(|history| history.lost_at);
+        self.unnoticed_restore = Some(lost_at.unwrap_or(UnixMs(0)));
+    }
+
+    /// Replaces the next machine's process with a copy of this one's.
+    fn copy_process(&mut self, from: usize) {
+        let to = (from + 1) % self.machines.len();
+        let Machine { host: Some(host), clock, .. } = &self.machines[from] else { return };
+        if !self.machines[to].is_in_a_call {
+            let ceiling = host.engine.view(clock).grant.ceiling(&self.layout.geometry);
+            self.copied_until = self.copied_until.max(ceiling).max(host.engine.position());
+            (self.machines[to].host, self.machines[to].clock_went_back) = (Some(host.copy()), true);
+        }
     }
 
     /// Ends the faults, and leaves as many hosts as there are nodes. Each must then mint with no

@@ -2,7 +2,7 @@
 
 use std::{boxed::Box, ops::Range, time::Duration, vec::Vec};
 
-use super::network::{Link, Network};
+use super::network::Network;
 use crate::{
     clock::{Clock, ManualClock},
     engine::{Attempt, Engine, MintError, Rules, Run},
@@ -26,6 +26,8 @@ pub(super) struct Host {
     /// The last ID minted.
     pub(super) last: u64,
     pub(super) is_idle: bool,
+    /// Whether its grant came from a store that had been restored, and did not know it yet.
+    pub(super) is_misled: bool,
     /// What `health().store_error()` would show.
     store_error: Option<StoreError>,
     /// Its session with the shipped key-value store. Without one it uses the network that it is given.
@@ -45,6 +47,7 @@ impl Host {
             tokens: Vec::new(),
             last: 0,
             is_idle: false,
+            is_misled: false,
             store_error: None,
             session: None,
         }
@@ -62,7 +65,7 @@ impl Host {
         network: &mut Network,
         token: Token,
     ) -> Option<Renewal> {
-        let mut link = Link { network, term_ms: self.term_ms };
+        let mut link = network.session(self.term_ms);
         self.is_due(true_ms).then(|| self.renew_over(&mut link, true_ms, clock, token))
     }
 
@@ -110,11 +113,19 @@ impl Host {
         self.engine.rules.geometry.start_of(self.engine.highest())
     }
 
-    pub(super) fn close(&mut self, network: &mut Network) {
-        self.close_over(&mut Link { network, term_ms: self.term_ms });
+    pub(super) fn close(&mut self, network: &mut Network, clock: &ManualClock) {
+        self.close_over(&mut network.session(self.term_ms), clock);
     }
 
-    pub(super) fn close_over(&mut self, session: &mut dyn Session) {
-        let _ = self.lease.release(session, &self.engine);
+    pub(super) fn close_over(&mut self, session: &mut dyn Session, clock: &ManualClock) {
+        let _ = self.lease.release(session, self.engine.close(), UnixMs(clock.unix_ms()));
+    }
+
+    /// The process as a snapshot restores it: with the same memory, and no connection.
+    pub(super) fn copy(&self) -> Self {
+        let engine = Engine::new(self.engine.rules);
+        engine.load(self.engine.save());
+        let (lease, tokens) = (self.lease.clone(), self.tokens.clone());
+        Self { engine, lease, tokens, store_error: None, session: None, ..*self }
     }
 }

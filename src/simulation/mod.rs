@@ -1,5 +1,6 @@
 //! A seeded, deterministic fleet: the real engine and lease against a store in memory, under
-//! clock steps, drift and freezes, pauses, crashes, lost, late and repeated messages, and data loss.
+//! clock steps, drift and freezes, pauses, crashes, lost, late and repeated messages, data loss,
+//! restores and copied processes. `model` checks every order of events in a much smaller fleet.
 //! In a third of the seeds the store is the shipped `KeyValueStore`, on a simulated table.
 //!
 //! `SNOWMINT_SEEDS=A..B cargo test --lib simulation` runs those seeds; a failure names its seed.
@@ -7,6 +8,7 @@
 mod conformance;
 mod fleet;
 mod host;
+mod model;
 mod network;
 mod store;
 mod table;
@@ -50,6 +52,8 @@ fn no_fault_repeats_an_id_and_minting_resumes() {
             total.losses_of_node,
             total.late_messages,
             total.losses_of_data,
+            total.noticed_restores,
+            total.parted_copies,
             total.refusals,
             total.lowered_marks,
             total.explained_stops,
@@ -134,16 +138,19 @@ fn a_claim_delivered_twice_gives_its_old_owner_nothing_that_was_used() {
         [(); 3].map(|()| Host::start(rules, Node(0)..Node(1), 1000));
     paused.renew(0, &clock, &mut network, Token(1));
 
-    network.store.now = UnixMs(start_ms + 2000);
-    clock.set_unix_ms(start_ms + 2000);
+    network.store.now = UnixMs(start_ms + 1000);
+    clock.set_unix_ms(start_ms + 1001);
     other.renew(0, &clock, &mut network, Token(2));
     let used = other.mint(&clock, 1).unwrap();
-    other.close(&mut network);
+    other.close(&mut network, &clock);
 
     echo.renew(0, &clock, &mut network, Token(1));
+    // Its clock is a little behind, so it does not know that its lease has ended.
+    clock.set_unix_ms(start_ms + 999);
     let revived = paused.renew(2000, &clock, &mut network, Token(3));
     assert!(matches!(revived, Some(Renewal::Granted(_))));
+    clock.set_unix_ms(start_ms + 1001);
     assert_ne!(paused.mint(&clock, 1), Ok(used));
-    clock.set_unix_ms(start_ms + 2001);
+    clock.set_unix_ms(start_ms + 1003);
     assert!(paused.mint(&clock, 1).unwrap().first > used.last);
 }

@@ -9,15 +9,38 @@ use crate::{
     layout::{Node, Tick},
     store::{
         StoreError, StoreErrorKind,
-        protocol::{Grant, GrantRequest, Session, Token},
+        protocol::{Extension, Found, Grant, GrantRequest, Session, Token},
     },
 };
 
-#[derive(Clone, Debug)]
-enum Message {
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Message {
     Claim(Range<Node>, GrantRequest),
-    Extend(Node, GrantRequest),
+    Extend(Node, Token, GrantRequest),
     Release(Node, Token, Tick),
+}
+
+impl Message {
+    /// A claim that finds no node, and a release, give the default [`Found`].
+    pub(super) fn deliver(self, store: &mut Memory, term_ms: u64) -> Result<Extension, StoreError> {
+        let (mut session, nothing) = (store.session(term_ms), Found::default());
+        match self {
+            Self::Claim(nodes, request) => {
+                session.claim(nodes, request).map(|it| it.ok_or(nothing))
+            }
+            Self::Extend(node, owner, request) => session.extend(node, owner, request),
+            Self::Release(node, token, last) => {
+                session.release(node, token, last).map(|()| Err(nothing))
+            }
+        }
+    }
+}
+
+/// A session that hands each call to a function.
+pub(super) struct Sender<F>(pub(super) F);
+
+pub(super) fn no_answer() -> Result<Extension, StoreError> {
+    Err(StoreError::new(StoreErrorKind::Unavailable, "no answer"))
 }
 
 pub(super) struct Network {
@@ -40,66 +63,55 @@ impl Network {
             return false;
         };
         let (message, term_ms) = self.late.swap_remove(index);
-        let _ = self.deliver(message, term_ms);
+        let _ = message.deliver(&mut self.store, term_ms);
         true
     }
 
-    fn deliver(&mut self, message: Message, term_ms: u64) -> Result<Option<Grant>, StoreError> {
-        let mut session = self.store.session(term_ms);
-        match message {
-            Message::Claim(nodes, request) => session.claim(nodes, request),
-            Message::Extend(node, request) => session.extend(node, request),
-            Message::Release(node, token, last) => {
-                session.release(node, token, last).map(|()| None)
-            }
-        }
+    /// The network as a host with this term uses it.
+    pub(super) fn session(&mut self, term_ms: u64) -> impl Session {
+        Sender(move |message| self.send(message, term_ms))
     }
-}
 
-/// One host's use of the network.
-pub(super) struct Link<'a> {
-    pub(super) network: &'a mut Network,
-    pub(super) term_ms: u64,
-}
-
-impl Link<'_> {
-    fn send(&mut self, message: Message) -> Result<Option<Grant>, StoreError> {
-        let (network, term_ms) = (&mut *self.network, self.term_ms);
-        let timeout = || Err(StoreError::new(StoreErrorKind::Unavailable, "no answer"));
-        if network.rng.u8(..100) >= network.fault_percent {
-            return network.deliver(message, term_ms);
+    fn send(&mut self, message: Message, term_ms: u64) -> Result<Extension, StoreError> {
+        if self.rng.u8(..100) >= self.fault_percent {
+            return message.deliver(&mut self.store, term_ms);
         }
         // A disk can fail, but nothing it is told arrives later.
-        let faults = if network.store.manner == Manner::Locking { 1 } else { 4 };
-        match network.rng.u8(..faults) {
-            0 => timeout(),
-            1 => network.deliver(message, term_ms).and(timeout()),
+        let faults = if self.store.manner == Manner::Locking { 1 } else { 4 };
+        match self.rng.u8(..faults) {
+            0 => no_answer(),
+            1 => message.deliver(&mut self.store, term_ms).and(no_answer()),
             2 => {
-                network.late.push((message, term_ms));
-                timeout()
+                self.late.push((message, term_ms));
+                no_answer()
             }
             _ => {
-                network.late.push((message.clone(), term_ms));
-                network.deliver(message, term_ms)
+                self.late.push((message.clone(), term_ms));
+                message.deliver(&mut self.store, term_ms)
             }
         }
     }
 }
 
-impl Session for Link<'_> {
+impl<F: FnMut(Message) -> Result<Extension, StoreError>> Session for Sender<F> {
     fn claim(
         &mut self,
         nodes: Range<Node>,
         request: GrantRequest,
     ) -> Result<Option<Grant>, StoreError> {
-        self.send(Message::Claim(nodes, request))
+        self.0(Message::Claim(nodes, request)).map(Result::ok)
     }
 
-    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
-        self.send(Message::Extend(node, request))
+    fn extend(
+        &mut self,
+        node: Node,
+        owner: Token,
+        request: GrantRequest,
+    ) -> Result<Extension, StoreError> {
+        self.0(Message::Extend(node, owner, request))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
-        self.send(Message::Release(node, token, last)).map(drop)
+        self.0(Message::Release(node, token, last)).map(drop)
     }
 }

@@ -7,7 +7,8 @@ use crate::{
     store::{
         StoreError, StoreErrorKind,
         protocol::{
-            Grant, GrantRequest, History, IMPOSSIBLE_EXPIRY, Namespace, Scope, Session, Token,
+            Extension, Found, Grant, GrantRequest, History, IMPOSSIBLE_EXPIRY, Namespace, Scope,
+            Session, Token,
         },
     },
 };
@@ -15,7 +16,7 @@ use crate::{
 /// The greatest term of a store that can lose data, as Redis's format fixes it.
 pub(super) const GREATEST_TERM_MS: u64 = 30_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Manner {
     /// As a directory: a node is held until its owner dies, and any ceiling is granted.
     Locking,
@@ -27,12 +28,16 @@ pub(super) enum Manner {
 }
 
 /// A rule for a loss that the store leaves out. The simulation must then find a duplicate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Flaw {
     NoLift,
     LiftsByTheCallersTerm,
     LiftsOnlyUsedNodes,
     SparesExpiredOwners,
+    IgnoresItsRecovery,
+    IgnoresWhatHoldersReport,
+    SparesOwnersAfterAReport,
+    GrantsALongerTermAtOnce,
 }
 
 #[derive(Clone, Debug)]
@@ -40,19 +45,29 @@ pub(super) struct Memory {
     pub(super) manner: Manner,
     pub(super) flaw: Option<Flaw>,
     layout: Layout,
+    /// The greatest term of [`Manner::Forgetful`].
+    pub(super) fixed_term_ms: u64,
     pub(super) now: UnixMs,
-    /// Changes whenever data may have been lost.
-    identity: u64,
     pub(super) data: Data,
+    pub(super) server: Server,
 }
 
-#[derive(Clone, Debug, Default)]
+/// What the server says of itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Server {
+    /// Changes whenever data may have been lost.
+    identity: u64,
+    /// When it last started from a copy or after a crash, which leaves its identity as it was.
+    pub(super) recovered_at: Option<UnixMs>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Data {
     pub(super) history: Option<History>,
     rows: BTreeMap<Node, Row>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 struct Row {
     owner: Option<(Token, UnixMs)>,
     floor: Tick,
@@ -61,7 +76,15 @@ struct Row {
 
 impl Memory {
     pub(super) fn new(manner: Manner, layout: Layout, now: UnixMs) -> Self {
-        Self { manner, flaw: None, layout, now, identity: 0, data: Data::default() }
+        Self {
+            manner,
+            flaw: None,
+            layout,
+            fixed_term_ms: GREATEST_TERM_MS,
+            now,
+            server: Server::default(),
+            data: Data::default(),
+        }
     }
 
     /// The store as a holder with this term sees it.
@@ -72,13 +95,13 @@ impl Memory {
     /// Restarts from an older state, or from none.
     pub(super) fn restore(&mut self, data: Data) {
         self.data = data;
-        self.identity += 1;
+        self.server.identity += 1;
     }
 
     /// What the OS does for a directory store when a process dies.
     pub(super) fn unlock(&mut self, token: Token) {
         for row in self.data.rows.values_mut() {
-            row.owner.take_if(|(owner, _)| *owner == token);
+            row.owner.take_if(|(owner, _)| owner.has_lineage_of(token));
         }
     }
 
@@ -105,7 +128,8 @@ impl MemorySession<'_> {
 
     /// Checks the clock, and only then deals with any loss.
     fn prepare(&mut self, request: &GrantRequest) -> Result<History, StoreError> {
-        let Memory { manner, flaw, layout, now, identity, ref mut data } = *self.store;
+        let Memory { manner, flaw, layout, fixed_term_ms, now, server, ref mut data } = *self.store;
+        let Server { identity, recovered_at } = server;
         if manner == Manner::Locking {
             return Ok(History::new(identity.to_string()));
         }
@@ -120,22 +144,36 @@ impl MemorySession<'_> {
         if lost && flaw == Some(Flaw::LiftsByTheCallersTerm) {
             old.greatest_term_ms = 0;
         }
-        let term_ms = if manner == Manner::Forgetful { GREATEST_TERM_MS } else { self.term_ms };
+        let term_ms = if manner == Manner::Forgetful { fixed_term_ms } else { self.term_ms };
         let (namespace, term) = (Namespace::new("simulated")?, Duration::from_millis(term_ms));
         let scope = Scope { namespace, layout, term, holder: "".into() };
-        let mut history = old.before_granting(&scope, request, now, lost);
+        let last_loss = old.lost_at;
+        let recovered_at = recovered_at.filter(|_| flaw != Some(Flaw::IgnoresItsRecovery));
+        let forgotten = request.forgotten.filter(|_| flaw != Some(Flaw::IgnoresWhatHoldersReport));
+        // A new namespace has to know of the caller's term before it can be lifted by it.
+        let recover = |history: &mut History| recovered_at.inspect(|time| history.note_loss(*time));
+        recover(&mut old);
+        let mut history =
+            old.before_granting(&scope, &GrantRequest { forgotten, ..*request }, now, lost);
+        recover(&mut history);
+        if flaw == Some(Flaw::SparesOwnersAfterAReport) {
+            history.lost_at = history.lost_at.min(now);
+        }
         history.identity = identity.to_string();
-        if manner == Manner::Forgetful && history.lost_at != old.lost_at {
+        if manner == Manner::Forgetful && history.lost_at != last_loss {
             data.rows.values_mut().for_each(|row| row.owner = None);
         }
         Ok(data.history.insert(history).clone())
     }
 
     fn raise(&mut self, node: Node, row: Row, request: GrantRequest, history: &History) -> Grant {
-        let Memory { manner, layout, now, .. } = *self.store;
-        let limit = (manner != Manner::Locking)
-            .then(|| layout.geometry.tick_at(now.plus(history.greatest_term_ms)));
-        let mark = row.mark.max(request.until.min(limit.unwrap_or(request.until)));
+        let Memory { manner, flaw, layout, now, .. } = *self.store;
+        let tick_in =
+            |ms| (manner != Manner::Locking).then(|| layout.geometry.tick_at(now.plus(ms)));
+        let limit = tick_in(history.greatest_term_ms);
+        let is_hasty = flaw == Some(Flaw::GrantsALongerTermAtOnce);
+        let cap = if is_hasty { limit } else { tick_in(history.reach_ms(now)) };
+        let mark = row.mark.max(request.until.min(cap.unwrap_or(request.until)));
         let owner = Some((request.token, now.plus(self.term_ms)));
         self.store.data.rows.insert(node, Row { owner, mark, ..row });
         Grant { node, floor: row.floor, ceiling: mark, limit }
@@ -184,16 +222,22 @@ impl Session for MemorySession<'_> {
         )))
     }
 
-    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
+    fn extend(
+        &mut self,
+        node: Node,
+        owner: Token,
+        request: GrantRequest,
+    ) -> Result<Extension, StoreError> {
         let history = self.prepare(&request)?;
-        let lift = history.least_floor(&self.store.layout.geometry);
-        let survived = |row: &Row| {
-            row.owner.is_some_and(|(_, expiry)| expiry > history.lost_at)
-                || row.floor >= lift
+        let survived = |Row { owner, floor, .. }: &Row| {
+            let geometry = &self.store.layout.geometry;
+            owner.is_some_and(|(_, expiry)| history.spares(geometry, expiry, *floor))
                 || self.store.flaw == Some(Flaw::SparesExpiredOwners)
         };
-        let row = self.owned(node, request.token).filter(survived);
-        Ok(row.map(|row| self.raise(node, row, request, &history)))
+        let own = self.owned(node, owner).or(self.owned(node, request.token)).filter(survived);
+        let Row { owner, floor, mark } = self.row(node);
+        let found = Found { owner: owner.map(|(token, _)| token), floor, mark };
+        Ok(own.map(|row| self.raise(node, row, request, &history)).ok_or(found))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {

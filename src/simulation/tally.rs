@@ -11,6 +11,8 @@ pub(super) struct Tally {
     pub(super) losses_of_node: u64,
     pub(super) late_messages: u64,
     pub(super) losses_of_data: u64,
+    pub(super) noticed_restores: u64,
+    pub(super) parted_copies: u64,
     pub(super) lowered_marks: u64,
     /// Hosts that did not mint in the calm, and said why.
     pub(super) explained_stops: u64,
@@ -29,6 +31,8 @@ impl AddAssign for Tally {
         self.losses_of_node += other.losses_of_node;
         self.late_messages += other.late_messages;
         self.losses_of_data += other.losses_of_data;
+        self.noticed_restores += other.noticed_restores;
+        self.parted_copies += other.parted_copies;
         self.lowered_marks += other.lowered_marks;
         self.explained_stops += other.explained_stops;
         self.interrupted_calls += other.interrupted_calls;

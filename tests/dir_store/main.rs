@@ -6,6 +6,7 @@ mod grants;
 mod processes;
 mod records;
 mod recovery;
+mod suspend;
 
 use std::{path::Path, time::Duration};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     proxy::Proxy,
-    wait_until,
+    shared, wait_until,
     worker::{Job, Worker, finish_with_no_duplicates},
 };
 
@@ -39,4 +39,29 @@ pub fn outlast_a_silence(job: &Job, proxy: &Proxy, url_through_proxy: String) {
     cut_off.mint_past(successor.time());
     assert_eq!([cut_off.node(), successor.node()], [1, 0]);
     finish_with_no_duplicates([cut_off, successor]);
+}
+
+/// One holder is in the backup. Another is not, and is paused, so only the first can show the
+/// restore. A newcomer then gets the paused holder's node.
+pub fn notice_an_older_record<T>(job: &Job, back_up: impl Fn() -> T, restore: impl Fn() -> T) {
+    let marks = || {
+        Vec::from_iter(
+            shared::list(&job.url, &job.namespace).unwrap().iter().map(|it| it.mark_unix_ms()),
+        )
+    };
+    let witness = job.start();
+    back_up();
+    let (saved, paused) = (marks(), job.start());
+    paused.signal(libc::SIGSTOP);
+    wait_until("the first has renewed since the backup", || marks()[0] > saved[0]);
+    let forgotten = marks()[1];
+    restore();
+
+    wait_until("the first has claimed again", || witness.has_led());
+    let newcomer = job.start();
+    assert_eq!([witness.node(), newcomer.node()], [0, paused.node()]);
+    assert!(newcomer.minted()[0].1 > forgotten);
+    paused.signal(libc::SIGCONT);
+    paused.mint_past(newcomer.time());
+    finish_with_no_duplicates([witness, paused, newcomer]);
 }

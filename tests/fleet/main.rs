@@ -35,6 +35,7 @@ mod redis_sentinel;
 #[cfg(feature = "cli")]
 mod release;
 mod repair;
+mod restores;
 #[cfg(feature = "cli")]
 mod rolling_deploy;
 mod setup;

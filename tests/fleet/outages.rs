@@ -1,6 +1,10 @@
 //! Servers that die, and networks that go silent.
 
-use std::{thread::sleep, time::Duration};
+use std::{
+    net::TcpListener,
+    thread::{self, sleep},
+    time::Duration,
+};
 
 use snowmint::{Layout, store::StoreErrorKind};
 
@@ -96,5 +100,39 @@ fn a_connection_closed_while_idle_costs_no_call() {
         assert_eq!(closed, "1");
         ids.close().unwrap();
         assert_eq!(shared.list()[0].holder(), None);
+    });
+}
+
+#[test]
+fn build_waits_for_a_server_that_holds_the_login_while_it_wakes() {
+    on_both(|mut shared| {
+        let proxy = Proxy::to(shared.server().port());
+        proxy.set_silent(true);
+        let url = shared.url_through(proxy.port());
+        let build = thread::spawn(move || connect(&url));
+        sleep(Duration::from_secs(15));
+        proxy.set_silent(false);
+        build.join().unwrap().unwrap().next_id().unwrap();
+    });
+}
+
+/// The first five seconds are left out, since retries start at four a second.
+#[test]
+fn in_a_long_outage_a_holder_makes_about_one_connection_a_second() {
+    on_both(|mut shared| {
+        let (proxy, port) = (Proxy::to(shared.server().port()), shared.server().port());
+        let builder = shared::builder(&shared.url_through(proxy.port()), Layout::CLASSIC).unwrap();
+        let ids = builder.node(0).term(Duration::from_secs(2)).build().unwrap();
+        let hangs_up = TcpListener::bind("127.0.0.1:0").unwrap();
+        proxy.lead_to(hangs_up.local_addr().unwrap().port());
+        shared.server().restart_with(&[]);
+        let mut times = hangs_up.incoming().map(|_| std::time::Instant::now());
+        let first = times.next().unwrap();
+        let seconds = times.map(|time| (time - first).as_secs());
+        let count = seconds.take_while(|second| *second < 15).filter(|second| *second >= 5).count();
+        assert!(count <= 11, "{count} connections in ten seconds");
+        drop(hangs_up);
+        proxy.lead_to(port);
+        crate::wait_until("minting resumes", || ids.try_next_id().is_ok());
     });
 }

@@ -1,4 +1,4 @@
-//! Passwords that come from a callback.
+//! Passwords that come from a callback or a file.
 
 use std::{
     fs,
@@ -7,7 +7,7 @@ use std::{
 };
 
 use snowmint::{
-    BuildError, Builder, Generator, Layout,
+    BuildError, Builder, Config, Generator, Layout,
     store::{
         PostgresStore, RedisStore,
         StoreErrorKind::{Denied, Unavailable},
@@ -42,11 +42,15 @@ fn rotate(shared: &Shared, password: &str) {
     };
 }
 
+fn url(shared: &Shared) -> String {
+    shared.url().replace("postgres@", "").replace("//", "//app:outdated@")
+}
+
 fn build(
     shared: &Shared,
     callback: impl Fn() -> std::io::Result<String> + Send + Sync + 'static,
 ) -> Result<Generator, BuildError> {
-    let url = shared.url().replace("postgres@", "").replace("//", "//app:outdated@");
+    let url = url(shared);
     let builder: Builder = Generator::builder(Layout::CLASSIC).node(0).term(Duration::from_secs(6));
     match shared {
         Shared::Postgres(_) => builder.store(PostgresStore::new(&url)?.password_from(callback)),
@@ -90,5 +94,31 @@ fn a_callback_that_fails_panics_or_hangs_gives_an_error() {
         let never = Mutex::new(never);
         let hanging = move || never.lock().unwrap().recv().map_err(std::io::Error::other);
         assert_refused(build(&shared, hanging), Unavailable, "password callback");
+    });
+}
+
+#[test]
+fn the_password_file_is_read_for_each_connection_and_never_shown() {
+    on_both(|shared| {
+        let folder = tempfile::tempdir().unwrap();
+        // As if someone had given the password itself.
+        let file = folder.path().join(SECRET);
+        let config = Config::new().with_store(url(&shared)).set("term", "6s").unwrap();
+        let config = config.set("password_file", file.to_str().unwrap()).unwrap();
+        let build = || config.builder().unwrap().build();
+        assert!(!format!("{config:?}").contains(SECRET));
+        assert_refused(build(), Unavailable, "password_file names cannot be used: No such file");
+        fs::write(&file, "\n").unwrap();
+        assert_refused(build(), Unavailable, "password_file names cannot be used: it is empty");
+
+        rotate(&shared, SECRET);
+        fs::write(&file, format!("\u{feff}{SECRET}\r\n")).unwrap();
+        let ids = build().unwrap();
+        rotate(&shared, " second ");
+        wait_until("the old password is refused", || {
+            ids.health().store_error().is_some_and(|error| error.kind() == Denied)
+        });
+        fs::write(&file, " second \n").unwrap();
+        wait_until("the new password is used", || ids.health().store_error().is_none());
     });
 }

@@ -137,6 +137,57 @@ fn the_database_is_restored_to_a_point_in_time() {
 }
 
 #[test]
+fn a_base_backup_is_simply_started() {
+    for mut cluster in [established(), Cluster::start()] {
+        let backup = cluster.primary.back_up();
+        cluster.survives(|cluster| {
+            cluster.primary.server.stop();
+            cluster.replace_with(backup.start());
+        });
+    }
+}
+
+#[test]
+fn a_standby_is_started_without_its_signal_file() {
+    let mut cluster = established();
+    let Standby(mut standby, _link) = cluster.lagging_standby();
+    cluster.survives(|cluster| {
+        cluster.primary.server.stop();
+        standby.restart_without_its_signal_file();
+        cluster.replace_with(standby);
+    });
+}
+
+#[test]
+fn the_database_is_put_back_from_a_template_copy() {
+    let mut cluster = established();
+    cluster.primary.psql_in("template1", "CREATE DATABASE copy TEMPLATE postgres");
+    cluster.survives(|cluster| {
+        for sql in ["DROP DATABASE postgres WITH (FORCE)", "ALTER DATABASE copy RENAME TO postgres"]
+        {
+            cluster.primary.psql_in("template1", sql);
+        }
+    });
+}
+
+#[test]
+fn a_crash_costs_new_claims_a_lead_only_for_a_term_from_the_servers_start() {
+    let mut cluster = established();
+    let survivor = cluster.job().start();
+    cluster.primary.server.restart_with(&[]);
+    let started = "SELECT ceil(extract(epoch FROM pg_postmaster_start_time()) * 1000)";
+    let lift = cluster.primary.psql(started).parse::<u64>().unwrap() + TERM.as_millis() as u64;
+    let early = cluster.job().start();
+    assert!((lift..=lift + layout().tick_ms()).contains(&early.minted()[0].1));
+
+    survivor.mint_past(lift + 100);
+    let late = cluster.job().start();
+    late.mint_a_while();
+    assert_eq!((survivor.has_led(), survivor.lost_nodes(), late.has_led()), (false, 0, false));
+    finish_with_no_duplicates([survivor, early, late]);
+}
+
+#[test]
 fn the_nodes_are_truncated() {
     established().survives(|cluster| _ = cluster.primary.psql("TRUNCATE snowmint_nodes"));
 }
@@ -231,19 +282,21 @@ fn a_first_start_and_a_plain_restart_cost_no_lead() {
     let mut cluster = Cluster::start();
     let starts_on_time = |url: &str, namespace| {
         let builder = shared::builder(url, layout()).unwrap().nodes(..).namespace(namespace);
-        let ids =
-            builder.rollback(Rollback::Fail).claim_timeout(Duration::from_secs(1)).build().unwrap();
+        let builder = builder.term(Duration::from_secs(4)).rollback(Rollback::Fail);
+        let ids = builder.claim_timeout(Duration::from_secs(1)).build().unwrap();
         ids.next_id().unwrap();
         assert_eq!(ids.health().lead(), Duration::ZERO);
     };
     starts_on_time(&cluster.url(), "old");
-    cluster.primary.server.restart_with(&[]);
+    cluster.primary.restart_cleanly();
     starts_on_time(&cluster.url(), "old");
     starts_on_time(&cluster.url(), "new");
 
-    // Nor does a first start on a server whose promotion was some checkpoints ago.
+    // Nor does a first start on a server that started a term ago, and whose promotion was some
+    // checkpoints ago.
     let standby = cluster.lagging_standby();
     cluster.fail_over_to(standby);
+    sleep(Duration::from_secs(4));
     cluster.primary.psql("CREATE TABLE work AS SELECT generate_series(1, 100000)");
     cluster.primary.psql("CHECKPOINT");
     starts_on_time(&cluster.url(), "newer");

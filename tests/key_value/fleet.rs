@@ -29,6 +29,8 @@ on_every_server! {
     beside_others: a_dead_holders_node_is_freed_and_its_namespace_dropped,
     alone: a_crash_of_the_server_repeats_nothing_and_costs_no_lead,
     alone: holders_notice_that_every_record_has_gone,
+    alone: a_newcomer_who_came_before_a_loss_was_noticed_is_lifted_too,
+    alone: a_holder_notices_an_older_record,
     alone: release_0_1_1_shares_the_store,
     alone: a_stored_sample_of_format_1_opens,
 }
@@ -152,6 +154,37 @@ fn holders_notice_that_every_record_has_gone(server: &OnKeyValue) {
     workers[5].mint_a_while();
     assert!(workers[5].has_led());
     finish_with_no_duplicates(workers);
+}
+
+/// The first holder's IDs lead the clock, so the newcomer's would reach them seconds after it is
+/// known that the records are gone.
+fn a_newcomer_who_came_before_a_loss_was_noticed_is_lifted_too(server: &OnKeyValue) {
+    let job = job(server.url(), "lead", 2, 18);
+    let leader = job.start();
+    server.wipe();
+    wait_until("a first loss has given it a lead", || leader.has_led());
+    leader.signal(libc::SIGSTOP);
+    let first_ahead = leader.minted().windows(2).find(|it| it[1].1 > it[0].1 + 9000).unwrap()[1].1;
+
+    server.wipe();
+    let newcomer = job.start();
+    assert!(newcomer.node() == leader.node() && !newcomer.has_led());
+    leader.signal(libc::SIGCONT);
+    newcomer.mint_past(first_ahead + 500);
+    assert!(newcomer.has_led());
+    finish_with_no_duplicates([leader, newcomer]);
+}
+
+/// Rows that are put back leave the identity as it is. A Lease cannot be put back in that way.
+fn a_holder_notices_an_older_record(server: &OnKeyValue) {
+    let OnKeyValue::MySql(mysql) = server else { return };
+    let rows = "ids.snowmint_records WHERE name LIKE 'nodes/older/%'";
+    let back_up = format!("CREATE TABLE ids.copy AS SELECT * FROM {rows}");
+    let restore = format!(
+        "BEGIN; DELETE FROM {rows}; INSERT INTO ids.snowmint_records SELECT * FROM ids.copy; COMMIT"
+    );
+    let job = job(server.url(), "older", 8, 9);
+    cases::notice_an_older_record(&job, || mysql.sql(&back_up), || mysql.sql(&restore));
 }
 
 fn release_0_1_1_shares_the_store(server: &OnKeyValue) {

@@ -62,6 +62,14 @@ impl Postgres {
         Backup(server)
     }
 
+    /// Starts a standby again as a primary, with no promotion.
+    pub fn restart_without_its_signal_file(&mut self) {
+        self.server.end(libc::SIGINT);
+        fs::remove_file(self.server.directory().join("data/standby.signal")).unwrap();
+        self.server.ready = "is ready to accept connections";
+        self.server.start();
+    }
+
     /// Makes a standby the primary.
     pub fn promote(&self) {
         assert_eq!(self.psql("SELECT pg_promote()"), "t");
@@ -86,10 +94,31 @@ impl Postgres {
         format!("postgres://postgres@127.0.0.1:{}/postgres", self.server.port())
     }
 
+    /// Stops the server as a service manager does, with no crash, and starts it again.
+    pub fn restart_cleanly(&mut self) {
+        self.server.end(libc::SIGINT);
+        self.server.start();
+    }
+
+    /// One of PostgreSQL's programs, connected to a database of this server.
+    pub fn client(&self, program: &str, database: &str) -> Command {
+        let mut client = self.server.command(&find(program, "postgresql"));
+        client.arg(format!("--dbname={}?dbname={database}", self.url()));
+        client
+    }
+
     /// Runs SQL, and returns its rows a line each, with `|` between the columns.
     pub fn psql(&self, sql: &str) -> String {
-        let mut psql = self.server.command(&find("psql", "postgresql"));
-        run(psql.args(["-XqAt", "--set=ON_ERROR_STOP=1", "--command", sql, &self.url()]))
+        self.psql_in("postgres", sql)
+    }
+
+    pub fn psql_in(&self, database: &str, sql: &str) -> String {
+        run(self.client("psql", database).args([
+            "-XqAt",
+            "--set=ON_ERROR_STOP=1",
+            "--command",
+            sql,
+        ]))
     }
 }
 
@@ -103,6 +132,11 @@ impl Backup {
         self.0.ready = "is ready to accept read-only connections";
         let primary = format!("primary_conninfo=host=127.0.0.1 port={port} user=postgres");
         Postgres::launch(self.0, &[&primary, "fsync=off"])
+    }
+
+    /// Starts it as it is. It keeps the timeline of the original.
+    pub fn start(self) -> Postgres {
+        Postgres::launch(self.0, &["fsync=off"])
     }
 
     /// Starts it as a primary, restored to the point in time of the backup.

@@ -84,7 +84,8 @@ pub fn build(mut config: Config) -> Result<Generator<AnyClock>> {
         let directory = store::local(&config.layout())?;
         config = config.with_store(directory);
     }
-    let builder = config.builder()?;
+    // A script may pass a new `above` each time, so one that is far ahead only gets the warning below.
+    let builder = config.above().into_iter().fold(config.builder()?, snowmint::Builder::above);
     let store = config.open_store()?;
     let warning = store.and_then(|store| store::new_namespace_warning(&store, config.namespace()));
     let ids = builder.build()?;

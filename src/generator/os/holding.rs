@@ -1,6 +1,6 @@
 //! A running generator's hold on its node.
 
-use std::{fmt::Display, mem, time::Duration};
+use std::{fmt::Display, mem, sync::Mutex, time::Duration};
 
 use super::full_tick::FullTick;
 use crate::{
@@ -16,6 +16,9 @@ pub(crate) struct Holding {
     ownership: Ownership,
     process: Process,
     pub(super) max_wait: Duration,
+    pub(super) claim_timeout: Duration,
+    /// Held throughout `suspend` and `resume`.
+    pub(super) turning: Mutex<()>,
     full_tick: FullTick,
 }
 
@@ -34,8 +37,15 @@ impl StoreHealth {
 }
 
 impl Holding {
-    pub(super) fn new(ownership: Ownership, max_wait: Duration) -> Self {
-        Self { ownership, process: Process::current(), max_wait, full_tick: FullTick::new() }
+    pub(super) fn new(ownership: Ownership, max_wait: Duration, claim_timeout: Duration) -> Self {
+        Self {
+            ownership,
+            process: Process::current(),
+            max_wait,
+            claim_timeout,
+            turning: Mutex::new(()),
+            full_tick: FullTick::new(),
+        }
     }
 
     /// Wakes the renewal thread for a caller at the ceiling: after a suspend it is still asleep.
@@ -79,7 +89,7 @@ impl Holding {
     }
 
     /// `None` in a forked child, where the thread is gone and its locks may be held for ever.
-    fn renewer(&self) -> Option<&Renewer> {
+    pub(super) fn renewer(&self) -> Option<&Renewer> {
         match &self.ownership {
             Ownership::Leased(renewer) if self.process.is_current() => Some(renewer),
             _ => None,

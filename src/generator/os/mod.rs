@@ -4,6 +4,7 @@ mod blocking;
 mod full_tick;
 mod holding;
 mod startup;
+mod suspend;
 mod wait;
 
 pub(super) use holding::{Holding, StoreHealth};

@@ -10,6 +10,7 @@ use crate::{
     generator::plan::Plan,
     layout::{Tick, UnixMs},
     ownership::{Ownership, Registration, Renewer, Source, StoreSettings},
+    store::protocol::LONGEST_TERM,
 };
 
 /// The builder's settings that need an OS.
@@ -18,6 +19,10 @@ pub(crate) struct OsSettings {
     pub(crate) max_wait: Option<Duration>,
     pub(crate) claim_timeout: Option<Duration>,
     pub(crate) lease: StoreSettings,
+    /// If so, a store with no setting of nodes means any node.
+    pub(crate) is_of_config: bool,
+    /// Whether `above` comes from a [`Config`](crate::Config), and so is the same at each restart.
+    pub(crate) above_is_kept: bool,
 }
 
 /// One call of `build`, from its start.
@@ -25,18 +30,22 @@ pub(crate) struct Startup {
     source: Option<Source>,
     /// When `claim_timeout` runs out.
     deadline: Deadline,
+    claim_timeout: Duration,
     max_wait: Duration,
 }
 
 impl Startup {
     pub(in crate::generator) fn new(settings: OsSettings, plan: &Plan) -> Result<Self, BuildError> {
         let source = settings.lease.check(plan.layout)?;
+        if source.is_none() {
+            check_above(plan, settings.above_is_kept)?;
+        }
         let term = source.as_ref().map_or(Duration::ZERO, |source| source.scope.term);
+        let claim_timeout = settings.claim_timeout.unwrap_or(term + Duration::from_secs(5));
         Ok(Self {
             source,
-            deadline: Deadline::after(
-                settings.claim_timeout.unwrap_or(term + Duration::from_secs(5)),
-            ),
+            deadline: Deadline::after(claim_timeout),
+            claim_timeout,
             max_wait: settings.max_wait.unwrap_or_else(|| default_max_wait(&plan.rules)),
         })
     }
@@ -78,35 +87,62 @@ impl Startup {
             )?;
             (engine, Ownership::Registered(registration))
         };
-        Ok((engine, Holding::new(ownership, self.max_wait)))
+        Ok((engine, Holding::new(ownership, self.max_wait, self.claim_timeout)))
     }
 
-    /// Waits until the clock reaches `floor`, unless the policy is to mint above it at once, and
-    /// then for the rest of that one tick. A clock that stands still cannot make it hang.
     pub(in crate::generator) fn wait_to_pass(
         &mut self,
         floor: Tick,
         plan: &Plan,
         clock: &impl Clock,
     ) -> Result<(), BuildError> {
-        let rules = &plan.rules;
-        let until =
-            |tick| Duration::from_millis(rules.excess_ms(tick, UnixMs(clock.fresh_unix_ms())));
-        while rules.rollback != Rollback::Continue
-            && let by = until(floor)
-            && !by.is_zero()
-        {
-            if by > self.deadline.left() {
-                return Err(BuildError::FloorAhead { by, from_above: plan.above == Some(floor) });
-            }
-            sleep(by.min(Deadline::NAP));
-        }
-        let rest = until(floor.next());
-        if rest <= Duration::from_millis(rules.geometry.tick_ms) {
-            sleep(wait::to_boundary(rest));
-        }
-        Ok(())
+        wait_to_pass(floor, &plan.rules, clock, &mut self.deadline)
+            .map_err(|by| BuildError::FloorAhead { by, from_above: plan.above == Some(floor) })
     }
+}
+
+/// Waits until the clock reaches `floor`, unless the policy is to mint above it at once, and
+/// then for the rest of that one tick. A clock that stands still cannot make it hang.
+/// The error is the time that is still to wait, if that is past the deadline.
+pub(super) fn wait_to_pass(
+    floor: Tick,
+    rules: &Rules,
+    clock: &impl Clock,
+    deadline: &mut Deadline,
+) -> Result<(), Duration> {
+    let until = |tick| Duration::from_millis(rules.excess_ms(tick, UnixMs(clock.fresh_unix_ms())));
+    while rules.rollback != Rollback::Continue
+        && let by = until(floor)
+        && !by.is_zero()
+    {
+        if by > deadline.left() {
+            return Err(by);
+        }
+        sleep(by.min(Deadline::NAP));
+    }
+    let rest = until(floor.next());
+    if rest <= Duration::from_millis(rules.geometry.tick_ms) {
+        sleep(wait::to_boundary(rest));
+    }
+    Ok(())
+}
+
+/// With no store, each restart that is given the same `above` begins at its tick, until the clock
+/// has passed that. For an ID of another layout it takes years.
+fn check_above(plan: &Plan, is_kept: bool) -> Result<(), BuildError> {
+    let ticks = plan.above.map_or(0, |above| above.0.saturating_sub(plan.restart_floor.0));
+    let by = Duration::from_millis(ticks * plan.rules.geometry.tick_ms);
+    if is_kept && by > LONGEST_TERM {
+        return Err(BuildError::NeedsStore { setting: BuildError::ABOVE_FAR_AHEAD });
+    }
+    #[cfg(feature = "tracing")]
+    if by > Duration::from_secs(1) {
+        tracing::warn!(
+            ?by,
+            "`above` is ahead of the clock and there is no store, so a restart can repeat IDs"
+        );
+    }
+    Ok(())
 }
 
 fn default_max_wait(rules: &Rules) -> Duration {

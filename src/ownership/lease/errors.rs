@@ -1,11 +1,32 @@
-//! What the lease says when a store answers, but has nothing to grant.
+//! What the lease says when a store answers, but with no grant that can be used.
 
 use std::{format, ops::Range};
 
 use crate::{
     layout::{Geometry, Node, Tick},
-    store::{StoreError, StoreErrorKind},
+    store::{StoreError, StoreErrorKind, protocol::Grant},
 };
+
+/// Refuses a grant that no store should have made.
+pub(super) fn check(
+    grant: &Grant,
+    asked: &Range<Node>,
+    geometry: &Geometry,
+) -> Result<(), StoreError> {
+    let Grant { node, floor, ceiling, .. } = *grant;
+    let fault = if !asked.contains(&node) {
+        "was not asked for"
+    } else if floor > ceiling {
+        "has a floor above its mark"
+    } else if ceiling > geometry.last_tick() {
+        "has a mark past the layout's last tick"
+    } else {
+        return Ok(());
+    };
+    let message =
+        format!("the store granted node {}, which {fault}; restore the store's records", node.0);
+    Err(StoreError::new(StoreErrorKind::Damaged, message))
+}
 
 pub(super) fn pool_full(nodes: &Range<Node>) -> StoreError {
     let (start, end) = (nodes.start.0, nodes.end.0);

@@ -4,20 +4,22 @@
 //! clock and a token. The renewal thread and the fleet simulation both drive it.
 
 mod errors;
-mod retry;
+mod renewal;
+mod state;
 #[cfg(test)]
 mod tests;
 
 use std::{ops::Range, time::Duration};
 
-use self::retry::Retries;
+pub(crate) use self::renewal::{Cause, Pause, Renewal};
+use self::state::{Held, State, Wish};
 use crate::{
     clock::Clock,
     engine::{Engine, Rules, View},
     layout::{Node, Tick, UnixMs, millis},
     store::{
         StoreError,
-        protocol::{Grant, GrantRequest, LONGEST_PAUSE, Session, Token},
+        protocol::{Found, Grant, GrantRequest, LONGEST_PAUSE, Session, Token},
     },
 };
 
@@ -32,143 +34,60 @@ const RENEWALS_PER_TERM: u32 = 6;
 /// IDs that are further than this past what the store can grant show a wrong clock.
 const TOLERANCE_MS: u64 = 1000;
 
-/// What a renewal came to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Renewal {
-    Granted(Grant),
-    /// The store no longer knows this holder as the node's owner. The next renewal claims again.
-    Lost(Node),
-    /// The node was given back, to lower a mark that a wrong clock had raised.
-    Returned(Node),
-    /// The store answered, but by its clock it cannot grant anything above `reached` yet.
-    Stalled {
-        reached: Tick,
-        error: StoreError,
-    },
-    Failed(StoreError),
-}
+type Renewed = Result<(Renewal, Pause), StoreError>;
 
-impl Renewal {
-    /// Keeps `error` at the reason why the grant is not being extended.
-    pub(crate) fn update_error(&self, error: &mut Option<StoreError>) {
-        match self {
-            Self::Granted(_) => *error = None,
-            Self::Lost(_) | Self::Returned(_) => {}
-            Self::Stalled { error: new, .. } | Self::Failed(new) => *error = Some(new.clone()),
-        }
-    }
-}
-
-/// The time until the next renewal: `at_most`, or `at_least` if a caller meets the ceiling.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Pause {
-    pub(crate) at_least: Duration,
-    pub(crate) at_most: Duration,
-}
-
-impl Pause {
-    pub(crate) const NONE: Self = Self::exactly(Duration::ZERO);
-    pub(crate) const RETRY: Self = Self::exactly(retry::SHORTEST);
-
-    const fn exactly(pause: Duration) -> Self {
-        Self { at_least: pause, at_most: pause }
-    }
-}
-
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Lease {
     nodes: Range<Node>,
     term: Duration,
     state: State,
-    retries: Retries,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum State {
-    Unclaimed {
-        /// That of a claim that has not been granted. It may have taken effect all the same, so
-        /// the next claim uses it too, and finds that node.
-        token: Option<Token>,
-        /// The node and the ceiling of a grant that the store has forgotten.
-        forgotten: Option<(Node, Tick)>,
-    },
-    Held {
-        node: Node,
-        token: Token,
-        ceiling: Tick,
-        /// By this host's clock, the store keeps the node for this holder until then.
-        expiry: UnixMs,
-    },
-    /// The engine has no grant, and the store has yet to confirm the release.
-    Returning { node: Node, token: Token, last: Tick },
-}
-
-impl State {
-    const FRESH: Self = Self::Unclaimed { token: None, forgotten: None };
 }
 
 impl Lease {
     pub(crate) fn new(nodes: Range<Node>, term: Duration) -> Self {
-        Self { nodes, term, state: State::FRESH, retries: Retries::default() }
+        Self { nodes, term, state: State::FRESH }
     }
 
-    /// Makes the call that is due, and passes any grant to the engine. A claim may use `new_token`.
+    /// Makes the call that is due, and passes any grant to the engine. `random` must be new.
     pub(crate) fn renew(
         &mut self,
         session: &mut dyn Session,
         engine: &Engine,
         clock: &impl Clock,
-        new_token: Token,
+        random: Token,
     ) -> (Renewal, Pause) {
         let view = engine.view(clock);
         let until = self.until(&engine.rules, view);
-        let request = |token, forgotten| GrantRequest { token, until, now: view.now, forgotten };
+        let request = GrantRequest { token: random, until, now: view.now, forgotten: None };
         let renewed = match self.state {
-            State::Unclaimed { token, forgotten } => {
-                let request =
-                    request(token.unwrap_or(new_token), forgotten.map(|(_, ceiling)| ceiling));
-                self.claim(session, engine, clock, request, forgotten)
+            State::Unclaimed(wish) => self.claim(session, engine, clock, wish, request),
+            // This may be an old snapshot, whose token and grant others have used since.
+            State::Held(held) | State::Returning(held, _) if held.has_ended(view.now) => {
+                revoke(engine);
+                self.lose(held, Cause::Expired, None)
             }
-            State::Held { node, token, ceiling, expiry } => {
-                session.extend(node, request(token, None)).and_then(|answer| match answer {
-                    Some(grant) => self.accept(session, engine, clock, request(token, None), grant),
-                    None => {
-                        // Nobody may take a node before its expiry, so the store has lost data.
-                        let forgotten =
-                            (UnixMs(clock.fresh_unix_ms()) < expiry).then_some((node, ceiling));
-                        self.state = State::Unclaimed { token: None, forgotten };
-                        Ok((Renewal::Lost(node), Pause::NONE))
-                    }
-                })
-            }
-            State::Returning { node, token, last } => self.give_back(session, node, token, last),
+            State::Held(held) => self.extend(session, engine, clock, held, request),
+            State::Returning(held, last) => self.give_back(session, held, last),
         };
-        if let Ok((Renewal::Granted(_), _)) = renewed {
-            self.retries = Retries::default();
-        }
-        renewed.unwrap_or_else(|error| {
-            let grant_left = time_left(&engine.rules, engine.view(clock));
-            let pause = self.retries.pause(&error, grant_left, new_token.0 as u8);
-            (Renewal::Failed(error), Pause::exactly(pause))
-        })
+        renewed.unwrap_or_else(|error| (Renewal::Failed(error), Pause::RETRY))
     }
 
-    /// Closes the engine, so that nobody can mint above the lowered mark, and gives the node back.
+    /// Gives the node back, if there is one, and forgets it whatever the store says. No ID is above
+    /// `highest`, and the engine must be closed or revoked, so that none will be.
     pub(crate) fn release(
         &mut self,
         session: &mut dyn Session,
-        engine: &Engine,
-    ) -> Result<(), StoreError> {
-        let highest = engine.close();
-        match self.state {
-            State::Unclaimed { .. } => Ok(()),
-            State::Held { node, token, .. } => {
-                self.give_back(session, node, token, highest).map(drop)
-            }
-            State::Returning { node, token, last } => {
-                self.give_back(session, node, token, last).map(drop)
-            }
-        }
+        highest: Tick,
+        now: UnixMs,
+    ) -> Result<Option<Node>, StoreError> {
+        let (held, last) = match self.state {
+            State::Held(held) => (Some(held), highest),
+            State::Returning(held, last) => (Some(held), last),
+            State::Unclaimed(_) => (None, highest),
+        };
+        self.state = State::FRESH;
+        let Some(held) = held.filter(|held| !held.has_ended(now)) else { return Ok(None) };
+        held.release(session, last).map(|()| Some(held.node))
     }
 
     fn claim(
@@ -176,27 +95,92 @@ impl Lease {
         session: &mut dyn Session,
         engine: &Engine,
         clock: &impl Clock,
+        wish: Wish,
         request: GrantRequest,
-        forgotten: Option<(Node, Tick)>,
-    ) -> Result<(Renewal, Pause), StoreError> {
-        self.state = State::Unclaimed { token: Some(request.token), forgotten };
+    ) -> Renewed {
+        let token = wish.token.unwrap_or(request.token);
+        let request = GrantRequest { token, forgotten: wish.forgotten, ..request };
+        self.state = State::Unclaimed(Wish { token: Some(token), ..wish });
         // After a loss, any other node may be in use by a holder who has not found out yet.
-        let own = forgotten.map(|(node, _)| session.claim(node..Node(node.0 + 1), request));
+        let own = wish.last_node.map(|node| session.claim(node..node.next(), request));
         let answer = match own {
             None | Some(Ok(None)) => session.claim(self.nodes.clone(), request),
             Some(answer) => answer,
         };
-        // The store could give the forgotten ticks to another. They served until now, so that
+        // The store may have given the old grant's ticks to another. They served until now, so that
         // callers met no gap while the claim was under way.
-        if forgotten.is_some() && engine.has_grant() {
-            engine.revoke();
+        if wish.last_node.is_some() {
+            revoke(engine);
         }
         let grant = answer?.ok_or_else(|| errors::pool_full(&self.nodes))?;
-        let (renewal, pause) = self.accept(session, engine, clock, request, grant)?;
+        errors::check(&grant, &self.nodes, &engine.rules.geometry)?;
+        let held = Held::new(&grant, &request, self.term);
+        if wish.token.is_some() {
+            return self.renew_again(held);
+        }
+        let (renewal, pause) = self.accept(session, engine, clock, held, grant)?;
         // The claim could not know its floor. An extension asks for a margin above it.
         let is_short = millis(time_left(&engine.rules, engine.view(clock))) < MARGIN_MS;
         let extend_now = is_short && matches!(renewal, Renewal::Granted(_));
         Ok((renewal, if extend_now { Pause::NONE } else { pause }))
+    }
+
+    fn extend(
+        &mut self,
+        session: &mut dyn Session,
+        engine: &Engine,
+        clock: &impl Clock,
+        held: Held,
+        request: GrantRequest,
+    ) -> Renewed {
+        let token = held.proposed.unwrap_or(held.token.next(request.token));
+        let forgotten = held.is_forgotten.then_some(held.ceiling);
+        let request = GrantRequest { token, forgotten, ..request };
+        self.state = State::Held(Held { proposed: Some(token), ..held });
+        let grant = match session.extend(held.node, held.token, request)? {
+            Ok(grant) => grant,
+            Err(found) => return self.refused(engine, held, token, found),
+        };
+        errors::check(&grant, &(held.node..held.node.next()), &engine.rules.geometry)?;
+        let extended = Held { ceiling: held.ceiling, ..Held::new(&grant, &request, self.term) };
+        if held.proposed.is_some() {
+            return self.renew_again(extended);
+        }
+        self.accept(session, engine, clock, extended, grant)
+    }
+
+    /// A token that was kept for a retry may be in a snapshot, and then every copy's retry succeeds.
+    /// So only a call with a new token gives a grant to the engine.
+    fn renew_again(&mut self, held: Held) -> Renewed {
+        self.state = State::Held(held);
+        Ok((Renewal::Unfinished, Pause::NONE))
+    }
+
+    /// Works out from the store's record why an extension to the token `proposed` was refused.
+    fn refused(&mut self, engine: &Engine, held: Held, proposed: Token, found: Found) -> Renewed {
+        let Some(relative) = found.owner.filter(|owner| owner.has_lineage_of(held.token)) else {
+            let cause =
+                if found.is_above(held.ceiling) { Cause::Expired } else { Cause::Forgotten };
+            return self.lose(held, cause, None);
+        };
+        if [held.token, proposed].contains(&relative) {
+            // The record is this holder's own, but a loss has ended its ownership.
+            self.lose(held, Cause::Forgotten, Some(relative))
+        } else if found.mark > held.ceiling {
+            revoke(engine);
+            self.lose(held, Cause::Copied, None)
+        } else {
+            // The store has gone back to an earlier write of this holder. If it knows of that loss
+            // already, it may let the holder keep the node.
+            self.renew_again(Held { token: relative, proposed: None, is_forgotten: true, ..held })
+        }
+    }
+
+    /// `token` is one that the node's record still has, and by which the next claim gets it back.
+    fn lose(&mut self, held: Held, cause: Cause, token: Option<Token>) -> Renewed {
+        let forgotten = (cause == Cause::Forgotten).then_some(held.ceiling);
+        self.state = State::Unclaimed(Wish { token, last_node: Some(held.node), forgotten });
+        Ok((Renewal::Lost(held.node, cause), Pause::NONE))
     }
 
     /// Hands a grant to the engine, unless a wrong clock has spoilt it.
@@ -205,10 +189,10 @@ impl Lease {
         session: &mut dyn Session,
         engine: &Engine,
         clock: &impl Clock,
-        request: GrantRequest,
+        held: Held,
         grant: Grant,
-    ) -> Result<(Renewal, Pause), StoreError> {
-        let (Grant { node, floor, ceiling, limit }, token) = (grant, request.token);
+    ) -> Renewed {
+        let Grant { node, floor, ceiling, limit } = grant;
         let (rules, term_ms) = (&engine.rules, millis(self.term));
         let geometry = &rules.geometry;
         let ticks_after =
@@ -223,17 +207,17 @@ impl Lease {
             && floor > ticks_after(limit, term_ms).max(engine.position())
         {
             // Every ID so far is under this floor, so the release lowers the mark safely.
-            self.give_back(session, node, token, floor)?;
+            self.give_back(session, held, floor)?;
             return stalled(floor, limit);
         }
-        self.state = State::Held { node, token, ceiling, expiry: request.now.plus(term_ms) };
+        self.state = State::Held(Held { ceiling, ..held });
         engine.grant(node, floor, ceiling);
 
         // The clock was ahead and has come back, and no ID was minted meanwhile.
         let view = engine.view(clock);
         let usual = geometry.tick_at(view.now.plus(term_ms));
         if ceiling > ticks_after(usual, term_ms) && engine.highest() <= usual {
-            return self.give_back(session, node, token, engine.revoke());
+            return self.give_back(session, held, engine.revoke());
         }
 
         let reached = ceiling.max(rules.position(view)).min(geometry.last_tick());
@@ -248,17 +232,11 @@ impl Lease {
     }
 
     /// The token is never used to extend again, since another may have the node after the first try.
-    fn give_back(
-        &mut self,
-        session: &mut dyn Session,
-        node: Node,
-        token: Token,
-        last: Tick,
-    ) -> Result<(Renewal, Pause), StoreError> {
-        self.state = State::Returning { node, token, last };
-        session.release(node, token, last)?;
+    fn give_back(&mut self, session: &mut dyn Session, held: Held, last: Tick) -> Renewed {
+        self.state = State::Returning(held, last);
+        held.release(session, last)?;
         self.state = State::FRESH;
-        Ok((Renewal::Returned(node), Pause::NONE))
+        Ok((Renewal::Returned(held.node), Pause::NONE))
     }
 
     /// A term past the clock, or a margin past the last ID if that is later, as after a rollback.
@@ -267,6 +245,13 @@ impl Lease {
         let by_clock = geometry.tick_at(view.now.plus(millis(self.term)));
         let by_word = Tick(rules.position(view).0 + MARGIN_MS.div_ceil(geometry.tick_ms));
         by_clock.max(by_word).min(geometry.last_tick())
+    }
+}
+
+/// Each revocation skips a tick, so there is none without a grant.
+fn revoke(engine: &Engine) {
+    if engine.has_grant() {
+        engine.revoke();
     }
 }
 

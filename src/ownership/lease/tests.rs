@@ -7,7 +7,7 @@ use crate::{
     clock::ManualClock,
     engine::{Attempt, MintError, Rollback},
     layout::Layout,
-    store::StoreErrorKind,
+    store::{StoreErrorKind, protocol::Extension},
 };
 
 const NOW: u64 = 1_000_000;
@@ -18,6 +18,9 @@ struct Scripted {
     asked: Vec<(Option<Node>, GrantRequest)>,
     released: Vec<(Node, Token, Tick)>,
     pools: Vec<Range<u64>>,
+    owners: Vec<Token>,
+    /// What an extension that gets no grant finds.
+    found: Found,
 }
 
 impl Session for Scripted {
@@ -31,9 +34,15 @@ impl Session for Scripted {
         self.answer.clone()
     }
 
-    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
+    fn extend(
+        &mut self,
+        node: Node,
+        owner: Token,
+        request: GrantRequest,
+    ) -> Result<Extension, StoreError> {
         self.asked.push((Some(node), request));
-        self.answer.clone()
+        self.owners.push(owner);
+        self.answer.clone().map(|grant| grant.ok_or(self.found))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
@@ -69,6 +78,8 @@ impl Holder {
                 asked: Vec::new(),
                 released: Vec::new(),
                 pools: Vec::new(),
+                owners: Vec::new(),
+                found: Found::default(),
             },
         }
     }
@@ -95,24 +106,84 @@ fn down() -> StoreError {
 }
 
 #[test]
-fn a_token_serves_until_its_claim_is_granted_and_a_failure_loses_no_node() {
-    let mut holder = Holder::new(0..8, 1, 0);
-    let answers =
-        [Err(down()), Ok(None), grant(0, NOW), Err(down()), Ok(None), grant(0, NOW), grant(0, NOW)];
-    let renewals = answers.map(|answer| holder.renew(answer));
-    let asked: Vec<_> = holder
-        .store
-        .asked
-        .iter()
-        .map(|(node, request)| (node.is_some(), request.token.0))
-        .collect();
-    assert_eq!(
-        asked,
-        [(false, 0), (false, 0), (false, 0), (true, 0), (true, 0), (false, 5), (true, 5)]
-    );
-    assert_eq!(renewals[3].0, Renewal::Failed(down()));
-    assert_eq!(renewals[4], (Renewal::Lost(Node(5)), Pause::exactly(Duration::ZERO)));
+fn a_token_is_kept_for_a_retry_whose_grant_is_never_used() {
+    let (mut holder, granted) = (Holder::new(0..8, 1, 0), || grant(0, NOW + 30_000));
+    let answers = [Err(down()), Ok(None), granted(), Err(down()), granted(), granted(), granted()];
+    let outcomes = answers.map(|answer| (holder.renew(answer).1, holder.engine.has_grant()));
+    let tokens = Vec::from_iter(holder.store.asked.iter().map(|(_, request)| request.token.0));
+    assert_eq!(tokens, [0, 0, 0, 3, 3, 5, 6]);
+    assert_eq!(holder.store.owners, [0, 0, 3, 5].map(Token));
+    let (failed, unfinished) = ((Pause::RETRY, false), (Pause::NONE, false));
+    assert_eq!(outcomes[..5], [failed, failed, unfinished, failed, unfinished]);
+    assert!(outcomes[5].1);
     assert_eq!(holder.store.asked[0].1.now, UnixMs(NOW));
+}
+
+#[test]
+fn a_release_after_a_lost_answer_names_both_tokens() {
+    let mut holder = Holder::new(0..8, 1, 0);
+    holder.renew(grant(0, NOW + 30_000));
+    holder.renew(Err(down()));
+    assert_eq!(holder.lease.release(&mut holder.store, Tick(7), UnixMs(NOW)), Ok(Some(Node(5))));
+    assert_eq!(holder.store.released, [0, 1].map(|token| (Node(5), Token(token), Tick(7))));
+}
+
+#[test]
+fn a_lease_that_has_ended_is_neither_extended_nor_released() {
+    let end = NOW + 30_000;
+    let mut holder = Holder::new(0..8, 1, 0);
+    holder.renew(capped(0, end, end));
+    let release =
+        |mut lease: Lease, store: &mut Scripted, now| lease.release(store, Tick(0), UnixMs(now));
+    assert_eq!(release(holder.lease.clone(), &mut holder.store, end), Ok(None));
+    assert_eq!(release(holder.lease.clone(), &mut holder.store, end - 1), Ok(Some(Node(5))));
+
+    holder.clock.set_unix_ms(end);
+    assert_eq!(holder.renew(Ok(None)).0, Renewal::Lost(Node(5), Cause::Expired));
+    assert!(!holder.engine.has_grant());
+    assert!(matches!(holder.renew(capped(end, end + 900, end + 900)).0, Renewal::Granted(_)));
+    let (node, request) = holder.store.asked[1];
+    assert_eq!((node, request.token, request.forgotten), (None, Token(1), None));
+}
+
+#[test]
+fn a_refused_extension_is_explained_by_the_record_that_it_found() {
+    let (end, relative, stranger) = (NOW + 30_000, Some(Token(99)), Some(Token(u64::MAX)));
+    let lost = |cause| Renewal::Lost(Node(5), cause);
+    for (owner, floor, mark, renewal, is_forgotten) in [
+        (relative, 0, end + 1, lost(Cause::Copied), false),
+        (relative, 0, end, Renewal::Unfinished, true),
+        (Some(Token(0)), 0, end, lost(Cause::Forgotten), true),
+        (stranger, end, end + 1, lost(Cause::Expired), false),
+        (stranger, end - 1, end + 1, lost(Cause::Forgotten), true),
+        (None, 0, end, lost(Cause::Expired), false),
+        (None, 0, end - 1, lost(Cause::Forgotten), true),
+    ] {
+        let mut holder = Holder::new(0..8, 1, 0);
+        holder.renew(grant(0, end));
+        holder.store.found = Found { owner, floor: Tick(floor), mark: Tick(mark) };
+        assert_eq!(holder.renew(Ok(None)).0, renewal, "{:?}", holder.store.found);
+        assert_eq!(mint(&holder).is_err(), renewal == lost(Cause::Copied));
+        holder.renew(Err(down()));
+        assert_eq!(holder.store.asked[2].1.forgotten, is_forgotten.then_some(Tick(end)));
+    }
+}
+
+#[test]
+fn a_grant_that_makes_no_sense_never_gets_to_the_engine() {
+    let last = (1 << 30) - 1;
+    for (nodes, answer, fault) in [
+        (0..5, grant(0, NOW), Some("was not asked for")),
+        (0..8, grant(NOW + 1, NOW), Some("floor above its mark")),
+        (0..8, grant(NOW, last + 1), Some("past the layout's last tick")),
+        (5..6, grant(last, last), None),
+    ] {
+        let mut holder = Holder::new(nodes, 1, 0);
+        let mut error = None;
+        holder.renew(answer).0.update_error(&mut error);
+        assert_eq!(holder.engine.has_grant(), fault.is_none(), "{error:?}");
+        assert!(fault.is_none_or(|fault| error.unwrap().to_string().contains(fault)));
+    }
 }
 
 #[test]
@@ -155,7 +226,7 @@ fn the_engine_mints_to_the_ceiling_and_the_release_names_its_last_tick() {
     assert_eq!(refusal, MintError::GrantEnded { at_unix_ms: NOW + 8 });
     assert!(refusal.retry_after().is_some() && refusal.to_string().contains("00:16:40.008Z"));
 
-    holder.lease.release(&mut holder.store, &holder.engine).unwrap();
+    holder.lease.release(&mut holder.store, holder.engine.close(), UnixMs(NOW)).unwrap();
     assert_eq!(holder.store.released, [(Node(5), Token(0), Tick(NOW + 7))]);
     assert_eq!(mint_at(&holder, NOW + 7), Err(MintError::Closed));
 }
@@ -218,21 +289,17 @@ fn after_a_loss_it_asks_for_its_own_node_before_any_other() {
 }
 
 #[test]
-fn a_node_lost_before_its_expiry_was_forgotten_and_its_grant_ends() {
-    for (lost_at, was_forgotten) in [(NOW + 29_999, true), (NOW + 30_000, false)] {
-        let mut holder = Holder::new(0..8, 1, 0);
-        holder.renew(grant(0, NOW + 30_000));
-        holder.clock.set_unix_ms(lost_at);
-        holder.renew(Ok(None));
-        assert_eq!(mint(&holder), Ok(lost_at), "there is no gap before the claim");
-        for _ in 0..2 {
-            holder.renew(Err(down()));
-            let forgotten = holder.store.asked.last().unwrap().1.forgotten;
-            assert_eq!(forgotten, was_forgotten.then_some(Tick(NOW + 30_000)));
-            assert_eq!(mint(&holder).is_err(), was_forgotten);
-        }
-        assert_eq!(holder.engine.position(), Tick(lost_at + u64::from(was_forgotten)));
+fn a_forgotten_grant_serves_until_the_claim_that_reports_it() {
+    let mut holder = Holder::new(0..8, 1, 0);
+    holder.renew(grant(0, NOW + 30_000));
+    holder.renew(Ok(None));
+    assert_eq!(mint(&holder), Ok(NOW), "there is no gap before the claim");
+    for _ in 0..2 {
+        holder.renew(Err(down()));
+        assert_eq!(holder.store.asked.last().unwrap().1.forgotten, Some(Tick(NOW + 30_000)));
+        assert!(mint(&holder).is_err());
     }
+    assert_eq!(holder.engine.position(), Tick(NOW + 1));
 }
 
 #[test]
@@ -273,7 +340,7 @@ fn a_mark_that_a_wrong_clock_raised_is_given_back_unless_an_id_is_up_there() {
         holder.clock.set_unix_ms(NOW);
         let (renewal, _) = holder.renew(grant(0, far));
         assert_eq!(renewal == Renewal::Returned(Node(5)), !minted_ahead);
-        let released = (!minted_ahead).then_some((Node(5), Token(0), Tick(NOW + 30_000)));
+        let released = (!minted_ahead).then_some((Node(5), Token(1), Tick(NOW + 30_000)));
         assert_eq!(holder.store.released, Vec::from_iter(released));
         assert_eq!(mint(&holder).is_ok(), minted_ahead);
     }

@@ -18,8 +18,8 @@ use crate::{
     store::{
         StoreError,
         protocol::{
-            Backend, Change, Contents, Grant, GrantRequest, History, Namespace, Scope, Session,
-            Token,
+            Backend, Change, Contents, Extension, Grant, GrantRequest, History, Namespace, Scope,
+            Session, Token,
         },
     },
 };
@@ -53,8 +53,13 @@ impl Session for Client {
         self.call(|session| session.claim(nodes, request))
     }
 
-    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
-        self.call(|session| session.extend(node, request))
+    fn extend(
+        &mut self,
+        node: Node,
+        owner: Token,
+        request: GrantRequest,
+    ) -> Result<Extension, StoreError> {
+        self.call(|session| session.extend(node, owner, request))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {

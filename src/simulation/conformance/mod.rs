@@ -18,11 +18,14 @@ use std::{
 };
 
 use crate::{
-    clock::{Clock, SystemClock},
+    clock::{Clock, ManualClock, SystemClock},
+    engine::{Rollback, Rules},
     layout::{Layout, Node, Tick, UnixMs, millis},
+    ownership::lease::{Cause, Renewal},
+    simulation::host::Host,
     store::{
         Store, StoreError, StoreErrorKind,
-        protocol::{Backend, Grant, GrantRequest, Namespace, Scope, Sealed, Session, Token},
+        protocol::{Backend, Found, Grant, GrantRequest, Namespace, Scope, Sealed, Session, Token},
     },
 };
 
@@ -54,6 +57,7 @@ pub(crate) fn conforms(store: &dyn Backend, setting: &dyn Setting) {
     claims_take_the_lowest_node_until_the_pool_is_full(&pool("lowest"));
     extend_only_raises_and_repeats_the_floor(&pool("extend"));
     only_the_owner_extends_or_releases(&pool("owner"));
+    an_extension_replaces_the_token_and_can_be_repeated(&pool("token"));
     release_leaves_the_mark_between_floor_and_ceiling(&pool("release"));
     claims_prefer_a_mark_that_has_passed(&pool("prefer"));
     claims_at_once_all_succeed(&pool("crowd"));
@@ -64,9 +68,15 @@ pub(crate) fn conforms(store: &dyn Backend, setting: &dyn Setting) {
         a_ceiling_is_capped_by_the_stores_clock(store, setting);
         a_far_clock_is_refused_and_changes_nothing(&pool("skew"));
         a_repeated_claim_finds_its_own_node(&pool("repeat"));
+        of_two_copies_one_extends_and_the_other_sees_its_record(&pool("copies"));
+        copies_of_a_process_part_at_their_first_renewal(&pool("snapshot"));
+        if setting.reach(TERM) == Some(TERM) {
+            a_longer_term_does_not_reach_further_at_once(&pool("longer"));
+        }
         an_expired_node_goes_to_whoever_asks_first(store, setting);
         // It comes last, because a loss may also lift the namespaces that are made after it.
         a_forgotten_grant_lifts_every_node(&pool("forgotten"));
+        a_loss_that_an_extension_reports_ends_every_ownership(&pool("reported"));
     }
 }
 
@@ -150,8 +160,10 @@ impl Holder<'_> {
     }
 
     fn extend(&mut self, node: u64, until: i64) -> Option<Grant> {
-        let request = self.ask(until);
-        self.session.extend(Node(node), request).unwrap().map(without_limit)
+        let request = GrantRequest { token: new_token(), ..self.ask(until) };
+        let grant = self.session.extend(Node(node), self.token, request).unwrap().ok()?;
+        self.token = request.token;
+        Some(without_limit(grant))
     }
 
     fn release(&mut self, node: u64, last: Tick) {
@@ -207,6 +219,90 @@ fn only_the_owner_extends_or_releases(pool: &Pool<'_>) {
     assert_eq!(other.claim(0..1, 700), grant(0, pool.tick(200), pool.tick(700)));
     owner.release(0, Tick(0));
     assert_eq!(other.extend(0, 0), grant(0, pool.tick(200), pool.tick(700)), "a second release");
+}
+
+fn an_extension_replaces_the_token_and_can_be_repeated(pool: &Pool<'_>) {
+    let mut holder = pool.holder();
+    holder.claim(0..1, 500).unwrap();
+    let request = GrantRequest { token: new_token(), ..holder.ask(700) };
+    for _ in 0..2 {
+        let extended = holder.session.extend(Node(0), holder.token, request).unwrap();
+        assert_eq!(extended.ok().map(without_limit), grant(0, Tick(0), pool.tick(700)));
+    }
+    assert_eq!(holder.extend(0, 900), None, "the old token still extends");
+    holder.release(0, Tick(0));
+    holder.token = request.token;
+    assert_eq!(holder.extend(0, 0), grant(0, Tick(0), pool.tick(700)), "the old token releases");
+}
+
+/// They ask at the same moment, so the loser's call may begin before the winner's has ended.
+fn of_two_copies_one_extends_and_the_other_sees_its_record(pool: &Pool<'_>) {
+    pool.use_up_to(0, 100);
+    let (mut holder, together) = (pool.holder(), Barrier::new(2));
+    holder.claim(0..1, 500).unwrap();
+    for until in 600..610 {
+        let (owner, request) = (holder.token, holder.ask(until));
+        let extend = || {
+            let (mut copy, token) = (pool.holder(), new_token());
+            let connected = copy.session.extend(Node(1), owner, request);
+            together.wait();
+            connected.unwrap().unwrap_err();
+            (token, copy.session.extend(Node(0), owner, GrantRequest { token, ..request }).unwrap())
+        };
+        let mut answers = thread::scope(|threads| {
+            [(); 2].map(|()| threads.spawn(extend)).map(|copy| copy.join().unwrap())
+        });
+        answers.sort_by_key(|(_, answer)| answer.is_err());
+        let [(winner, Ok(_)), (_, Err(found))] = answers else { panic!("{answers:?}") };
+        assert_eq!(
+            found,
+            Found { owner: Some(winner), floor: pool.tick(100), mark: pool.tick(until) }
+        );
+        holder.token = winner;
+    }
+}
+
+fn copies_of_a_process_part_at_their_first_renewal(pool: &Pool<'_>) {
+    let (geometry, clock) = (pool.scope.layout.geometry, ManualClock::at_unix_ms(0));
+    let renew = |host: &mut Host| {
+        pool.setting.wait(Duration::from_millis(5));
+        clock.set_unix_ms(pool.setting.now().0);
+        host.renew_over(&mut *pool.holder().session, 0, &clock, Token(fastrand::u64(..)))
+    };
+    let rules = Rules::new(geometry, Rollback::Continue, Duration::ZERO, false);
+    let mut first = Host::start(rules, Node(0)..Node(4), millis(TERM));
+    renew(&mut first);
+    let mut second = first.copy();
+    assert!(matches!(renew(&mut first), Renewal::Granted(Grant { node: Node(0), .. })));
+    assert_eq!(renew(&mut second), Renewal::Lost(Node(0), Cause::Copied));
+    assert!(second.mint(&clock, 1).is_err());
+
+    let Renewal::Granted(Grant { node, floor, .. }) = renew(&mut second) else { panic!() };
+    assert_eq!((node, floor), (Node(1), Tick(0)), "the loser lifted the namespace");
+    assert!(matches!(renew(&mut first), Renewal::Granted(Grant { node: Node(0), .. })));
+}
+
+fn a_longer_term_does_not_reach_further_at_once(pool: &Pool<'_>) {
+    pool.use_up_to(1, 0);
+    let scope = Scope { term: 9 * TERM, ..pool.scope.clone() };
+    let mut holder = Holder { session: pool.store.open(&scope).unwrap(), ..pool.holder() };
+    let cap = || scope.layout.geometry.tick_at(pool.setting.now().plus(millis(TERM)));
+    let (before, ceiling) = (cap(), holder.claim(0..1, 3_600_000).unwrap().ceiling);
+    assert!((before..=cap()).contains(&ceiling), "{ceiling:?} for {before:?}");
+}
+
+fn a_loss_that_an_extension_reports_ends_every_ownership(pool: &Pool<'_>) {
+    let (mut witness, mut other) = (pool.holder(), pool.holder());
+    witness.claim(0..1, 500).unwrap();
+    other.claim(1..2, 500).unwrap();
+    // A loss in another namespace may have lifted this one, so the report must be above any lift.
+    pool.setting.wait(Duration::from_millis(30));
+    let reach = millis(pool.setting.reach(TERM).unwrap());
+    let ceiling = pool.scope.layout.geometry.tick_at(pool.setting.now().plus(reach));
+    let request = GrantRequest { forgotten: Some(ceiling), ..witness.ask(900) };
+    assert!(witness.session.extend(Node(0), witness.token, request).unwrap().is_err());
+    assert_eq!(other.extend(1, 900), None);
+    assert!(witness.claim(0..1, 900).unwrap().floor >= ceiling);
 }
 
 fn release_leaves_the_mark_between_floor_and_ceiling(pool: &Pool<'_>) {
@@ -312,7 +408,7 @@ fn a_ceiling_is_capped_by_the_stores_clock(store: &dyn Backend, setting: &dyn Se
         setting.wait(Duration::from_millis(30));
         let (before, request) = (cap(), holder.ask(3_600_000));
         let Grant { ceiling: extended, limit, .. } =
-            holder.session.extend(Node(0), request).unwrap().unwrap();
+            holder.session.extend(Node(0), holder.token, request).unwrap().unwrap();
         assert!(limit >= Some(extended) && limit <= Some(cap()));
         assert!((before..=cap()).contains(&extended), "{extended:?} for {before:?}");
     }
@@ -327,7 +423,7 @@ fn a_far_clock_is_refused_and_changes_nothing(pool: &Pool<'_>) {
         let claimed = holder.session.claim(Node(1)..Node(2), request);
         refused(claimed, StoreErrorKind::ClockSkew, [now.to_string()]);
         refused(
-            holder.session.extend(Node(0), request),
+            holder.session.extend(Node(0), holder.token, request),
             StoreErrorKind::ClockSkew,
             [now.to_string()],
         );
@@ -335,7 +431,8 @@ fn a_far_clock_is_refused_and_changes_nothing(pool: &Pool<'_>) {
     assert_eq!(pool.mark_of(1), Tick(0));
     for now in [off_by(5_000), off_by(-5_000)] {
         let request = GrantRequest { now, ..holder.ask(0) };
-        let extended = holder.session.extend(Node(0), request).unwrap().map(without_limit);
+        let extended =
+            holder.session.extend(Node(0), holder.token, request).unwrap().ok().map(without_limit);
         assert_eq!(extended, grant(0, Tick(0), pool.tick(500)));
     }
 }
@@ -380,7 +477,7 @@ fn an_expired_node_goes_to_whoever_asks_first(store: &dyn Backend, setting: &dyn
 }
 
 fn refused<const N: usize>(
-    answer: Result<Option<Grant>, StoreError>,
+    answer: Result<impl std::fmt::Debug, StoreError>,
     kind: StoreErrorKind,
     shown: [String; N],
 ) {

@@ -11,7 +11,7 @@ use crate::{
     layout::{Node, Tick},
     store::{
         StoreError,
-        protocol::{Grant, GrantRequest, Scope, Session, Token},
+        protocol::{Extension, Found, Grant, GrantRequest, Scope, Session, Token},
     },
 };
 
@@ -117,19 +117,24 @@ impl Session for DirSession {
         Ok(Some(grant))
     }
 
-    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
-        let Some(mut held) =
-            self.take_held(node, request.token).filter(|held| !held.file.is_unlinked())
-        else {
-            return Ok(None);
+    fn extend(
+        &mut self,
+        node: Node,
+        owner: Token,
+        request: GrantRequest,
+    ) -> Result<Extension, StoreError> {
+        let held = self.take_held(node, owner).or_else(|| self.take_held(node, request.token));
+        let Some(mut held) = held.filter(|held| !held.file.is_unlinked()) else {
+            return Ok(Err(Found::default()));
         };
+        held.token = request.token;
         let grant = if request.until > held.grant.ceiling {
             self.set_mark(&mut held, request.until)
         } else {
             Ok(held.grant)
         };
         self.held = Some(held);
-        grant.map(Some)
+        grant.map(Ok)
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {

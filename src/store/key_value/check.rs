@@ -25,9 +25,12 @@ const RACERS: usize = 8;
 /// Each is a race to create an entry, and then one to replace it.
 const RACES: usize = 60;
 
+/// More than the usual sizes of a page: 100, 500 and 1,000.
+const LONG_LIST: usize = 1025;
+
 /// Tests a store against the contract of [`KeyValue`]. Call it from a test, on a real server.
 ///
-/// It takes a few seconds, opens ten connections, and leaves some 65 entries whose keys start with
+/// It takes some seconds, opens ten connections, and leaves about 1,100 entries whose keys start with
 /// `check/`. It cannot test that a write survives a crash, and a rare race can escape it.
 ///
 /// ```
@@ -52,6 +55,7 @@ pub fn check(store: &impl KeyValue) -> Result<(), StoreError> {
         swaps_compare(&mut writer, &mut reader, &format!("{root}/1"))?;
         reads_match_keys(&mut writer, &mut reader, &root)?;
         swaps_are_atomic(&mut reader, &format!("{root}-race/"))?;
+        long_lists_are_whole(&mut writer, &mut reader, &format!("{root}-list/"))?;
         describes_itself(&mut writer, &mut reader, &root)
     })
 }
@@ -144,6 +148,20 @@ fn swaps_are_atomic<K: KeyValue>(
         }
         Ok(())
     })
+}
+
+fn long_lists_are_whole<K: KeyValue>(
+    writer: &mut Client<'_, K>,
+    reader: &mut Client<'_, K>,
+    prefix: &str,
+) -> Result<(), StoreError> {
+    let keys = Vec::from_iter((0..LONG_LIST).map(|number| format!("{prefix}{number}")));
+    for key in &keys {
+        require(writer.swap(key, None, "listed")?, "a swap must create an entry of any valid key")?;
+    }
+    let all = Vec::from_iter(keys.iter().map(|key| (&**key, "listed")));
+    let rule = "a read of a prefix must give every page of a long list";
+    reader.expect(Keys::Prefix(prefix), &all, rule).map(drop)
 }
 
 fn describes_itself<K: KeyValue>(

@@ -22,7 +22,7 @@ use crate::{
     layout::{Node, Tick, UnixMs, millis},
     store::{
         StoreError,
-        protocol::{Grant, GrantRequest, History, Scope, Session, Token, skew},
+        protocol::{Extension, Found, Grant, GrantRequest, History, Scope, Session, Token, skew},
         remote::{Halt, Link},
     },
 };
@@ -49,9 +49,14 @@ impl<K: KeyValue> Session for KeyValueSession<K> {
         self.link.tries(|store| self.holder.claim(store, &nodes, &request, began, &mut attempts))
     }
 
-    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
+    fn extend(
+        &mut self,
+        node: Node,
+        owner: Token,
+        request: GrantRequest,
+    ) -> Result<Extension, StoreError> {
         let began = Instant::now();
-        self.link.tries(|store| self.holder.extend(store, node, &request, began))
+        self.link.tries(|store| self.holder.extend(store, node, owner, &request, began))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
@@ -65,8 +70,8 @@ struct Holder {
     paths: Paths,
     /// The scope's, as text.
     layout: String,
-    /// The node, token and serial of the last grant, until it is released.
-    granted: Option<(Node, Token, u64)>,
+    /// The node and the serial of the last grant, until it is released.
+    granted: Option<(Node, u64)>,
 }
 
 impl Holder {
@@ -107,29 +112,30 @@ impl Holder {
         &mut self,
         store: &mut Try<'_, K>,
         node: Node,
+        owner: Token,
         request: &GrantRequest,
         began: Instant,
-    ) -> Result<Option<Grant>, Halt> {
+    ) -> Result<Extension, Halt> {
         let head = self.read_head(store)?;
         let mut slot = store.slot(&self.paths, node)?;
         let now = self.check_clock(store, request, began)?;
         let is_dropped = head.as_ref().is_some_and(|head| head.record.layout.is_none());
-        if is_dropped || head.is_none() && self.granted.is_none() {
-            return Ok(None);
+        let was_never_made = head.is_none() && self.granted.is_none();
+        if is_dropped || was_never_made {
+            return Ok(Err(Found::default()));
         }
         let head = self.update_head(store, head, request, now, true)?;
         slot.record.apply_drops(&head);
 
-        // An owner who had expired by the last loss is one no longer, because another's claim may
-        // be among the lost writes. That cannot harm an owner whose floor is at the lift or above.
-        let lift = self.time_of(head.history.least_floor(&self.scope.layout.geometry));
-        let survived =
-            |owner: &Owner| owner.expiry > head.history.lost_at || slot.record.floor >= lift;
-        if slot.record.owned_by(request.token).is_some_and(survived) {
-            return self.grant(store, node, slot, request, &head, now).map(Some);
+        let (geometry, record) = (&self.scope.layout.geometry, &slot.record);
+        let [floor, mark] = [record.floor, record.mark].map(|time| geometry.tick_at(time));
+        let own = record.owned_by(owner).or(record.owned_by(request.token));
+        if own.is_some_and(|own| head.history.spares(geometry, own.expiry, floor)) {
+            return self.grant(store, node, slot, request, &head, now).map(Ok);
         }
+        let found = Found { owner: record.owner.as_ref().map(|it| it.token), floor, mark };
         self.rule_out_a_stale_read(store, node, request.token, slot)?;
-        Ok(None)
+        Ok(Err(found))
     }
 
     fn release<K: KeyValue>(
@@ -191,7 +197,8 @@ impl Holder {
             let history = History::new(identity.into());
             Head { stamp: Stamp::default(), drops: 0, layout: None, history }
         });
-        let lost = old.history.identity != identity || is_new && was_used;
+        let has_lost_its_record = is_new && was_used;
+        let lost = old.history.identity != identity || has_lost_its_record;
         let mut history = old.history.before_granting(&self.scope, request, now, lost);
         history.identity = identity.into();
         if let Some(time) = store.last_loss().filter(|_| is_new) {
@@ -220,12 +227,13 @@ impl Holder {
         let limit = geometry.tick_at(now.plus(head.history.greatest_term_ms));
         let (expiry, holder) = (now.plus(millis(self.scope.term)), self.scope.holder.clone());
         let record = &mut slot.record;
-        record.mark = record.mark.max(self.time_of(request.until.min(limit)));
+        let cap = geometry.tick_at(now.plus(head.history.reach_ms(now)));
+        record.mark = record.mark.max(self.time_of(request.until.min(cap)));
         // This takes the record out of any drop that is under way.
         (record.owner, record.void_after) = (Some(Owner { token, expiry, holder }), 0);
         let [floor, ceiling] = [record.floor, record.mark]
             .map(|time| geometry.tick_at(time).min(geometry.last_tick()));
-        self.granted = Some((node, token, self.write(store, node, token, slot)?));
+        self.granted = Some((node, self.write(store, node, token, slot)?));
         Ok(Grant { node, floor, ceiling, limit: Some(limit) })
     }
 
@@ -239,9 +247,9 @@ impl Holder {
         token: Token,
         slot: Stored<Slot>,
     ) -> Result<(), Halt> {
-        let is_behind = self.granted.is_some_and(|(own_node, own_token, serial)| {
-            (own_node, own_token) == (node, token) && slot.record.stamp.serial <= serial
-        });
+        let is_behind = self
+            .granted
+            .is_some_and(|(own, serial)| own == node && slot.record.stamp.serial <= serial);
         if is_behind { self.write(store, node, token, slot).map(drop) } else { Ok(()) }
     }
 

@@ -52,6 +52,7 @@ enum Flaw {
     CutsValuesShort,
     ReadsEverything,
     CountsSeconds,
+    ListsOnePage,
 }
 
 impl Memory {
@@ -105,7 +106,8 @@ impl KeyValue for Memory {
         let entries = if stale.0 > 0 { &stale.1 } else { entries };
         let wanted = entries
             .iter()
-            .filter(|(key, _)| keys.contains(key) || *flaw == Some(Flaw::ReadsEverything));
+            .filter(|(key, _)| keys.contains(key) || *flaw == Some(Flaw::ReadsEverything))
+            .take(if *flaw == Some(Flaw::ListsOnePage) { 1000 } else { usize::MAX });
         let mut reading = Reading::new(wanted.map(|(key, value)| Entry::new(key, value, value)));
         stale.0 = stale.0.saturating_sub(1);
         reading.unix_ms = Some(now().0 / if *flaw == Some(Flaw::CountsSeconds) { 1000 } else { 1 });
@@ -175,7 +177,7 @@ impl Holder {
     }
 
     fn extend(&mut self, node: u64) -> Option<Grant> {
-        self.session.extend(Node(node), self.request()).unwrap()
+        self.session.extend(Node(node), self.token, self.request()).unwrap().ok()
     }
 
     /// Leaves the node free, with a mark ten seconds ahead, which it returns.
@@ -196,6 +198,7 @@ fn the_kit_passes_a_sound_store_and_names_each_broken_rule() {
         (Flaw::CutsValuesShort, "exactly the key and the value"),
         (Flaw::ReadsEverything, "one entry"),
         (Flaw::CountsSeconds, "ms since 1970"),
+        (Flaw::ListsOnePage, "every page"),
     ] {
         let table = Memory::default();
         table.state().flaw = Some(flaw);
@@ -270,7 +273,7 @@ fn a_first_start_costs_no_lead_and_a_refused_call_lifts_nothing() {
     let before = table.state().entries.clone();
     let wrong = GrantRequest { now: now().plus(3_600_000), ..holder.request() };
     assert_eq!(
-        holder.session.extend(Node(0), wrong).unwrap_err().kind(),
+        holder.session.extend(Node(0), holder.token, wrong).unwrap_err().kind(),
         StoreErrorKind::ClockSkew
     );
     assert_eq!(table.state().entries, before);

@@ -7,6 +7,7 @@
 
 use std::{
     string::{String, ToString},
+    time::{Duration, Instant},
     vec::Vec,
 };
 
@@ -31,9 +32,22 @@ use crate::{
 /// Each further try follows another holder's change to the history, and those are rare.
 const TRIES: usize = 6;
 
+/// How long a running holder waits for missing tables, at most, before it makes them. A restore
+/// drops them and makes them again, and fails if they are there already.
+const RESTORE_PATIENCE: Duration = Duration::from_secs(10);
+
 pub(in crate::store) struct Client {
     connection: Connection,
     expected: Option<Expected>,
+    tables_missed_at: Option<Instant>,
+}
+
+/// What a call does if the tables or the namespace are not there.
+#[derive(Clone, Copy, PartialEq)]
+enum IfMissing {
+    GiveUp,
+    Create,
+    WaitAndCreate,
 }
 
 /// Why a try did not reach its request.
@@ -59,7 +73,11 @@ impl Server for Address {
     type Connection = Client;
 
     async fn connect(&self) -> Result<Client, Failure> {
-        Ok(Client { connection: Connection::open(self).await?, expected: None })
+        Ok(Client {
+            connection: Connection::open(self).await?,
+            expected: None,
+            tables_missed_at: None,
+        })
     }
 
     async fn send(client: &mut Client, scope: &Scope, call: &Call) -> Result<Vec<String>, Failure> {
@@ -98,11 +116,13 @@ impl Client {
             Call::Release(node, token, last) => {
                 return self.commit(&sql::release(scope, *node, *token, *last)).await;
             }
-            Call::Claim(nodes, request) => {
-                sql::claim(scope, self.expect(scope, request, true).await?, nodes, request)
+            Call::Claim { nodes, request, is_running } => {
+                let action = if *is_running { IfMissing::WaitAndCreate } else { IfMissing::Create };
+                sql::claim(scope, self.expect(scope, request, action).await?, nodes, request)
             }
-            Call::Extend(node, request) => {
-                sql::extend(scope, self.expect(scope, request, false).await?, *node, request)
+            Call::Extend(node, owner, request) => {
+                let expected = self.expect(scope, request, IfMissing::GiveUp).await?;
+                sql::extend(scope, expected, *node, *owner, request)
             }
         };
         let reply = self.commit(&statement).await?;
@@ -114,25 +134,26 @@ impl Client {
         &mut self,
         scope: &Scope,
         request: &GrantRequest,
-        create: bool,
+        if_missing: IfMissing,
     ) -> Result<&Expected, Halt> {
         let is_current = |Expected { history, .. }: &Expected| {
             history.before_granting(scope, request, request.now, false) == *history
         };
         let expected = match self.expected.take().filter(is_current) {
             Some(expected) => expected,
-            None => self.prepare(scope, request, create).await?,
+            None => self.prepare(scope, request, if_missing).await?,
         };
         Ok(self.expected.insert(expected))
     }
 
     async fn prepare(
-        &self,
+        &mut self,
         scope: &Scope,
         request: &GrantRequest,
-        create: bool,
+        if_missing: IfMissing,
     ) -> Result<Expected, Halt> {
         let (connection, layout) = (&self.connection, scope.layout.to_string());
+        let create = if_missing != IfMissing::GiveUp;
         let [now, is_standby, has_tables] = row(connection.query(&sql::server()).await?)?;
         if is_standby == "t" {
             let cause = "it is a standby; the store needs the primary";
@@ -142,12 +163,23 @@ impl Client {
             |now| Halt::Refused(Vec::from([now, sql::FORMAT.to_string(), layout.clone()]));
         let on_time =
             |now: &str| now.parse().ok().filter(|now| store_times(scope, request).contains(now));
-        if on_time(&now).is_none() || has_tables != "t" && !create {
+        if on_time(&now).is_none() {
             return Err(nothing_there(now));
         }
         if has_tables != "t" {
-            self.commit(&sql::create_tables()).await?;
+            let missed = self.tables_missed_at.get_or_insert_with(Instant::now).elapsed();
+            match if_missing {
+                IfMissing::GiveUp => return Err(nothing_there(now)),
+                IfMissing::WaitAndCreate if missed < RESTORE_PATIENCE.min(scope.term / 3) => {
+                    let cause = "its tables are gone; they will be made again shortly, unless a restore does so first";
+                    return Err(Halt::Failed(
+                        Failure::new(Unavailable, cause).retry_after(Duration::ZERO),
+                    ));
+                }
+                _ => self.commit(&sql::create_tables()).await?,
+            };
         }
+        self.tables_missed_at = None;
 
         let identity_sql = identity::expression(connection).await?;
         let [now, identity, format, stored_layout, stored, latest, was_emptied] =
@@ -161,10 +193,11 @@ impl Client {
         };
 
         let history = match History::parse(&stored) {
-            Some(history) => {
-                let merged = identity::merged(&history.identity, &identity);
-                let mut history = history.before_granting(scope, request, now, merged.is_none());
-                history.identity = merged.unwrap_or(identity.clone());
+            Some(mut history) => {
+                let change = identity::compare(&history.identity, &identity);
+                change.recovered_at.inspect(|time| history.note_loss(now.min(*time)));
+                let mut history = history.before_granting(scope, request, now, change.is_loss);
+                history.identity = change.identity;
                 history
             }
             // This may be a first start. But a loss can take the history with it, so look for
@@ -174,17 +207,19 @@ impl Client {
                 let mut history =
                     History::new(identity.clone()).before_granting(scope, request, now, lost);
                 let other = History::parse(&latest);
-                let mut last_loss = other.as_ref().map(|other| other.lost_at.min(now));
+                let recovered_at = identity::compare("", &identity).recovered_at;
+                let mut last_loss = other.as_ref().map(|other| other.lost_at).max(recovered_at);
                 // A history with this server's identity already tells of its promotion.
-                if other.is_none_or(|other| identity::merged(&other.identity, &identity).is_none())
-                {
+                if other.is_none_or(|other| identity::compare(&other.identity, &identity).is_loss) {
                     last_loss = last_loss.max(identity::promoted_by(connection).await?);
                 }
-                last_loss.filter(|time| time.0 > 0).inspect(|time| history.note_loss(*time));
+                last_loss
+                    .filter(|time| time.0 > 0)
+                    .inspect(|time| history.note_loss(now.min(*time)));
                 history
             }
         };
-        let expected = Expected { identity_sql, identity, history };
+        let expected = Expected { identity_sql, identity, history, at: now };
         if !exists || expected.history.to_string() != stored {
             // If another holder wrote first, the request that follows finds that out.
             self.commit(&sql::record(scope, &expected, &stored)).await?;

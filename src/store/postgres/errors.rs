@@ -9,6 +9,12 @@ use crate::store::{
     remote::Failure,
 };
 
+/// Of two histories, this keeps the one with the later loss.
+const DOUBLED_ROWS: &str = "; a restore left doubled rows in the store, so run: \
+    DELETE FROM snowmint_namespaces a USING snowmint_namespaces b \
+    WHERE a.namespace = b.namespace AND (a.layout, a.ctid) < (b.layout, b.ctid); \
+    ALTER TABLE snowmint_namespaces ADD PRIMARY KEY (namespace)";
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let Some(refusal) = error.as_db_error() else {
@@ -54,6 +60,11 @@ impl From<Error> for Failure {
             ),
             "3D000" => (Config, "; create it, or name another"),
             "25006" => (Unavailable, "; the store needs the primary"),
+            "42P10" => (
+                Unavailable,
+                "; the store's tables lack their keys, so wait for the restore to end, or add the primary keys of the DDL in snowmint's docs",
+            ),
+            "21000" => (Damaged, DOUBLED_ROWS),
             "42P01" | "42703" => (Damaged, "; restore the store's tables"),
             _ => (Unavailable, ""),
         };
@@ -62,6 +73,7 @@ impl From<Error> for Failure {
             // A conflict, a deadlock, too many connections, a lock or statement timeout, and a
             // server that is stopping or starting.
             "40001" | "40P01" | "53300" | "55P03" | "57014" | "57P01" | "57P02" | "57P03" => true,
+            "42P10" => true,
             "08P01" => message.contains("timeout") || message.contains("no more connections"),
             _ => false,
         };

@@ -12,12 +12,22 @@ use crate::layout::UnixMs;
 
 const TIMELINE: &str = "substr(pg_walfile_name(pg_current_wal_lsn()), 1, 8)";
 
+/// The part that holds the server's start time if it has replayed its log since, and otherwise 0.
+const RECOVERED: &str = "recovered";
+
 /// Each part's name, and the expressions for it, of which the first that works is used.
-const PARTS: [&[(&str, &str)]; 3] = [
+const PARTS: [&[(&str, &str)]; 5] = [
     // Another cluster, as after a dump and restore or a move by logical replication.
     &[("system", "(pg_control_system()).system_identifier")],
     // A promotion, or a restore to a point in time. The second also changes at a plain restart.
     &[("timeline", TIMELINE), ("started", "extract(epoch FROM pg_postmaster_start_time())")],
+    // A crash, or a base backup or a standby that was simply started.
+    &[(
+        RECOVERED,
+        "CASE WHEN pg_last_wal_replay_lsn() IS NULL THEN 0 ELSE ceil(extract(epoch FROM pg_postmaster_start_time()) * 1000)::bigint END",
+    )],
+    // A copy that was made with TEMPLATE.
+    &[("database", "(SELECT oid FROM pg_database WHERE datname = current_database())")],
     // A truncated or recreated table.
     &[
         ("table", "pg_relation_filenode('snowmint_nodes')"),
@@ -45,19 +55,31 @@ pub(super) async fn expression(connection: &Connection) -> Result<String, Error>
     Ok(joined(parts))
 }
 
-/// The identity to record, if `seen` agrees with `recorded`. `None` shows a loss.
-///
-/// Two roles may be allowed different parts, so only the parts that both have are compared.
-pub(super) fn merged(recorded: &str, seen: &str) -> Option<String> {
-    let mut all = String::from(recorded);
-    for (name, value) in parts(seen) {
-        match parts(recorded).find(|(other, _)| *other == name) {
-            Some((_, other)) if other != value => return None,
-            Some(_) => {}
-            None => all += &format!(",{name}={value}"),
+/// What a server's identity says, beside the one that was recorded.
+pub(super) struct Change {
+    /// Commits may have been lost at any time until now.
+    pub(super) is_loss: bool,
+    /// Commits from before this time may have been lost. Nothing that was lost came after the
+    /// server's start, so a claim that is made a term later has no lead.
+    pub(super) recovered_at: Option<UnixMs>,
+    /// The text to record.
+    pub(super) identity: String,
+}
+
+/// Two roles or two releases may read different parts, so only those that both have are compared.
+pub(super) fn compare(recorded: &str, seen: &str) -> Change {
+    let mut all = Vec::from_iter(parts(recorded));
+    let (mut is_loss, mut recovered_at) = (false, None);
+    for (name, value) in parts(seen).filter(|part| parts(recorded).all(|other| other != *part)) {
+        let old = all.extract_if(.., |(other, _)| *other == name).next();
+        match name {
+            RECOVERED => recovered_at = value.parse().ok().filter(|ms| *ms > 0).map(UnixMs),
+            _ => is_loss |= old.is_some(),
         }
+        all.push((name, value));
     }
-    Some(all)
+    let merged = || all.iter().map(|(name, value)| format!(",{name}={value}")).collect();
+    Change { is_loss, recovered_at, identity: if is_loss { seen.into() } else { merged() } }
 }
 
 fn parts(identity: &str) -> impl Iterator<Item = (&str, &str)> {

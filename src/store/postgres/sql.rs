@@ -11,7 +11,7 @@ use std::{
 };
 
 use crate::{
-    layout::{Node, Tick, millis},
+    layout::{Node, Tick, UnixMs, millis},
     store::{
         protocol::{CALL_LIMIT, GrantRequest, History, IMPOSSIBLE_EXPIRY, Namespace, Scope, Token},
         remote::{store_times, token_text},
@@ -34,6 +34,8 @@ pub(super) struct Expected {
     pub(super) identity_sql: String,
     pub(super) identity: String,
     pub(super) history: History,
+    /// The server's time when they were read.
+    pub(super) at: UnixMs,
 }
 
 /// Overrides the server's defaults. Each statement must see what was committed while the one before
@@ -63,22 +65,32 @@ pub(super) fn create_tables() -> String {
 
 /// One row, with an empty text for whatever is missing: the time, the identity, the namespace's
 /// format, layout and history, the history with the latest loss of any namespace, and whether the
-/// table of namespaces is empty after a `TRUNCATE`.
+/// table of namespaces is empty after a `TRUNCATE`. It fails if a row is doubled.
 pub(super) fn survey(scope: &Scope, identity_sql: &str) -> String {
     let (now, own_history) = (now(), history(&scope.namespace));
-    let (namespace, any_history) =
-        (text(scope.namespace.as_str()), text(&format!("%{HISTORY_SUFFIX}")));
+    let [format, layout] = ["format::text", "layout"].map(|name| column(&scope.namespace, name));
+    let any_history = text(&format!("%{HISTORY_SUFFIX}"));
     format!(
-        "SELECT {now}, {identity_sql}, coalesce(format::text, ''), coalesce(layout, ''),
+        "SELECT {now}, {identity_sql}, coalesce({format}, ''), coalesce({layout}, ''),
              coalesce(({own_history}), ''),
              coalesce((SELECT max(layout COLLATE \"C\") FROM snowmint_namespaces WHERE namespace LIKE {any_history}), ''),
              NOT EXISTS (SELECT FROM snowmint_namespaces)
-                 AND (SELECT relfilenode <> oid FROM pg_class WHERE oid = 'snowmint_namespaces'::regclass)
-         FROM (SELECT) AS one LEFT JOIN snowmint_namespaces ON namespace = {namespace}"
+                 AND (SELECT relfilenode <> oid FROM pg_class WHERE oid = 'snowmint_namespaces'::regclass)"
+    )
+}
+
+/// One value of the namespace's row. It is an error if there are two such rows.
+fn column(namespace: &Namespace, name: &str) -> String {
+    format!(
+        "(SELECT {name} FROM snowmint_namespaces WHERE namespace = {})",
+        text(namespace.as_str())
     )
 }
 
 /// Makes the namespace if it is missing, and replaces its history if that is still `old`.
+///
+/// A restore makes the tables' keys last. An insert that names its key fails until then, where any
+/// other could double a row that the restore has yet to load.
 pub(super) fn record(scope: &Scope, expected: &Expected, old: &str) -> String {
     let (namespace, layout) = (text(scope.namespace.as_str()), text(&scope.layout.to_string()));
     let (row, new, old) =
@@ -86,9 +98,9 @@ pub(super) fn record(scope: &Scope, expected: &Expected, old: &str) -> String {
     let same_server = same_server(expected);
     format!(
         "INSERT INTO snowmint_namespaces (namespace, format, layout)
-         SELECT {namespace}, {FORMAT}, {layout} WHERE {same_server} ON CONFLICT DO NOTHING;
+         SELECT {namespace}, {FORMAT}, {layout} WHERE {same_server} ON CONFLICT (namespace) DO NOTHING;
          INSERT INTO snowmint_namespaces (namespace, format, layout)
-         SELECT {row}, {FORMAT}, {new} WHERE {same_server} ON CONFLICT DO NOTHING;
+         SELECT {row}, {FORMAT}, {new} WHERE {same_server} ON CONFLICT (namespace) DO NOTHING;
          UPDATE snowmint_namespaces SET layout = {new}
          WHERE namespace = {row} AND layout = {old} AND {same_server}"
     )
@@ -96,9 +108,9 @@ pub(super) fn record(scope: &Scope, expected: &Expected, old: &str) -> String {
 
 /// The start of every reply.
 pub(super) fn header(namespace: &Namespace) -> String {
-    let (now, namespace) = (now(), text(namespace.as_str()));
+    let (now, layout, namespace) = (now(), column(namespace, "layout"), text(namespace.as_str()));
     format!(
-        "SELECT {now} AS now, format, layout FROM snowmint_namespaces WHERE namespace = {namespace}"
+        "SELECT {now} AS now, format, {layout} AS layout FROM snowmint_namespaces WHERE namespace = {namespace}"
     )
 }
 
@@ -158,60 +170,77 @@ pub(super) fn claim(
                  holder = excluded.holder, expiry = excluded.expiry
              RETURNING node, floor, mark)"
     );
-    let grant = granting(scope, expected, request, &steps);
+    let grant = granting(scope, expected, request, &steps, "");
     format!("SELECT FROM snowmint_namespaces WHERE namespace = {namespace} FOR UPDATE; {grant}")
 }
 
-/// An owner who had expired by the last loss is one no longer, because another's claim of the node
-/// may be among the lost commits. That cannot harm an owner whose floor is at the lift or above.
+/// The test of the owner is that of [`History::spares`]. If a copy of the holder has just extended,
+/// the statement's snapshot is older than that, so `found` locks the row to see its latest version.
 pub(super) fn extend(
     scope: &Scope,
     expected: &Expected,
     node: Node,
+    owner: Token,
     request: &GrantRequest,
 ) -> String {
-    let (owned, expiry) = (owned(scope, node, request.token), unix_ms("snowmint_nodes.expiry"));
+    let (row, expiry) = (row(scope, node), unix_ms("snowmint_nodes.expiry"));
+    let [owner, token] = [owner, request.token].map(token_text);
     let (lost_at, lift) =
         (expected.history.lost_at.0, expected.history.least_floor(&scope.layout.geometry).0);
-    let granted = format!(
+    let steps = format!(
         "granted AS (
-             UPDATE snowmint_nodes SET mark = greatest(mark, ceiling), expiry = offer.expiry
-             FROM offer WHERE {owned} AND ({expiry} > {lost_at} OR floor >= {lift})
-             RETURNING node, floor, mark)"
+             UPDATE snowmint_nodes
+             SET mark = greatest(mark, ceiling), expiry = offer.expiry, token = '{token}'
+             FROM offer WHERE {row} AND token IN ('{owner}', '{token}')
+                 AND ({expiry} > {lost_at} OR floor >= {lift})
+             RETURNING node, floor, mark),
+         found AS (
+             SELECT coalesce(token, ''), floor, mark FROM snowmint_nodes
+             WHERE {row} AND NOT EXISTS (TABLE granted) FOR SHARE)"
     );
-    granting(scope, expected, request, &granted)
+    granting(scope, expected, request, &steps, "LEFT JOIN found ON true")
 }
 
 pub(super) fn release(scope: &Scope, node: Node, token: Token, Tick(last): Tick) -> String {
-    let (known, owned) = (known(scope, "true"), owned(scope, node, token));
+    let (known, row, token) = (known(scope, "true"), row(scope, node), token_text(token));
     format!(
         "WITH {known},
          released AS (
              UPDATE snowmint_nodes
              SET mark = least(mark, greatest(floor, {last})), token = NULL, holder = NULL, expiry = NULL
-             FROM known WHERE {owned})
+             FROM known WHERE {row} AND token = '{token}')
          TABLE header"
     )
 }
 
 /// A statement whose `steps` end in `granted`. They can read `offer`: one row of an expiry and a
-/// ceiling, or none if the request is refused.
-fn granting(scope: &Scope, expected: &Expected, request: &GrantRequest, steps: &str) -> String {
+/// ceiling, or none if the request is refused. `joins` adds columns to the reply.
+fn granting(
+    scope: &Scope,
+    expected: &Expected,
+    request: &GrantRequest,
+    steps: &str,
+    joins: &str,
+) -> String {
     let (stored, history) = (history(&scope.namespace), text(&expected.history.to_string()));
     let known = known(scope, &format!("{} AND ({stored}) = {history}", same_server(expected)));
     let (earliest, latest) = store_times(scope, request).into_inner();
     let (epoch, tick_ms) = (scope.layout.geometry.epoch.0, scope.layout.geometry.tick_ms);
     let (expiry, until) = (from_now(millis(scope.term)), request.until.0);
-    let reach = unix_ms(&from_now(expected.history.greatest_term_ms));
+    let tick_in = |ms| format!("greatest(({} - {epoch}) / {tick_ms}, 0)", unix_ms(&from_now(ms)));
+    let (term_ms, new_until) =
+        (expected.history.greatest_term_ms, expected.history.new_term_until(expected.at));
+    let (cap, half, new_until) =
+        (tick_in(term_ms), tick_in(term_ms / 2), new_until.unwrap_or(UnixMs(0)).0);
     format!(
         "WITH {known},
          term AS (
-             SELECT {expiry} AS expiry, greatest(({reach} - {epoch}) / {tick_ms}, 0) AS cap
+             SELECT {expiry} AS expiry, CASE WHEN now < {new_until} THEN {half} END AS cap_if_new, {cap} AS cap
              FROM known WHERE now BETWEEN {earliest} AND {latest}),
-         offer AS (SELECT expiry, cap, least({until}, cap) AS ceiling FROM term),
+         offer AS (SELECT expiry, cap, least({until}, cap, cap_if_new) AS ceiling FROM term),
          {steps}
-         SELECT header.*, answer.* FROM header
-         LEFT JOIN (SELECT granted.*, cap FROM granted, offer) AS answer ON true"
+         SELECT * FROM header
+         LEFT JOIN (SELECT granted.*, cap FROM granted, offer) AS answer ON true {joins}"
     )
 }
 
@@ -229,9 +258,8 @@ fn same_server(expected: &Expected) -> String {
     format!("{} = {}", expected.identity_sql, text(&expected.identity))
 }
 
-fn owned(scope: &Scope, Node(node): Node, token: Token) -> String {
-    let (namespace, token) = (text(scope.namespace.as_str()), token_text(token));
-    format!("namespace = {namespace} AND node = {node} AND token = '{token}'")
+fn row(scope: &Scope, Node(node): Node) -> String {
+    format!("namespace = {} AND node = {node}", text(scope.namespace.as_str()))
 }
 
 /// When the request arrived, before any wait for a lock.

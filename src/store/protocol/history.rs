@@ -5,7 +5,7 @@
 
 use std::{fmt, string::String};
 
-use super::{GrantRequest, Scope};
+use super::{DEFAULT_TERM, GrantRequest, Scope};
 use crate::layout::{Geometry, Tick, UnixMs, millis};
 
 const DAY_MS: u64 = 24 * 60 * 60 * 1000;
@@ -13,14 +13,15 @@ const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 const TERM_MEMORY_MS: u64 = 10 * DAY_MS;
 
 /// Its text is part of the stored formats: the four numbers and the identity, with spaces between.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct History {
-    /// When the last loss was noticed, or 0.
+    /// When the last loss was over, or 0. An owner whose lease had ended by then has lost its node.
     pub(crate) lost_at: UnixMs,
     /// Every claim's floor is at least this time's tick.
     pub(crate) lift: UnixMs,
     pub(crate) greatest_term_ms: u64,
-    /// When a holder last had that term, to within a day.
+    /// When a holder last had that term, to within a day. It is in the future while the term is new:
+    /// see [`Self::new_term_until`].
     term_used_at: UnixMs,
     /// The store's identity when this was written.
     pub(crate) identity: String,
@@ -45,18 +46,47 @@ impl History {
         lost: bool,
     ) -> Self {
         let (mut next, term_ms) = (self.clone(), millis(scope.term));
-        let unused_ms = now.0.abs_diff(self.term_used_at.0);
-        if term_ms > self.greatest_term_ms || term_ms == self.greatest_term_ms && unused_ms > DAY_MS
-        {
-            (next.greatest_term_ms, next.term_used_at) = (term_ms, now);
-        }
-        if lost || request.forgotten > Some(self.least_floor(&scope.layout.geometry)) {
+        let (greatest_ms, unused_ms) = (self.greatest_term_ms, now.0.abs_diff(self.term_used_at.0));
+        let is_forgotten = request.forgotten > Some(self.least_floor(&scope.layout.geometry));
+        let is_due_for_refresh = term_ms == greatest_ms && unused_ms > DAY_MS;
+        let is_given_up = unused_ms > TERM_MEMORY_MS && self.lift <= now;
+        if lost || is_forgotten {
+            (next.greatest_term_ms, next.term_used_at) = (greatest_ms.max(term_ms), now);
             // A promoted server's clock may be behind the old one's, and the host's then helps.
             next.note_loss(now.max(request.now));
-        } else if unused_ms > TERM_MEMORY_MS && self.lift <= now {
+            if !lost {
+                // Only a holder saw this loss, so others may have claimed since, with no lift. They
+                // cannot be told from the survivors, so every owner loses its node.
+                next.lost_at = next.lift;
+            }
+        } else if term_ms > greatest_ms && greatest_ms > 0 {
+            if self.new_term_until(now).is_none() {
+                next.greatest_term_ms = term_ms.min(2 * greatest_ms);
+                next.term_used_at = now.plus(greatest_ms.min(millis(DEFAULT_TERM)));
+            }
+        } else if greatest_ms == 0 || is_due_for_refresh || is_given_up {
             (next.greatest_term_ms, next.term_used_at) = (term_ms, now);
         }
         next
+    }
+
+    /// A fail-over can lose the record of a longer term, and would then lift by the old one. So a
+    /// term at most doubles in one step, and until this time grants reach only half as far as it.
+    pub(crate) fn new_term_until(&self, now: UnixMs) -> Option<UnixMs> {
+        let is_new = (1..=millis(DEFAULT_TERM)).contains(&self.term_used_at.since(now));
+        is_new.then_some(self.term_used_at)
+    }
+
+    /// How far past the store's time `now` a grant may reach.
+    pub(crate) fn reach_ms(&self, now: UnixMs) -> u64 {
+        self.greatest_term_ms / if self.new_term_until(now).is_some() { 2 } else { 1 }
+    }
+
+    /// Whether an owner keeps its node after the last loss. One whose lease had ended by then does
+    /// not, because another's claim may be among the lost writes. That cannot harm an owner whose
+    /// floor is at the lift or above.
+    pub(crate) fn spares(&self, geometry: &Geometry, expiry: UnixMs, floor: Tick) -> bool {
+        expiry > self.lost_at || floor >= self.least_floor(geometry)
     }
 
     /// Any grant that was made before `time` may have been forgotten.
@@ -130,5 +160,18 @@ mod tests {
         let (used_again, given_up) = (after(&long, 90, 2, false), after(&long, 5, 11, false));
         assert_eq!(after(&used_again, 5, 11, false), used_again);
         assert_eq!([&long, &used_again, &given_up].map(lift_ms), [90_000, 90_000, 5000]);
+    }
+
+    #[test]
+    fn a_longer_term_is_granted_only_after_it_has_stood_for_the_shorter_one() {
+        let (short, now) = (after(&History::new("a".into()), 10, 0, false), UnixMs(NOW));
+        let raised = after(&short, 90, 0, false);
+        assert_eq!(after(&raised, 90, 0, false), raised);
+        assert_eq!(
+            [0, 9999, 10_000].map(|ms| raised.reach_ms(now.plus(ms))),
+            [10_000, 10_000, 20_000]
+        );
+        let settled = (1..=3).fold(raised, |history, day| after(&history, 90, day, false));
+        assert_eq!(settled.greatest_term_ms, 90_000);
     }
 }

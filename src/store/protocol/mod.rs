@@ -20,7 +20,7 @@ pub(crate) use self::{
     backend::{Backend, Change, Contents, HasBackend, Sealed},
     history::History,
     namespace::Namespace,
-    session::{Grant, GrantRequest, Scope, Session, Token},
+    session::{Extension, Found, Grant, GrantRequest, Scope, Session, Token},
 };
 use crate::layout::{UnixMs, millis};
 

@@ -20,8 +20,14 @@ pub trait Session {
         request: GrantRequest,
     ) -> Result<Option<Grant>, StoreError>;
 
-    /// Raises the mark and the expiry. `None` if `request.token` is not the node's owner.
-    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError>;
+    /// Raises the mark and the expiry, and makes `request.token` the node's token. The node must
+    /// have the token `owner`, or already `request.token`, as after an answer that was lost.
+    fn extend(
+        &mut self,
+        node: Node,
+        owner: Token,
+        request: GrantRequest,
+    ) -> Result<Extension, StoreError>;
 
     /// If `token` is the owner: frees the node, and lowers its mark to `last`, but not below the
     /// claim's floor. It never raises the mark.
@@ -38,19 +44,52 @@ pub struct Scope {
     pub(crate) holder: String,
 }
 
-/// Proves ownership of a node. It is random, and serves for one successful claim.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Proves ownership of a node. Each extension replaces it, so of two copies of a process only one
+/// can go on. The high bits stay from the claim, and show a holder which tokens were once its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Token(pub(crate) u64);
 
+impl Token {
+    const LINEAGE: u64 = u64::MAX << 40;
+
+    /// The token that follows this one.
+    pub(crate) fn next(self, random: Self) -> Self {
+        Self(self.0 & Self::LINEAGE | random.0 & !Self::LINEAGE)
+    }
+
+    pub(crate) fn has_lineage_of(self, other: Self) -> bool {
+        (self.0 ^ other.0) & Self::LINEAGE == 0
+    }
+}
+
+/// A grant, or what stood in its way.
+pub(crate) type Extension = Result<Grant, Found>;
+
+/// The record of a node that could not be extended. The default stands for no record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Found {
+    pub(crate) owner: Option<Token>,
+    pub(crate) floor: Tick,
+    pub(crate) mark: Tick,
+}
+
+impl Found {
+    /// Whether nobody has been, or will be, granted a tick up to `ceiling` under this record.
+    pub(crate) fn is_above(&self, ceiling: Tick) -> bool {
+        if self.owner.is_some() { self.floor >= ceiling } else { self.mark >= ceiling }
+    }
+}
+
 /// What a holder asks for, in a claim or an extension.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GrantRequest {
+    /// The node's token after the call.
     pub(crate) token: Token,
     /// The ceiling wanted. A store with a clock caps it at [`Grant::limit`].
     pub(crate) until: Tick,
     /// The holder's clock. A shared store refuses one more than half a term from its own.
     pub(crate) now: UnixMs,
-    /// In a claim: the ceiling of this holder's last grant, if the store has forgotten that grant.
+    /// The ceiling of this holder's last grant, if the store has forgotten that grant.
     /// Unless the lift is that high already, the store lifts the namespace as after any loss.
     pub(crate) forgotten: Option<Tick>,
 }

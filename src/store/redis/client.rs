@@ -62,13 +62,17 @@ impl Server for Address {
         script.arg(("layout", scope.layout.to_string(), "last_tick", geometry.last_tick().0));
         script.arg(("epoch", geometry.epoch.0, "tick_ms", geometry.tick_ms));
         match call {
-            Call::Claim(nodes, request) => asking(&mut script, scope, request)
+            Call::Claim { nodes, request, .. } => asking(&mut script, scope, request)
                 .arg(("action", "claim", "start", nodes.start.0, "stop", nodes.end.0))
-                .arg(("forgotten", request.forgotten.unwrap_or_default().0))
                 .arg(("holder", &scope.holder, "host_tick", geometry.tick_at(request.now).0)),
-            Call::Extend(node, request) => {
-                asking(&mut script, scope, request).arg(("action", "extend", "node", node.0))
-            }
+            Call::Extend(node, owner, request) => asking(&mut script, scope, request).arg((
+                "action",
+                "extend",
+                "node",
+                node.0,
+                "owner",
+                token_text(*owner),
+            )),
             Call::Release(node, token, last) => script
                 .arg(("action", "release", "node", node.0))
                 .arg(("token", token_text(*token), "last", last.0)),
@@ -142,4 +146,5 @@ fn asking<'a, 'b>(
             millis(scope.term),
         ))
         .arg(("earliest", earliest, "latest", latest))
+        .arg(("forgotten", request.forgotten.unwrap_or_default().0))
 }

@@ -13,6 +13,7 @@ use std::{
     collections::HashMap,
     fmt, format,
     string::{String, ToString},
+    time::Duration,
     vec::Vec,
 };
 
@@ -106,5 +107,5 @@ fn explain(error: RedisError) -> Failure {
 /// The error for a reply that came from `before`, when the Sentinels now name `after`.
 pub(super) fn replaced(before: &Primary, after: &Primary) -> Failure {
     let cause = format!("the primary changed during the call, from {before} to {after}");
-    Failure::new(Unavailable, cause).into_transient()
+    Failure::new(Unavailable, cause).retry_after(Duration::ZERO)
 }

@@ -69,12 +69,10 @@ local function all_records()
   return records
 end
 
--- The record of the given node, if the given token owns it.
-local function owned_record()
+local function given_record()
   local field = 'node:' .. given.node
   local text = redis.call('HGET', key, field)
-  local record = text and decode(field, text)
-  return record and record.token == given.token and record
+  return text and decode(field, text)
 end
 
 local format, layout, server, lift = unpack(redis.call('HMGET', key, 'format', 'layout', 'server', 'lift'))
@@ -203,11 +201,16 @@ if given.action == 'claim' then
     grant(record)
   end
 elseif given.action == 'extend' then
-  local record = owned_record()
-  if record then grant(record) end
+  local record = given_record()
+  if record and (record.token == given.owner or record.token == given.token) then
+    record.token = given.token
+    grant(record)
+  elseif record then
+    answer(record.token or '', digits(record.floor), digits(record.mark))
+  end
 elseif given.action == 'release' then
-  local record = owned_record()
-  if record then
+  local record = given_record()
+  if record and record.token == given.token then
     record.mark, record.token = math.min(record.mark, math.max(record.floor, number('last'))), nil
     save(record)
   end

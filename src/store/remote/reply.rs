@@ -10,7 +10,7 @@ use crate::{
     layout::{Node, Tick, UnixMs},
     store::{
         NodeRecord, StoreError, StoreErrorKind,
-        protocol::{Contents, Grant, Namespace, Scope, is_running},
+        protocol::{Contents, Extension, Found, Grant, Namespace, Scope, Token, is_running},
     },
 };
 
@@ -45,16 +45,21 @@ impl<'a> Reply<'a> {
         Err(damaged(self.namespace, self.layout, &scope.layout.to_string()))
     }
 
-    pub(super) fn grant(&self) -> Result<Option<Grant>, StoreError> {
-        let [node, floor, ceiling, limit] = self.body else {
-            return Ok(None);
-        };
-        Ok(Some(Grant {
-            node: Node(number(node, self.namespace)?),
-            floor: Tick(number(floor, self.namespace)?),
-            ceiling: Tick(number(ceiling, self.namespace)?),
-            limit: Some(Tick(number(limit, self.namespace)?)),
-        }))
+    pub(super) fn grant(&self) -> Result<Extension, StoreError> {
+        let tick = |text| number(text, self.namespace).map(Tick);
+        Ok(match self.body {
+            [node, floor, ceiling, limit] => Ok(Grant {
+                node: Node(number(node, self.namespace)?),
+                floor: tick(floor)?,
+                ceiling: tick(ceiling)?,
+                limit: Some(tick(limit)?),
+            }),
+            [token, floor, mark] => {
+                let owner = u64::from_str_radix(token, 16).ok().map(Token);
+                Err(Found { owner, floor: tick(floor)?, mark: tick(mark)? })
+            }
+            _ => Err(Found::default()),
+        })
     }
 
     pub(super) fn contents(&self) -> Result<Contents, StoreError> {

@@ -6,8 +6,8 @@ use super::{DEFAULT_TERM, Dial, Failure, Halt, Link, Runtime, on_own_thread, rep
 use crate::{
     layout::{Node, Tick},
     store::protocol::{
-        Backend, Change, Contents, Grant, GrantRequest, Namespace, Scope, Session, StoreError,
-        Token, skew,
+        Backend, Change, Contents, Extension, Found, Grant, GrantRequest, Namespace, Scope,
+        Session, StoreError, Token, skew,
     },
 };
 
@@ -31,7 +31,8 @@ pub(in crate::store) trait Server:
     }
 
     /// Carries out `call` atomically, unless the format or the layout is not the scope's, or the
-    /// time is outside [`skew::store_times`]. A grant is its node, floor, ceiling and limit.
+    /// time is outside [`skew::store_times`]. A grant is its node, floor, ceiling and limit. An
+    /// extension that is refused gives the token, floor and mark of the record, if there is one.
     async fn send(
         connection: &mut Self::Connection,
         scope: &Scope,
@@ -57,8 +58,13 @@ pub(in crate::store) trait Server:
 }
 
 pub(in crate::store) enum Call {
-    Claim(Range<Node>, GrantRequest),
-    Extend(Node, GrantRequest),
+    Claim {
+        nodes: Range<Node>,
+        request: GrantRequest,
+        /// Whether this session has had a grant, and so knows that the store was once set up.
+        is_running: bool,
+    },
+    Extend(Node, Token, GrantRequest),
     Release(Node, Token, Tick),
 }
 
@@ -73,6 +79,7 @@ impl<S: Server> Backend for S {
         Ok(Box::new(ServerSession {
             link: Link::new(self.clone(), scope.term),
             scope: scope.clone(),
+            is_running: false,
         }))
     }
 
@@ -125,18 +132,19 @@ fn call_once<S: Server, T: Send>(
 struct ServerSession<S: Server> {
     link: Link<S>,
     scope: Scope,
+    is_running: bool,
 }
 
 impl<S: Server> ServerSession<S> {
-    fn send(&mut self, call: &Call) -> Result<Option<Grant>, StoreError> {
+    fn send(&mut self, call: &Call) -> Result<Extension, StoreError> {
         let (scope, started) = (&self.scope, Instant::now());
         self.link.call(|server, to, deadline| {
             let texts = exchange(server, to, deadline, async |to| S::send(to, scope, call).await)?;
             let Some(reply) = Reply::parse(&texts, &scope.namespace, S::FORMAT)? else {
-                return Ok(None);
+                return Ok(Err(Found::default()));
             };
             reply.check_layout(scope)?;
-            if let Call::Claim(_, request) | Call::Extend(_, request) = call {
+            if let Call::Claim { request, .. } | Call::Extend(.., request) = call {
                 skew::check(server, scope, request, reply.now, started.elapsed())?;
             }
             Ok(reply.grant()?)
@@ -150,11 +158,18 @@ impl<S: Server> Session for ServerSession<S> {
         nodes: Range<Node>,
         request: GrantRequest,
     ) -> Result<Option<Grant>, StoreError> {
-        self.send(&Call::Claim(nodes, request))
+        let grant = self.send(&Call::Claim { nodes, request, is_running: self.is_running })?.ok();
+        self.is_running |= grant.is_some();
+        Ok(grant)
     }
 
-    fn extend(&mut self, node: Node, request: GrantRequest) -> Result<Option<Grant>, StoreError> {
-        self.send(&Call::Extend(node, request))
+    fn extend(
+        &mut self,
+        node: Node,
+        owner: Token,
+        request: GrantRequest,
+    ) -> Result<Extension, StoreError> {
+        self.send(&Call::Extend(node, owner, request))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {

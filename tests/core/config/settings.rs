@@ -94,6 +94,10 @@ fn with_no_store_an_id_of_another_layout_for_above_is_refused() {
     let config = config(&[("node", "41"), ("above", tweet)]).unwrap();
     assert_refused(config.build(), "above: this ID is over a day ahead");
     assert!(config.clone().with_layout(Layout::TWITTER).build().is_ok());
+    let by_builder = config.builder().unwrap().build().unwrap_err();
+    assert!(by_builder.to_string().contains("over a day ahead"), "{by_builder}");
+    let looked_up_anew = config.builder().unwrap().above(config.above().unwrap());
+    assert!(looked_up_anew.isolated().build().is_ok());
 
     let in_an_hour =
         Layout::CLASSIC.compose(SystemClock::new().unix_ms() + 3_600_000, 0, 0).unwrap();
@@ -110,6 +114,17 @@ fn a_store_with_no_nodes_leases_any_of_them() {
     let generators = [(); 4].map(|()| config.build().unwrap());
     assert_eq!(generators.each_ref().map(|ids| ids.health().node()), [0, 1, 2, 3]);
     assert!(config.build().is_err());
+}
+
+#[test]
+fn a_store_that_the_program_adds_needs_no_setting() {
+    let directory = tempfile::tempdir().unwrap();
+    let builder = || config(&[]).unwrap().builder().unwrap();
+    let both = [(); 2].map(|()| {
+        builder().store(snowmint::store::DirStore::new(directory.path())).build().unwrap()
+    });
+    assert_eq!(both.each_ref().map(|ids| ids.health().node()), [0, 1]);
+    assert_eq!(builder().build().unwrap_err(), snowmint::BuildError::NoNode);
 }
 
 #[test]

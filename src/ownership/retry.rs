@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use super::lease::Pause;
 use crate::store::{StoreError, StoreErrorKind};
 
-pub(super) const SHORTEST: Duration = Duration::from_millis(250);
+const SHORTEST: Duration = Pause::RETRY.at_least;
 /// For trouble that passes by itself. It makes under one connection a second.
 const LONGEST: Duration = Duration::from_millis(1250);
 /// For a refused login, which lasts until somebody replaces the password.
