@@ -34,8 +34,8 @@ impl Generator {
     #[pyo3(
         signature = (**keywords),
         text_signature = "(*, layout=None, node=None, nodes=None, store=None, namespace=None, \
-            tls=None, term=None, rollback=None, clock=None, spread=None, above=None, \
-            max_lead=None, max_wait=None, claim_timeout=None)"
+            tls=None, password_file=None, term=None, rollback=None, clock=None, spread=None, \
+            above=None, max_lead=None, max_wait=None, claim_timeout=None)"
     )]
     fn new(py: Python<'_>, keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Py<Self>> {
         let generator = Py::new(py, Self(PerProcess::build(py, settings::read(keywords)?)?))?;

@@ -136,3 +136,11 @@ def test_a_store_that_is_down_is_reported_without_its_password(scheme):
 def test_repr_shows_no_password(postgres):
     with Generator(store=postgres.url.replace("@", ":hunter2@"), namespace="repr") as ids:
         assert "node=0" in repr(ids) and "hunter2" not in repr(ids) + repr(ids.health())
+
+
+def test_the_password_file_can_be_a_path(postgres):
+    settings = dict(store=postgres.url, namespace="password", password_file=Path("secret"), claim_timeout=0)
+    with pytest.raises(snowmint.SnowmintError, match="password"):
+        Generator(**settings)
+    Path("secret").write_text("hunter2\n")
+    Generator(**settings).close()

@@ -29,6 +29,7 @@ class Generator:
         store: str | PathLike[str] | None = None,
         namespace: str | None = None,
         tls: str | None = None,
+        password_file: str | PathLike[str] | None = None,
         term: timedelta | str | None = None,
         rollback: str | None = None,
         clock: str | None = None,

@@ -1,5 +1,6 @@
 """Writes Python's values as the text that a setting is read from."""
 
+import os
 from datetime import timedelta
 from numbers import Integral
 
@@ -27,6 +28,8 @@ def as_text(name: str, value: object) -> str:
             if value.step != 1:
                 raise ConfigError(f"nodes: the range's step must be 1, not {value.step}")
             return f"{value.start}..{value.stop}"
+        case os.PathLike() if name == "password_file":
+            return os.fsdecode(value)
         case Layout() if name == "layout":
             return str(value)
     # The value stays out of the message, because it may hold a password.
