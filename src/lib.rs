@@ -43,11 +43,9 @@
 //! [`Clock`](clock::Clock), has only the calls that do not wait, and shares its node with its
 //! clones alone.
 
-#![no_std]
+#![cfg_attr(not(any(feature = "std", test)), no_std)]
 
 extern crate alloc;
-#[cfg(any(feature = "std", test))]
-extern crate std;
 
 #[cfg(feature = "std")]
 mod backfill;

@@ -1,6 +1,6 @@
 //! From settings to a generator.
 
-use std::{any, format, ops::RangeInclusive, string::ToString};
+use std::{any, ops::RangeInclusive};
 
 use super::{ClockKind, Config, ConfigError, Nodes, Origin};
 use crate::{

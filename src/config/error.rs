@@ -1,6 +1,6 @@
 //! Why a [`Config`](super::Config) could not be read or built.
 
-use std::{error::Error, fmt, format, string::String};
+use std::{error::Error, fmt};
 
 use crate::{BuildError, store::StoreError};
 

@@ -10,7 +10,6 @@ use std::{
     fmt,
     ops::Range,
     path::{self, Path, PathBuf},
-    string::String,
     sync::Arc,
     time::Duration,
 };

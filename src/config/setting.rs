@@ -1,7 +1,5 @@
 //! The table of settings. A new one needs a row here, a field of [`Config`], and its use in `build.rs`.
 
-use std::{format, string::String, vec::Vec};
-
 use super::{Config, ConfigError, text};
 use crate::id::bare;
 

@@ -1,12 +1,6 @@
 //! Reads a setting's value from text.
 
-use std::{
-    format,
-    ops::Range,
-    path,
-    string::{String, ToString},
-    time::Duration,
-};
+use std::{ops::Range, path, time::Duration};
 
 use jiff::SignedDuration;
 

@@ -1,10 +1,6 @@
 //! Settings from the environment.
 
-use std::{
-    env::{self, VarError},
-    format,
-    vec::Vec,
-};
+use std::env::{self, VarError};
 
 use super::{Config, ConfigError, Origin, SETTINGS, Setting, setting::PREFIX};
 

@@ -1,6 +1,6 @@
 //! Exports a [`Health`] through the `metrics` crate.
 
-use std::{time::Duration, vec::Vec};
+use std::time::Duration;
 
 use metrics::{IntoLabels, Label, Unit, counter, describe_counter, describe_gauge, gauge};
 

@@ -1,7 +1,6 @@
 //! Turns a directory's path or a server's URL into a store.
 
 use std::{
-    format,
     path::{Component, Path},
     sync::Arc,
 };
@@ -117,7 +116,7 @@ pub(crate) fn open_with(
             let starts = SCHEMES.iter().map(|(_, schemes)| format!("{}://", schemes[0]));
             format!(
                 "the store looks like a server's address, but not one that starts with {}; if it is a directory, start it with ./",
-                starts.collect::<std::vec::Vec<_>>().join(" or ")
+                starts.collect::<Vec<_>>().join(" or ")
             )
         }
     };

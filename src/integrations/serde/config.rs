@@ -3,11 +3,7 @@
 //! Each error is raised while its own key or value is being read. A format such as TOML then shows
 //! that line, and not the table's first one, which may have the store's password.
 
-use std::{
-    fmt, format,
-    string::{String, ToString},
-    vec::Vec,
-};
+use std::fmt;
 
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 

@@ -20,8 +20,6 @@ impl Serialize for Health {
         fields.serialize_field("expires_in_ms", &millis(self.expires_in()))?;
         #[cfg(feature = "std")]
         {
-            use std::string::ToString;
-
             fields.serialize_field("grant_left_ms", &self.grant_left().map(millis))?;
             fields.serialize_field("store_error", &self.store_error().map(ToString::to_string))?;
             fields.serialize_field("lost_nodes", &self.lost_nodes())?;

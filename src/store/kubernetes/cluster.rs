@@ -1,8 +1,7 @@
 //! Which cluster a URL means, and how to log in to it.
 
 use std::{
-    env, fmt, format,
-    string::{String, ToString},
+    env, fmt,
     sync::{Arc, OnceLock},
 };
 

@@ -2,10 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    format,
-    string::{String, ToString},
     time::{Duration, Instant},
-    vec::Vec,
 };
 
 use http::{Method, Request, StatusCode, header};

@@ -1,9 +1,8 @@
 //! Runs a kubeconfig's login plugin. The library would run it too, but could never stop it.
 
 use std::{
-    format, io,
+    io,
     process::{Child, Command, Stdio},
-    string::ToString,
     time::Duration,
 };
 

@@ -3,7 +3,7 @@
 //! The library's ready-made client needs the process's default TLS provider, and retries requests
 //! by itself. So this takes only its layers for the address and the login.
 
-use std::{format, fs, string::String, vec::Vec};
+use std::fs;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};

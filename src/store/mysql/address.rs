@@ -2,7 +2,6 @@
 
 use std::{
     fmt,
-    string::String,
     sync::{Arc, atomic::AtomicU32},
 };
 

@@ -1,8 +1,6 @@
 //! Reads and swaps entries in MySQL.
 
 use std::{
-    format,
-    string::String,
     sync::atomic::Ordering::Relaxed,
     time::{Duration, Instant},
 };

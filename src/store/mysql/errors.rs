@@ -1,7 +1,5 @@
 //! What MySQL's errors mean to the store's user.
 
-use std::format;
-
 use crate::store::{
     StoreErrorKind::{Config, Damaged, Denied, Unavailable},
     remote::Failure,

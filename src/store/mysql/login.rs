@@ -1,6 +1,6 @@
 //! Connects, starts TLS and logs in.
 
-use std::{boxed::Box, fmt, format, io, string::String, vec::Vec};
+use std::{fmt, io};
 
 use mysql_common::{
     auth::plugins::{AuthProc, ChallengeResponsePlugin, Context},

@@ -10,8 +10,6 @@
 //! time at which the table was made, and the incarnation is replaced when that is no longer true.
 //! The time is not in the identity, whose text must be the same for release 0.1.1.
 
-use std::{format, string::String};
-
 use crate::store::key_value::{Keys, Swap};
 
 /// The names of the rows that a read gives besides the entries. No key has a `#`.

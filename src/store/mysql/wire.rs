@@ -3,7 +3,7 @@
 //! No whole MySQL client takes a TLS configuration from its caller, and each would choose or set the
 //! application's TLS provider. So this uses only a library of the protocol's packets and logins.
 
-use std::{boxed::Box, collections::BTreeMap, io, string::String, vec::Vec};
+use std::{collections::BTreeMap, io};
 
 use bytes::BytesMut;
 use mysql_common::{

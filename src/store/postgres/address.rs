@@ -3,13 +3,7 @@
 //! No variable that could lead to another server, database or schema is read. Release 0.1 reads
 //! none, so a fleet would be split between two stores in the middle of an upgrade.
 
-use std::{
-    env,
-    error::Error,
-    fmt, format,
-    string::{String, ToString},
-    vec::Vec,
-};
+use std::{env, error::Error, fmt};
 
 use tokio_postgres::{
     Config,

@@ -1,14 +1,11 @@
 //! A connection to PostgreSQL.
 
 use std::{
-    format,
     future::poll_fn,
-    string::String,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
-    vec::Vec,
 };
 
 use tokio_postgres::{AsyncMessage, Client, Error, SimpleQueryMessage};

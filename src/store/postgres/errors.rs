@@ -1,7 +1,5 @@
 //! Names PostgreSQL's errors, and says what to do about each.
 
-use std::{format, string::ToString};
-
 use tokio_postgres::Error;
 
 use crate::store::{

@@ -1,11 +1,6 @@
 //! The servers that a PostgreSQL URL names, by libpq's rules.
 
-use std::{
-    fmt,
-    net::IpAddr,
-    string::{String, ToString},
-    vec::Vec,
-};
+use std::{fmt, net::IpAddr};
 
 use crate::store::{
     StoreError,

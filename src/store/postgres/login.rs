@@ -1,11 +1,8 @@
 //! Finds the host to use, agrees on TLS with it, and logs in.
 
-use std::{
-    string::ToString,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use tokio_postgres::{

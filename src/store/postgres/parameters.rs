@@ -2,8 +2,6 @@
 //!
 //! One is ignored only if that cannot change the server, the tables or the security.
 
-use std::format;
-
 use crate::store::{
     StoreError,
     remote::{Url, bad_url},

@@ -1,11 +1,6 @@
 //! Where a Redis server is, and how to log in: its URL, read.
 
-use std::{
-    fmt, format,
-    string::{String, ToString},
-    vec,
-    vec::Vec,
-};
+use std::fmt;
 
 use redis::{ConnectionAddr, IntoConnectionInfo, RedisConnectionInfo};
 

@@ -4,7 +4,7 @@
 //! So if a majority still counts a node as a working primary *after* it made a grant, no successor
 //! had lifted the nodes before that grant.
 
-use std::{fmt, format, string::String, vec::Vec};
+use std::fmt;
 
 use redis::{Cmd, Pipeline, RedisResult, Value};
 

@@ -1,12 +1,7 @@
 //! A connection to whichever Redis server has the key: the only one, the primary that Sentinel
 //! names, or a node of a cluster.
 
-use std::{
-    boxed::Box,
-    format, slice,
-    string::{String, ToString},
-    vec::Vec,
-};
+use std::slice;
 
 use redis::{RedisError, ScriptInvocation};
 

@@ -1,7 +1,5 @@
 //! Names Redis's errors, and says what to do about each.
 
-use std::format;
-
 use redis::{ErrorKind, RedisError};
 
 use crate::store::{

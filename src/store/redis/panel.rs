@@ -4,12 +4,7 @@
 //! But any two majorities share a member, so once one majority has moved on, no other can still
 //! vouch for the old primary.
 
-use std::{
-    fmt, format, mem,
-    string::{String, ToString},
-    time::Duration,
-    vec::Vec,
-};
+use std::{fmt, mem, time::Duration};
 
 use redis::{Pipeline, RedisResult, Value};
 use tokio::{

@@ -9,13 +9,7 @@
 //! - Its reply is used only if a majority then still names that primary, in the same epoch. So the
 //!   grant came before any majority had moved on.
 
-use std::{
-    collections::HashMap,
-    fmt, format,
-    string::{String, ToString},
-    time::Duration,
-    vec::Vec,
-};
+use std::{collections::HashMap, fmt, time::Duration};
 
 use redis::{Pipeline, RedisConnectionInfo, RedisError, RedisResult, Value};
 

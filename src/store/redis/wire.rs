@@ -1,11 +1,6 @@
 //! One socket to one Redis process, logged in.
 
-use std::{
-    fmt, io,
-    path::PathBuf,
-    string::{String, ToString},
-    sync::Arc,
-};
+use std::{fmt, io, path::PathBuf, sync::Arc};
 
 use redis::{AsyncConnectionConfig, RedisConnectionInfo, aio::MultiplexedConnection};
 use rustls::pki_types::ServerName;

@@ -1,12 +1,6 @@
 //! What went wrong with a server, before it is known which.
 
-use std::{
-    error::Error,
-    fmt, format, io, iter,
-    string::{String, ToString},
-    time::Duration,
-    vec::Vec,
-};
+use std::{error::Error, fmt, io, iter, time::Duration};
 
 use super::tls::{Tls, WITHOUT_VERIFYING};
 use crate::store::{StoreError, StoreErrorKind, protocol::CALL_LIMIT};

@@ -1,6 +1,6 @@
 //! Tries the hosts of a URL in turn.
 
-use std::{string::String, time::Duration, vec::Vec};
+use std::time::Duration;
 
 use tokio::{
     task::JoinSet,

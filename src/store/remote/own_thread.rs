@@ -1,6 +1,6 @@
 //! Keeps a store's client off the caller's thread, which may be inside an async runtime.
 
-use std::{format, panic, thread};
+use std::{panic, thread};
 
 use crate::store::{StoreError, StoreErrorKind};
 

@@ -1,14 +1,11 @@
 //! A password that is fetched anew for each connection.
 
 use std::{
-    boxed::Box,
     error::Error,
-    format,
     fs::File,
     io::{self, Read},
     panic::AssertUnwindSafe,
     path::Path,
-    string::String,
     sync::Arc,
 };
 

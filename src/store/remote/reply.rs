@@ -1,11 +1,5 @@
 //! Reading what a server answered.
 
-use std::{
-    format,
-    string::{String, ToString},
-    vec::Vec,
-};
-
 use crate::{
     layout::{Node, Tick, UnixMs},
     store::{

@@ -1,6 +1,6 @@
 //! Whether a connection uses TLS, and whom it trusts.
 
-use std::{error::Error, fmt, format, io, iter, path::Path, string::String, sync::Arc, vec::Vec};
+use std::{error::Error, fmt, io, iter, path::Path, sync::Arc};
 
 use rustls::{
     AlertDescription as Alert, ClientConfig, ConfigBuilder,

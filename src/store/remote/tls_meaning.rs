@@ -1,6 +1,6 @@
 //! The setting that says how strictly a store reads the `sslmode` of its URL.
 
-use std::{fmt, format, str::FromStr};
+use std::{fmt, str::FromStr};
 
 use crate::store::{StoreError, StoreErrorKind};
 

@@ -3,8 +3,6 @@
 //! The clients' parsers get only what has been checked here. They would read the rest of a password
 //! with a `/` or an `@` as a host or a database, and those appear in messages.
 
-use std::{format, string::String, vec::Vec};
-
 use percent_encoding::percent_decode_str;
 
 use crate::store::{StoreError, StoreErrorKind, open::without_driver};

@@ -3,8 +3,6 @@
 //! rustls's own verifier is made for the web. Databases often have a self-signed certificate, or
 //! one with the host only in its common name, and `psql` takes both.
 
-use std::{string::String, vec::Vec};
-
 use rustls::{
     CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
     client::{
