@@ -12,7 +12,7 @@ use kube_client::{
 };
 
 use crate::store::{
-    StoreError, StoreErrorKind,
+    StoreError,
     remote::{Failure, Url, bad_url},
 };
 
@@ -48,7 +48,7 @@ impl Cluster {
     pub(super) async fn config(&self) -> Result<Config, Failure> {
         let config = self.load().await?;
         if *self.server.get_or_init(|| config.cluster_url.clone()) != config.cluster_url {
-            return Err(unusable(
+            return Err(Failure::config(
                 "the kubeconfig now leads to another cluster; change it back, or name the context with ?context=NAME",
             ));
         }
@@ -66,12 +66,12 @@ impl Cluster {
             return Ok(Config::from_custom_kubeconfig(file, &options).await?);
         }
         if self.context.is_some() || env::var_os("KUBERNETES_SERVICE_HOST").is_none() {
-            return Err(unusable(
+            return Err(Failure::config(
                 "there is no kubeconfig; outside a pod, or with a context, set KUBECONFIG or add ?kubeconfig=FILE",
             ));
         }
         Config::incluster().map_err(|error| {
-            unusable(format!("{error}; the pod needs automountServiceAccountToken: true"))
+            Failure::config(format!("{error}; the pod needs automountServiceAccountToken: true"))
         })
     }
 }
@@ -81,13 +81,9 @@ fn is_label(name: &str) -> bool {
         && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
-pub(super) fn unusable(cause: impl Into<String>) -> Failure {
-    Failure::new(StoreErrorKind::Config, cause)
-}
-
 impl From<KubeconfigError> for Failure {
     fn from(error: KubeconfigError) -> Self {
-        unusable(match error {
+        Failure::config(match error {
             // The parser quotes the lines around a mistake, and they may hold a token.
             KubeconfigError::Parse(_) => {
                 "the kubeconfig cannot be parsed; `kubectl config view` shows where".into()

@@ -20,7 +20,7 @@ use crate::{
     layout::UnixMs,
     store::{
         KeyValue, StoreError,
-        StoreErrorKind::{Config, Denied, Unavailable},
+        StoreErrorKind::{Config, Denied},
         key_value::{Entry, Keys, Reading, Swap},
         remote::{Failure, Runtime},
     },
@@ -41,49 +41,53 @@ pub(crate) struct Api {
     /// When the credentials from a login plugin expire.
     expiry: Option<UnixMs>,
     has_answered: bool,
-    runtime: Runtime,
 }
 
 impl KeyValue for Cluster {
-    type Connection = Api;
+    type Connection = (Api, Runtime);
 
-    fn connect(&self, deadline: Instant) -> Result<Api, StoreError> {
-        let runtime = Runtime::new().map_err(|failure| failure.at(self))?;
-        let client = runtime.run(deadline, async {
+    fn connect(&self, deadline: Instant) -> Result<(Api, Runtime), StoreError> {
+        let runtime = Runtime::new(self)?;
+        let slow = Failure::unavailable("the kubeconfig's login plugin took too long");
+        let (client, expiry) = runtime.run(self, deadline, slow, async {
             let mut config = self.config().await?;
             let expiry = plugin::log_in(&mut config.auth_info).await?;
             Ok((transport::client(config).await?, expiry))
-        });
-        let slow = || Err(Failure::new(Unavailable, "the kubeconfig's login plugin took too long"));
-        let (client, expiry) = client.unwrap_or_else(slow).map_err(|failure| failure.at(self))?;
+        })?;
         let leases = format!("/apis/coordination.k8s.io/v1/namespaces/{}/leases", self.namespace);
-        Ok(Api { client, leases, expiry, has_answered: false, runtime })
+        Ok((Api { client, leases, expiry, has_answered: false }, runtime))
     }
 
     fn read(
         &self,
-        api: &mut Api,
+        to: &mut (Api, Runtime),
         keys: Keys<'_>,
         deadline: Instant,
     ) -> Result<Reading, StoreError> {
-        if api.expiry.is_some_and(|expiry| expiry.0 < SystemClock::new().unix_ms() + MARGIN_MS) {
-            *api = self.connect(deadline)?;
+        if to.0.expiry.is_some_and(|expiry| expiry.0 < SystemClock::new().unix_ms() + MARGIN_MS) {
+            *to = self.connect(deadline)?;
         }
-        api.read(keys, deadline).map_err(|failure| failure.at(self))
+        let (api, runtime) = to;
+        runtime.run(self, deadline, Failure::no_answer(api.has_answered), api.read(keys))
     }
 
-    fn swap(&self, api: &mut Api, swap: Swap<'_>, deadline: Instant) -> Result<bool, StoreError> {
-        api.swap(swap, deadline).map_err(|failure| failure.at(self))
+    fn swap(
+        &self,
+        (api, runtime): &mut (Api, Runtime),
+        swap: Swap<'_>,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        runtime.run(self, deadline, Failure::no_answer(api.has_answered), api.swap(swap))
     }
 }
 
 impl Api {
-    fn read(&mut self, keys: Keys<'_>, deadline: Instant) -> Result<Reading, Failure> {
+    async fn read(&mut self, keys: Keys<'_>) -> Result<Reading, Failure> {
         let path = match keys {
             Keys::One(key) => format!("/{}", name(key)),
             Keys::Prefix(prefix) => format!("?labelSelector={GROUP}%3D{}", group(prefix)),
         };
-        let answer = self.send(Method::GET, &path, Vec::new(), deadline)?;
+        let answer = self.send(Method::GET, &path, Vec::new()).await?;
         let entries = match (keys, answer.status) {
             (Keys::One(key), StatusCode::OK) => Vec::from([entry(answer.json()?, key)]),
             (Keys::One(_), StatusCode::NOT_FOUND) => Vec::new(),
@@ -99,7 +103,7 @@ impl Api {
         Ok(reading)
     }
 
-    fn swap(&mut self, swap: Swap<'_>, deadline: Instant) -> Result<bool, Failure> {
+    async fn swap(&mut self, swap: Swap<'_>) -> Result<bool, Failure> {
         let prefix = swap.key.trim_end_matches(|letter| letter != '/');
         let map = |pairs: [(&str, &str); 2]| {
             Some(BTreeMap::from(pairs.map(|(name, text)| (name.to_string(), text.to_string()))))
@@ -122,7 +126,7 @@ impl Api {
         };
         let body = serde_json::to_vec(&Lease { metadata, spec: None });
         let body = body.map_err(|error| Failure::of_transport(&error))?;
-        let answer = self.send(method, &path, body, deadline)?;
+        let answer = self.send(method, &path, body).await?;
         match answer.status {
             StatusCode::OK | StatusCode::CREATED => Ok(true),
             StatusCode::CONFLICT => Ok(false),
@@ -130,13 +134,7 @@ impl Api {
         }
     }
 
-    fn send(
-        &mut self,
-        method: Method,
-        path: &str,
-        body: Vec<u8>,
-        deadline: Instant,
-    ) -> Result<Answer, Failure> {
+    async fn send(&mut self, method: Method, path: &str, body: Vec<u8>) -> Result<Answer, Failure> {
         let request = Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.leases))
@@ -144,20 +142,15 @@ impl Api {
             .header(header::USER_AGENT, "snowmint")
             .body(body.into())
             .map_err(|error| Failure::of_transport(&error))?;
-        let exchange = async {
-            let (head, body) = self.client.send(request).await?.into_parts();
-            let date = head.headers.get(header::DATE);
-            let date = date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
-            let date_ms = date.and_then(|date| date.as_millisecond().try_into().ok());
-            let seconds = head.headers.get(header::RETRY_AFTER).and_then(|it| it.to_str().ok());
-            let pause = Duration::from_secs(seconds.and_then(|it| it.parse().ok()).unwrap_or(0));
-            let body = body.collect_bytes().await?.into();
-            Ok(Answer { status: head.status, date_ms, pause, body })
-        };
-        let answer = self.runtime.run(deadline, exchange);
-        let answer = answer.unwrap_or_else(|| Err(Failure::no_answer(self.has_answered)))?;
+        let (head, body) = self.client.send(request).await?.into_parts();
+        let date = head.headers.get(header::DATE);
+        let date = date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
+        let date_ms = date.and_then(|date| date.as_millisecond().try_into().ok());
+        let seconds = head.headers.get(header::RETRY_AFTER).and_then(|it| it.to_str().ok());
+        let pause = Duration::from_secs(seconds.and_then(|it| it.parse().ok()).unwrap_or(0));
+        let body = body.collect_bytes().await?.into();
         self.has_answered = true;
-        Ok(answer)
+        Ok(Answer { status: head.status, date_ms, pause, body })
     }
 }
 
@@ -172,7 +165,7 @@ struct Answer {
 impl Answer {
     fn json<T: DeserializeOwned>(&self) -> Result<T, Failure> {
         serde_json::from_slice(&self.body).map_err(|error| {
-            Failure::new(Unavailable, format!("its answer is not that of an API server: {error}"))
+            Failure::unavailable(format!("its answer is not that of an API server: {error}"))
         })
     }
 
@@ -185,10 +178,10 @@ impl Answer {
             403 => advise(Denied, "it needs a Role with get, list, create and update on leases"),
             404 => advise(Config, "create the namespace, or correct its name in the URL"),
             _ if self.status == 429 || !self.pause.is_zero() => {
-                Failure::new(Unavailable, cause).retry_after(self.pause)
+                Failure::unavailable(cause).retry_after(self.pause)
             }
-            500.. => Failure::new(Unavailable, cause).into_transient(),
-            _ => Failure::new(Unavailable, cause),
+            500.. => Failure::unavailable(cause).into_transient(),
+            _ => Failure::unavailable(cause),
         }
     }
 }

@@ -12,7 +12,6 @@ use kube_client::config::{AuthInfo, ExecConfig};
 use serde_json::{Value, json};
 use tokio::{task::spawn_blocking, time::sleep};
 
-use super::cluster::unusable;
 use crate::{
     layout::UnixMs,
     store::{StoreErrorKind::Denied, remote::Failure},
@@ -24,7 +23,7 @@ pub(super) async fn log_in(user: &mut AuthInfo) -> Result<Option<UnixMs>, Failur
     let has_other = has_token || user.password.is_some() || user.auth_provider.is_some();
     let Some(plugin) = user.exec.take().filter(|_| !has_other) else { return Ok(None) };
     let mut running = Running::start(plugin)
-        .map_err(|error| unusable(format!("cannot start the login plugin: {error}")))?;
+        .map_err(|error| Failure::config(format!("cannot start the login plugin: {error}")))?;
     let output = running.finish().await.ok_or_else(no_token)?;
     let field = |name| output["status"][name].as_str();
     if let Some((chain, key)) = field("clientCertificateData").zip(field("clientKeyData")) {

@@ -24,14 +24,15 @@ use secrecy::ExposeSecret;
 use tokio::task::spawn_blocking;
 use tower::{BoxError, ServiceBuilder};
 
-use super::{cluster::unusable, plugin::no_token};
+use super::plugin::no_token;
 use crate::store::remote::{Failure, Tls};
 
 /// It connects at its first request. A token file is read again every minute.
 pub(super) async fn client(mut config: Config) -> Result<Client, Failure> {
     let mut connector = HttpsConnectorBuilder::new().with_tls_config(tls(&config)?).https_or_http();
     if let Some(name) = config.tls_server_name.clone() {
-        let name = name.try_into().map_err(|_| unusable("tls-server-name is not a host's name"))?;
+        let name =
+            name.try_into().map_err(|_| Failure::config("tls-server-name is not a host's name"))?;
         connector = connector.with_server_name_resolver(FixedServerNameResolver::new(name));
     }
     let mut tcp = HttpConnector::new();
@@ -61,7 +62,7 @@ fn trim_token(user: &mut AuthInfo) -> Result<(), Failure> {
     let text = inline.or_else(from_file).unwrap_or_default();
     let token = text.trim();
     if token.contains(char::is_control) {
-        return Err(unusable("the token is not one line of text"));
+        return Err(Failure::config("the token is not one line of text"));
     }
     if token != text {
         user.token = Some(token.into());
@@ -81,17 +82,22 @@ fn tls(config: &Config) -> Result<ClientConfig, Failure> {
     let chain = CertificateDer::pem_slice_iter(&chain).collect::<Result<Vec<_>, _>>().ok();
     let identity = chain.zip(PrivateKeyDer::from_pem_slice(&key).ok());
     let config = identity.and_then(|(chain, key)| builder.with_client_auth_cert(chain, key).ok());
-    config.ok_or_else(|| unusable("the kubeconfig's client certificate and key are not a PEM pair"))
+    config.ok_or_else(|| {
+        Failure::config("the kubeconfig's client certificate and key are not a PEM pair")
+    })
 }
 
 /// A kubeconfig holds PEM text in base64, or names a file of it.
 fn pem(base64: Option<&str>, file: Option<&str>) -> Result<Option<Vec<u8>>, Failure> {
     let inline = base64.map(|text| {
         let decoded = BASE64_STANDARD.decode(text.trim());
-        decoded.map_err(|_| unusable("the kubeconfig's client certificate or key is not base64"))
+        decoded.map_err(|_| {
+            Failure::config("the kubeconfig's client certificate or key is not base64")
+        })
     });
-    let read =
-        |file| fs::read(file).map_err(|why| unusable(format!("cannot read {file:?}: {why}")));
+    let read = |file| {
+        fs::read(file).map_err(|why| Failure::config(format!("cannot read {file:?}: {why}")))
+    };
     inline.or_else(|| file.map(read)).transpose()
 }
 
@@ -99,7 +105,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Auth(cause @ AuthError::ReadTokenFile(..)) => {
-                unusable(format!("cannot log in: {cause}"))
+                Failure::config(format!("cannot log in: {cause}"))
             }
             Error::Auth(_) => no_token(),
             // The same errors come wrapped when a token is renewed during a request.

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::store::{
     KeyValue, StoreError,
-    StoreErrorKind::{Damaged, Unavailable},
+    StoreErrorKind::Damaged,
     key_value::{Entry, Keys, Reading, Swap},
     remote::{Failure, Runtime},
 };
@@ -57,19 +57,19 @@ impl KeyValue for Address {
     type Connection = Client;
 
     fn connect(&self, deadline: Instant) -> Result<Client, StoreError> {
-        let runtime = Runtime::new().map_err(|failure| failure.at(self))?;
-        let session = runtime.run(deadline, Session::open(self));
-        let session = session.unwrap_or_else(|| Err(Failure::no_answer(false)));
-        Ok(Client { session: session.map_err(|failure| failure.at(self))?, runtime })
+        let runtime = Runtime::new(self)?;
+        let session =
+            runtime.run(self, deadline, Failure::no_answer(false), Session::open(self))?;
+        Ok(Client { session, runtime })
     }
 
     fn read(
         &self,
-        client: &mut Client,
+        Client { session, runtime }: &mut Client,
         keys: Keys<'_>,
         deadline: Instant,
     ) -> Result<Reading, StoreError> {
-        let patiently = async |session: &mut Session| loop {
+        let mut patiently = async || loop {
             let reading = session.read(keys).await?;
             if session.seen.incarnation.is_some() && session.seen.last_identity.is_some() {
                 self.pauses_left.store(PAUSES, Relaxed);
@@ -81,7 +81,7 @@ impl KeyValue for Address {
             }
             tokio::time::sleep(PAUSE).await;
         };
-        client.run(deadline, patiently).map_err(|failure| failure.at(self))
+        runtime.run(self, deadline, Failure::no_answer(true), patiently())
     }
 
     fn swap(
@@ -90,18 +90,7 @@ impl KeyValue for Address {
         swap: Swap<'_>,
         deadline: Instant,
     ) -> Result<bool, StoreError> {
-        client.run(deadline, async |to| to.swap(swap).await).map_err(|failure| failure.at(self))
-    }
-}
-
-impl Client {
-    fn run<T>(
-        &mut self,
-        deadline: Instant,
-        call: impl AsyncFnOnce(&mut Session) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        let outcome = self.runtime.run(deadline, call(&mut self.session));
-        outcome.unwrap_or_else(|| Err(Failure::no_answer(true)))
+        client.runtime.run(self, deadline, Failure::no_answer(true), client.session.swap(swap))
     }
 }
 
@@ -109,7 +98,8 @@ impl Drop for Client {
     /// Says goodbye, or the server would log an aborted connection.
     fn drop(&mut self) {
         let soon = Instant::now() + Duration::from_millis(20);
-        self.runtime.run(soon, self.session.wire.command(Command::COM_QUIT, ""));
+        let goodbye = self.session.wire.command(Command::COM_QUIT, "");
+        let _ = self.runtime.run(&"MySQL", soon, Failure::no_answer(true), goodbye);
     }
 }
 
@@ -133,7 +123,7 @@ impl Session {
             };
         let mut take = |name| rows.remove(name).filter(|value| !value.is_empty());
         if take(sql::IS_WRITABLE).as_deref() != Some("1") {
-            return Err(Failure::new(Unavailable, "it is read-only; the store needs the primary"));
+            return Err(Failure::unavailable("it is read-only; the store needs the primary"));
         }
         let now = take(sql::TIME).and_then(|time| time.parse().ok());
         let Some((now, server)) = now.zip(take(sql::SERVER)) else {

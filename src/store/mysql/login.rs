@@ -1,6 +1,6 @@
 //! Connects, starts TLS and logs in.
 
-use std::{fmt, io};
+use std::fmt;
 
 use mysql_common::{
     auth::plugins::{AuthProc, ChallengeResponsePlugin, Context},
@@ -10,17 +10,9 @@ use mysql_common::{
     packets::{AuthPlugin, AuthSwitchRequest, HandshakePacket, HandshakeResponse, SslRequest},
     proto::MySerialize,
 };
-use tokio::net::TcpStream;
-use tokio_rustls::TlsConnector;
 
-use super::{
-    Address,
-    wire::{Stream, Wire},
-};
-use crate::store::{
-    StoreErrorKind::Config,
-    remote::{Failure, TlsMode},
-};
+use super::{Address, wire::Wire};
+use crate::store::remote::{Failure, TlsMode, stream};
 
 const WANTED: Flags = Flags::CLIENT_PROTOCOL_41
     .union(Flags::CLIENT_LONG_PASSWORD)
@@ -39,7 +31,10 @@ pub(super) async fn log_in(address: &Address) -> Result<Wire, Failure> {
     let password = address.password().await?;
     let mode = address.tls.mode();
     let tls = (mode > TlsMode::Disable).then(|| address.tls.config_for_mysql()).transpose()?;
-    let mut wire = Wire::new(dial(address).await?);
+    let mut wire = Wire::new(match &address.socket {
+        Some(path) => stream::unix(path.as_ref()).await?,
+        None => stream::tcp(&address.host, address.port).await?,
+    });
     let greeting = wire.receive().await?;
     let greeting: HandshakePacket = ParseBuf(&greeting).parse(())?;
 
@@ -51,13 +46,11 @@ pub(super) async fn log_in(address: &Address) -> Result<Wire, Failure> {
             wire.send(&bytes(request)).await?;
             // Plain text that came early must not pass for an answer over TLS.
             wire.unread.clear();
-            let host = address.host.clone().try_into().map_err(io::Error::other)?;
-            let stream = TlsConnector::from(std::sync::Arc::new(tls)).connect(host, wire.stream);
-            wire.stream = Box::new(stream.await?);
+            wire.stream = stream::tls(wire.stream, &address.host, tls).await?;
         }
         None if mode >= TlsMode::Require => {
             let cause = "cannot use TLS, which the URL asks for: the server does not offer it";
-            return Err(Failure::new(Config, cause));
+            return Err(Failure::config(cause));
         }
         None => {}
     }
@@ -94,20 +87,6 @@ pub(super) async fn log_in(address: &Address) -> Result<Wire, Failure> {
     }
 }
 
-async fn dial(address: &Address) -> io::Result<Box<dyn Stream>> {
-    match &address.socket {
-        #[cfg(unix)]
-        Some(path) => Ok(Box::new(tokio::net::UnixStream::connect(path).await?)),
-        #[cfg(not(unix))]
-        Some(_) => Err(io::ErrorKind::Unsupported.into()),
-        None => {
-            let stream = TcpStream::connect((&*address.host, address.port)).await?;
-            stream.set_nodelay(true)?;
-            Ok(Box::new(stream))
-        }
-    }
-}
-
 struct Login<'a> {
     address: &'a Address,
     password: String,
@@ -121,7 +100,7 @@ impl Login<'_> {
             AuthPlugin::MysqlOldPassword => Err(unsupported("mysql_old_password is not safe")),
             AuthPlugin::MysqlClearPassword if !self.address.tls.verifies_mysql() => {
                 let cause = "this user logs in with mysql_clear_password, which needs a verified server; give ssl-mode=VERIFY_IDENTITY";
-                Err(Failure::new(Config, cause))
+                Err(Failure::config(cause))
             }
             _ => AuthProc::init(plugin).map_err(unsupported),
         }
@@ -153,7 +132,7 @@ impl Context for &Login<'_> {
 
 fn unsupported(why: impl fmt::Display) -> Failure {
     let remedy = "give the user caching_sha2_password or mysql_native_password";
-    Failure::new(Config, format!("cannot log in as the server asks: {why}; {remedy}"))
+    Failure::config(format!("cannot log in as the server asks: {why}; {remedy}"))
 }
 
 fn bytes(packet: impl MySerialize) -> Vec<u8> {

@@ -14,7 +14,7 @@ use address::Address;
 use super::{
     StoreError,
     key_value::Entries,
-    remote::{PasswordSource, Tls, login_methods, store_type},
+    remote::{login_methods, store_type},
 };
 
 /// Leases nodes to the processes of many hosts, from two tables in MySQL or MariaDB.
@@ -49,12 +49,11 @@ impl MySqlStore {
     pub fn new(url: &str) -> Result<Self, StoreError> {
         Address::parse(url).map(Entries::new).map(Self)
     }
-
-    fn login(&mut self) -> (&mut Tls, &mut Option<PasswordSource>) {
-        let address = Arc::make_mut(&mut self.0.0);
-        (&mut address.tls, &mut address.password_source)
-    }
 }
 
 store_type!(MySqlStore);
-login_methods!(MySqlStore, "mysql://ids@db.internal/shop?ssl-mode=REQUIRED");
+login_methods!(
+    MySqlStore,
+    "mysql://ids@db.internal/shop?ssl-mode=REQUIRED",
+    |store| Arc::make_mut(&mut store.0.0)
+);

@@ -12,18 +12,15 @@ use mysql_common::{
     packets::{CommonOkPacket, ErrPacket, OkPacket, OkPacketDeserializer, OldEofPacket},
     proto::codec::PacketCodec,
 };
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::errors;
-use crate::store::remote::Failure;
+use crate::store::remote::{Failure, stream::Stream};
 
 const PROTOCOL: CapabilityFlags = CapabilityFlags::CLIENT_PROTOCOL_41;
 
-pub(super) trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
-impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
-
 pub(super) struct Wire {
-    pub(super) stream: Box<dyn Stream>,
+    pub(super) stream: Stream,
     pub(super) unread: BytesMut,
     codec: PacketCodec,
     /// The server's number for the error that ended the last exchange.
@@ -39,7 +36,7 @@ pub(super) struct Answer {
 }
 
 impl Wire {
-    pub(super) fn new(stream: Box<dyn Stream>) -> Self {
+    pub(super) fn new(stream: Stream) -> Self {
         Self { stream, unread: BytesMut::new(), codec: PacketCodec::default(), error: None }
     }
 
@@ -94,10 +91,10 @@ impl Wire {
         }
     }
 
-    pub(super) async fn command(&mut self, command: Command, text: &str) -> io::Result<()> {
+    pub(super) async fn command(&mut self, command: Command, text: &str) -> Result<(), Failure> {
         self.error = None;
         self.codec.reset_seq_id();
-        self.send(&[&[command as u8], text.as_bytes()].concat()).await
+        Ok(self.send(&[&[command as u8], text.as_bytes()].concat()).await?)
     }
 
     pub(super) async fn send(&mut self, mut packet: &[u8]) -> io::Result<()> {

@@ -38,7 +38,7 @@ pub(super) struct Address {
     /// What is the same for every host.
     pub(super) config: Config,
     pub(super) tls: Tls,
-    pub(super) password: Option<PasswordSource>,
+    pub(super) password_source: Option<PasswordSource>,
     schema: Option<String>,
 }
 
@@ -62,7 +62,7 @@ impl Address {
             config.target_session_attrs(TargetSessionAttrs::ReadWrite);
             config.connect_timeout(CALL_LIMIT / hosts.len() as u32);
         }
-        Ok(Self { hosts, config, tls, password: None, schema })
+        Ok(Self { hosts, config, tls, password_source: None, schema })
     }
 
     /// The SQL that must begin every query. It chooses the schema for that one transaction, because

@@ -11,7 +11,7 @@ use std::{
 use tokio_postgres::{AsyncMessage, Client, Error, SimpleQueryMessage};
 
 use super::{address::Address, login};
-use crate::store::{StoreErrorKind::Unavailable, remote::Failure};
+use crate::store::remote::Failure;
 
 pub(super) struct Connection {
     client: Client,
@@ -57,7 +57,7 @@ impl Connection {
     pub(super) fn check_replicated(&self) -> Result<(), Failure> {
         if self.skipped_standby.load(Relaxed) {
             let cause = "the wait for its synchronous standby was cancelled, so a fail-over could lose the commit; check the standby";
-            return Err(Failure::new(Unavailable, cause).into_transient());
+            return Err(Failure::unavailable(cause).into_transient());
         }
         Ok(())
     }

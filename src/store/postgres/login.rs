@@ -24,7 +24,7 @@ type Rustls = <MakeRustlsConnect as MakeTlsConnect<Socket>>::TlsConnect;
 
 pub(super) async fn log_in(address: &Address) -> Result<Session, Failure> {
     let mut config = address.config.clone();
-    if let Some(source) = &address.password {
+    if let Some(source) = &address.password_source {
         config.password(source.fetch().await?);
     }
     let attempt = |host: &Host| {

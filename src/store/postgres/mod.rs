@@ -16,7 +16,7 @@ use address::Address;
 
 use super::{
     StoreError,
-    remote::{PasswordSource, Tls, login_methods, store_type},
+    remote::{login_methods, store_type},
 };
 
 /// Leases nodes to the processes of many hosts, from two tables in PostgreSQL.
@@ -56,11 +56,7 @@ impl PostgresStore {
     pub fn new(url: &str) -> Result<Self, StoreError> {
         Address::parse(url).map(Self)
     }
-
-    fn login(&mut self) -> (&mut Tls, &mut Option<PasswordSource>) {
-        (&mut self.0.tls, &mut self.0.password)
-    }
 }
 
 store_type!(PostgresStore);
-login_methods!(PostgresStore, "postgres://ids@db.internal/shop?sslmode=require");
+login_methods!(PostgresStore, "postgres://ids@db.internal/shop?sslmode=require", |store| store.0);

@@ -60,7 +60,7 @@ impl Address {
                 (hosts, login, None)
             }
         };
-        Ok(Self { hosts, dialer: Dialer { login, tls, password: None }, service })
+        Ok(Self { hosts, dialer: Dialer { login, tls, password_source: None }, service })
     }
 }
 

@@ -6,13 +6,13 @@
 
 use std::fmt;
 
-use redis::{Cmd, Pipeline, RedisResult, Value};
+use redis::{Pipeline, RedisResult, Value};
 
 use super::{
     panel::{Question, Vote},
     wire::{Endpoint, Wire},
 };
-use crate::store::{StoreErrorKind::Unavailable, remote::Failure};
+use crate::store::remote::Failure;
 
 /// One line of `CLUSTER NODES`.
 pub(super) struct Member {
@@ -61,17 +61,13 @@ impl Member {
     }
 }
 
-fn nodes_command() -> Cmd {
-    redis::cmd("CLUSTER").arg("NODES").clone()
-}
-
 fn read_members(text: &str, from: &Endpoint) -> Vec<Member> {
     text.lines().filter_map(|line| Member::read(line, from)).collect()
 }
 
 /// The cluster as the node at the end of `wire` sees it.
 pub(super) async fn members(wire: &mut Wire) -> RedisResult<Vec<Member>> {
-    let text: String = nodes_command().query_async(&mut wire.redis).await?;
+    let text: String = redis::cmd("CLUSTER").arg("NODES").query_async(&mut wire.redis).await?;
     Ok(read_members(&text, &wire.endpoint))
 }
 
@@ -82,7 +78,7 @@ pub(super) fn own_id(members: Vec<Member>) -> Result<String, Failure> {
 }
 
 fn unreadable() -> Failure {
-    Failure::new(Unavailable, "its answer to CLUSTER NODES cannot be read")
+    Failure::unavailable("its answer to CLUSTER NODES cannot be read")
 }
 
 /// Asks whether the node that ran the script is a working primary.
@@ -113,7 +109,7 @@ impl Question for IsPrimary<'_> {
     const REMEDY: &'static str = "this host must be able to reach them all";
 
     fn commands(&self) -> Pipeline {
-        redis::pipe().add_command(nodes_command()).clone()
+        redis::pipe().cmd("CLUSTER").arg("NODES").clone()
     }
 
     fn read(&self, from: &Endpoint, reply: RedisResult<Value>) -> Result<Vote<Standing>, Failure> {

@@ -12,10 +12,7 @@ use super::{
     sentinel::{self, Service},
     wire::{Dialer, Endpoint, Wire},
 };
-use crate::store::{
-    StoreErrorKind::{Config, Unavailable},
-    remote::{Failure, first_that_works},
-};
+use crate::store::remote::{Failure, first_that_works};
 
 /// A slot that is being moved takes two. More than a few mean that the nodes disagree.
 const MAX_REDIRECTS: usize = 5;
@@ -68,7 +65,8 @@ impl Connection {
         let Address { hosts, dialer, service } = address.clone();
         if let Some(service) = service {
             let login = service.login.clone();
-            let panel = Panel::new(Dialer { login, password: None, tls: dialer.tls.clone() });
+            let panel =
+                Panel::new(Dialer { login, password_source: None, tls: dialer.tls.clone() });
             let mut sentinels = Box::new(Sentinels { panel, hosts, service });
             let wire = dial_onward(&dialer, &sentinels.primary().await?.endpoint).await?;
             return Ok(Self { dialer, wire, topology: Topology::Sentinel(sentinels) });
@@ -96,13 +94,13 @@ impl Connection {
             }
         } else if info.contains("_mode:sentinel") {
             let cause = "it is a Sentinel; write the URL as redis+sentinel://host:port/service";
-            return Err(Failure::new(Config, cause));
+            return Err(Failure::config(cause));
         } else if is_only_host {
             Topology::Alone
         } else {
             // Two separate servers would each hand out the same nodes.
             let cause = "it is not in a cluster; name only one server, or use redis+sentinel://";
-            return Err(Failure::new(Config, cause));
+            return Err(Failure::config(cause));
         };
         Ok(Self { dialer, wire, topology })
     }
@@ -150,7 +148,7 @@ impl Connection {
             self.topology = Topology::cluster(&self.dialer, id);
         }
         let cause = "the cluster's nodes redirect in a circle; try `redis-cli --cluster check`";
-        Err(Failure::new(Unavailable, cause).into_transient())
+        Err(Failure::unavailable(cause).into_transient())
     }
 
     async fn confirm_primary(&mut self, is_importing: bool) -> Result<(), Failure> {
@@ -162,40 +160,33 @@ impl Connection {
                 let cause = format!(
                     "{here} answered, but most of the cluster says that it has failed or been replaced"
                 );
-                Err(Failure::new(Unavailable, cause).into_transient())
+                Err(Failure::unavailable(cause).into_transient())
             }
         }
     }
 
-    /// The keys that match `pattern`, sorted. In a cluster they come from every primary.
+    /// The keys that match `pattern`, some perhaps twice. In a cluster they come from every primary.
     pub(super) async fn keys(&mut self, pattern: &str) -> Result<Vec<String>, Failure> {
-        let mut keys = Vec::new();
-        match &mut self.topology {
-            Topology::Alone => keys = scan(&mut self.wire, pattern).await?,
-            Topology::Sentinel(sentinels) => {
-                sentinels.follow(&mut self.wire, &self.dialer).await?;
-                keys = scan(&mut self.wire, pattern).await?;
-            }
-            Topology::Cluster { .. } | Topology::ClusterNode => {
-                let attempt = |endpoint: Endpoint| {
-                    let dialer = self.dialer.clone();
-                    (endpoint.to_string(), async move { dial_onward(&dialer, &endpoint).await })
-                };
-                let members = cluster::members(&mut self.wire).await?;
-                for member in members.into_iter().filter(cluster::Member::may_have_keys) {
-                    // The URL's address may lead to another node each time that it is dialled.
-                    if member.is_myself {
-                        keys.extend(scan(&mut self.wire, pattern).await?);
-                        continue;
-                    }
-                    let attempts = member.endpoints.into_iter().map(attempt).collect();
-                    keys.extend(scan(&mut first_that_works(attempts).await?, pattern).await?);
-                }
-            }
+        if let Topology::Sentinel(sentinels) = &mut self.topology {
+            sentinels.follow(&mut self.wire, &self.dialer).await?;
         }
-        // SCAN may give a key twice.
-        keys.sort();
-        keys.dedup();
+        if let Topology::Alone | Topology::Sentinel(_) = self.topology {
+            return scan(&mut self.wire, pattern).await;
+        }
+        let attempt = |endpoint: Endpoint| {
+            let dialer = self.dialer.clone();
+            (endpoint.to_string(), async move { dial_onward(&dialer, &endpoint).await })
+        };
+        let (members, mut keys) = (cluster::members(&mut self.wire).await?, Vec::new());
+        for member in members.into_iter().filter(cluster::Member::may_have_keys) {
+            // The URL's address may lead to another node each time that it is dialled.
+            let wire = if member.is_myself {
+                &mut self.wire
+            } else {
+                &mut first_that_works(member.endpoints.into_iter().map(attempt).collect()).await?
+            };
+            keys.extend(scan(wire, pattern).await?);
+        }
         Ok(keys)
     }
 }

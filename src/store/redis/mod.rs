@@ -14,7 +14,7 @@ use address::Address;
 
 use super::{
     StoreError,
-    remote::{PasswordSource, Tls, login_methods, store_type},
+    remote::{login_methods, store_type},
 };
 
 /// Leases nodes to the processes of many hosts, from one key per namespace in Redis.
@@ -55,11 +55,7 @@ impl RedisStore {
     pub fn new(url: &str) -> Result<Self, StoreError> {
         Address::parse(url).map(Self)
     }
-
-    fn login(&mut self) -> (&mut Tls, &mut Option<PasswordSource>) {
-        (&mut self.0.dialer.tls, &mut self.0.dialer.password)
-    }
 }
 
 store_type!(RedisStore);
-login_methods!(RedisStore, "rediss://ids@cache.internal");
+login_methods!(RedisStore, "rediss://ids@cache.internal", |store| store.0.dialer);

@@ -13,10 +13,7 @@ use tokio::{
 };
 
 use super::wire::{Dialer, Endpoint, Wire};
-use crate::store::{
-    StoreErrorKind::Unavailable,
-    remote::{CALL_LIMIT, Failure},
-};
+use crate::store::remote::{CALL_LIMIT, Failure};
 
 /// How long the last majority has to answer again, before everyone is asked.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -120,10 +117,8 @@ impl<'a, Q: Question> Poll<'a, Q> {
         }
         let (index, dialer) = (self.asked.len(), self.dialer.clone());
         let commands = self.question.commands();
-        self.asked.push((
-            endpoint.clone(),
-            Failure::new(Unavailable, "no answer in time").into_transient(),
-        ));
+        self.asked
+            .push((endpoint.clone(), Failure::unavailable("no answer in time").into_transient()));
         let exchange = async move {
             let mut wire = match wire {
                 Some(wire) => wire,
@@ -150,7 +145,7 @@ impl<'a, Q: Question> Poll<'a, Q> {
                     continue;
                 }
             };
-            self.asked[index].1 = Failure::new(Unavailable, format!("says {}", vote.answer));
+            self.asked[index].1 = Failure::unavailable(format!("says {}", vote.answer));
             self.voters = self.voters.max(vote.voters);
             if let Some(voter) = vote.voter.filter(|new| votes.iter().all(|(old, ..)| old != new)) {
                 let agrees = |(_, answer, _): &(_, Q::Answer, _)| *answer == vote.answer;

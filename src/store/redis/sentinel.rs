@@ -18,7 +18,7 @@ use super::{
     wire::Endpoint,
 };
 use crate::store::{
-    StoreErrorKind::{Config, Denied, Unavailable},
+    StoreErrorKind::{Config, Denied},
     remote::Failure,
 };
 
@@ -63,7 +63,7 @@ impl Question for Service {
     }
 
     fn read(&self, _: &Endpoint, reply: RedisResult<Value>) -> Result<Vote<Primary>, Failure> {
-        let unreadable = || Failure::new(Unavailable, "its answer is not a Sentinel's");
+        let unreadable = || Failure::unavailable("its answer is not a Sentinel's");
         let (id, (host, port), service, others): (String, (String, u16), Fields, Vec<Fields>) =
             redis::from_redis_value(reply.map_err(explain)?).map_err(|_| unreadable())?;
         let number = |name| service.get(name).and_then(|text| text.parse::<u64>().ok());
@@ -101,5 +101,5 @@ fn explain(error: RedisError) -> Failure {
 /// The error for a reply that came from `before`, when the Sentinels now name `after`.
 pub(super) fn replaced(before: &Primary, after: &Primary) -> Failure {
     let cause = format!("the primary changed during the call, from {before} to {after}");
-    Failure::new(Unavailable, cause).retry_after(Duration::ZERO)
+    Failure::unavailable(cause).retry_after(Duration::ZERO)
 }

@@ -1,17 +1,11 @@
 //! One socket to one Redis process, logged in.
 
-use std::{fmt, io, path::PathBuf, sync::Arc};
+use std::{fmt, path::PathBuf};
 
 use redis::{AsyncConnectionConfig, RedisConnectionInfo, aio::MultiplexedConnection};
-use rustls::pki_types::ServerName;
-use tokio::{
-    io::{AsyncRead, AsyncWrite},
-    net::TcpStream,
-    task::JoinHandle,
-};
-use tokio_rustls::TlsConnector;
+use tokio::task::JoinHandle;
 
-use crate::store::remote::{Failure, PasswordSource, Tls, TlsMode, host_and_port};
+use crate::store::remote::{Failure, PasswordSource, Tls, TlsMode, host_and_port, stream};
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Endpoint {
@@ -47,7 +41,7 @@ impl fmt::Display for Endpoint {
 pub(super) struct Dialer {
     pub(super) login: RedisConnectionInfo,
     pub(super) tls: Tls,
-    pub(super) password: Option<PasswordSource>,
+    pub(super) password_source: Option<PasswordSource>,
 }
 
 impl Dialer {
@@ -55,29 +49,23 @@ impl Dialer {
     /// provider, and panics if that is ambiguous.
     pub(super) async fn dial(&self, endpoint: &Endpoint) -> Result<Wire, Failure> {
         let mut login = self.login.clone().set_skip_set_lib_name();
-        if let Some(source) = &self.password {
+        if let Some(source) = &self.password_source {
             login = login.set_password(source.fetch().await?);
         }
-        let (host, port) = match endpoint {
-            Endpoint::Tcp(host, port) => (host.as_str(), *port),
-            #[cfg(unix)]
-            Endpoint::Socket(path) => {
-                let stream = tokio::net::UnixStream::connect(path).await?;
-                return Wire::log_in(endpoint, &login, stream).await;
+        let stream = match endpoint {
+            Endpoint::Socket(path) => stream::unix(path).await?,
+            // Redis cannot negotiate, so `prefer` has no way to fall back and `allow` none to step up.
+            Endpoint::Tcp(host, port) if self.tls.mode() >= TlsMode::Prefer => {
+                let tls = self.tls.config()?;
+                stream::tls(stream::tcp(host, *port).await?, host, tls).await?
             }
-            #[cfg(not(unix))]
-            Endpoint::Socket(_) => return Err(io::Error::from(io::ErrorKind::Unsupported).into()),
+            Endpoint::Tcp(host, port) => stream::tcp(host, *port).await?,
         };
-        // Redis cannot negotiate, so `prefer` has no way to fall back and `allow` none to step up.
-        let tls = (self.tls.mode() >= TlsMode::Prefer).then(|| self.tls.config()).transpose()?;
-        let stream = TcpStream::connect((host, port)).await?;
-        stream.set_nodelay(true)?;
-        let Some(tls) = tls else {
-            return Wire::log_in(endpoint, &login, stream).await;
-        };
-        let name = ServerName::try_from(host.to_string()).map_err(io::Error::other)?;
-        let stream = TlsConnector::from(Arc::new(tls)).connect(name, stream).await?;
-        Wire::log_in(endpoint, &login, stream).await
+        // The call has a deadline already, and the client's default is half a second.
+        let config = AsyncConnectionConfig::new().set_response_timeout(None);
+        let (redis, driver) =
+            MultiplexedConnection::new_with_config(&login, stream, config).await?;
+        Ok(Wire { endpoint: endpoint.clone(), redis, driver: tokio::spawn(driver) })
     }
 }
 
@@ -86,19 +74,6 @@ pub(super) struct Wire {
     pub(super) redis: MultiplexedConnection,
     /// The client's task, which ends when the socket closes.
     driver: JoinHandle<()>,
-}
-
-impl Wire {
-    async fn log_in(
-        endpoint: &Endpoint,
-        login: &RedisConnectionInfo,
-        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    ) -> Result<Self, Failure> {
-        // The call has a deadline already, and the client's default is half a second.
-        let config = AsyncConnectionConfig::new().set_response_timeout(None);
-        let (redis, driver) = MultiplexedConnection::new_with_config(login, stream, config).await?;
-        Ok(Self { endpoint: endpoint.clone(), redis, driver: tokio::spawn(driver) })
-    }
 }
 
 impl Drop for Wire {

@@ -17,6 +17,14 @@ impl Failure {
         Self { kind, cause: cause.into(), transient: false, retry_after: None }
     }
 
+    pub(in crate::store) fn config(cause: impl Into<String>) -> Self {
+        Self::new(StoreErrorKind::Config, cause)
+    }
+
+    pub(in crate::store) fn unavailable(cause: impl Into<String>) -> Self {
+        Self::new(StoreErrorKind::Unavailable, cause)
+    }
+
     /// As [`StoreError::into_transient`].
     pub(in crate::store) fn into_transient(self) -> Self {
         Self { transient: true, ..self }
@@ -35,8 +43,7 @@ impl Failure {
         } else {
             "check the address, the network, and whether the server expects TLS"
         };
-        let cause = format!("no answer in {CALL_LIMIT:?}; {remedy}");
-        Self::new(StoreErrorKind::Unavailable, cause).into_transient()
+        Self::unavailable(format!("no answer in {CALL_LIMIT:?}; {remedy}")).into_transient()
     }
 
     /// The messages of an error and of all its sources.
@@ -69,7 +76,6 @@ impl Failure {
     }
 
     /// Adds `note` after the cause.
-    #[cfg(feature = "redis")]
     pub(in crate::store) fn noting(self, note: &str) -> Self {
         Self { cause: format!("{}; {note}", self.cause), ..self }
     }

@@ -8,7 +8,6 @@ use tokio::{
 };
 
 use super::{CALL_LIMIT, Failure};
-use crate::store::StoreErrorKind::Unavailable;
 
 /// Leaves time to report what the hosts said before the call's own deadline hides it.
 pub(in crate::store) const SEARCH_LIMIT: Duration =
@@ -31,7 +30,7 @@ pub(in crate::store) async fn first_that_works<T: Send + 'static>(
     let mut waiting = attempts.into_iter().enumerate();
     loop {
         if let Some((index, (host, attempt))) = waiting.next() {
-            failures.push((host, Failure::new(Unavailable, "no answer in time").into_transient()));
+            failures.push((host, Failure::unavailable("no answer in time").into_transient()));
             running.spawn(async move { (index, attempt.await) });
         }
         let is_last = waiting.len() == 0;

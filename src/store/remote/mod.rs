@@ -33,6 +33,8 @@ mod runtime;
 mod server;
 #[cfg(feature = "_remote")]
 mod store_type;
+#[cfg(any(feature = "mysql", feature = "redis"))]
+pub(super) mod stream;
 #[cfg(feature = "_remote")]
 mod tls;
 #[cfg(feature = "_remote")]

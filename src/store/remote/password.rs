@@ -12,7 +12,6 @@ use std::{
 use tokio::{task::spawn_blocking, time::timeout};
 
 use super::{Failure, hosts::SEARCH_LIMIT};
-use crate::store::StoreErrorKind::Unavailable;
 
 /// No password or token is this long.
 const MAX_FILE_LEN: u64 = 1 << 16;
@@ -50,7 +49,7 @@ impl PasswordSource {
             Ok(Err(_)) => "the password callback panicked".into(),
             Err(_) => format!("the password callback took over {SEARCH_LIMIT:?}; cache its result"),
         };
-        Err(Failure::new(Unavailable, cause))
+        Err(Failure::unavailable(cause))
     }
 }
 

@@ -3,27 +3,33 @@
 //! The clients are async, because only so can one deadline cover the name lookup, the handshakes
 //! and the request. Each connection has a runtime of its own, which runs only during a call.
 
-use std::time::Instant;
+use std::{fmt::Display, time::Instant};
 
 use tokio::{runtime, task::yield_now, time::timeout_at};
 
 use super::Failure;
+use crate::store::StoreError;
 
 /// It must be used and dropped outside any other runtime. It is `Some` until it is dropped.
-pub(in crate::store) struct Runtime(Option<runtime::Runtime>);
+pub(crate) struct Runtime(Option<runtime::Runtime>);
 
 impl Runtime {
-    pub(in crate::store) fn new() -> Result<Self, Failure> {
-        Ok(Self(Some(runtime::Builder::new_current_thread().enable_io().enable_time().build()?)))
+    pub(in crate::store) fn new(server: &impl Display) -> Result<Self, StoreError> {
+        let built = runtime::Builder::new_current_thread().enable_io().enable_time().build();
+        Ok(Self(Some(built.map_err(|error| Failure::from(error).at(server))?)))
     }
 
-    /// `None` if the time runs out.
+    /// Fails with `late` if the time runs out.
     pub(in crate::store) fn run<T>(
         &self,
+        server: &impl Display,
         deadline: Instant,
-        work: impl Future<Output = T>,
-    ) -> Option<T> {
-        self.0.as_ref()?.block_on(async { timeout_at(deadline.into(), work).await.ok() })
+        late: Failure,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, StoreError> {
+        let timed = async { timeout_at(deadline.into(), work).await.ok() };
+        let outcome = self.0.as_ref().and_then(|runtime| runtime.block_on(timed));
+        outcome.unwrap_or(Err(late)).map_err(|failure| failure.at(server))
     }
 }
 

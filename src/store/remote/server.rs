@@ -101,10 +101,8 @@ impl<S: Server> Dial for S {
     type Connection = (S::Connection, Runtime);
 
     fn dial(&self, deadline: Instant) -> Result<Self::Connection, StoreError> {
-        let runtime = Runtime::new().map_err(|failure| failure.at(self))?;
-        let connected = runtime.run(deadline, self.connect());
-        let connected = connected.unwrap_or_else(|| Err(Failure::no_answer(false)));
-        Ok((connected.map_err(|failure| failure.at(self))?, runtime))
+        let runtime = Runtime::new(self)?;
+        Ok((runtime.run(self, deadline, Failure::no_answer(false), self.connect())?, runtime))
     }
 }
 
@@ -114,9 +112,7 @@ fn exchange<S: Server, T>(
     deadline: Instant,
     call: impl AsyncFn(&mut S::Connection) -> Result<T, Failure>,
 ) -> Result<T, Halt> {
-    let answer = runtime.run(deadline, call(connection));
-    let answer = answer.unwrap_or_else(|| Err(Failure::no_answer(true)));
-    answer.map_err(|failure| Halt::Failed(failure.at(server)))
+    runtime.run(server, deadline, Failure::no_answer(true), call(connection)).map_err(Halt::Failed)
 }
 
 fn call_once<S: Server, T: Send>(

@@ -20,10 +20,10 @@ macro_rules! store_type {
     };
 }
 
-/// Gives `tls` and `password_from` to a store, whose `login` method finds those two settings. The
-/// URL is for the examples, and asks for TLS.
+/// Gives `tls` and `password_from` to a store. The URL is for the examples, and asks for TLS. The
+/// closure finds what has the fields `tls` and `password_source`.
 macro_rules! login_methods {
-    ($name:ident, $url:literal) => {
+    ($name:ident, $url:literal, |$store:ident| $login:expr) => {
         impl $name {
             /// Sets what the URL's request for TLS means. By default the server is verified in full.
             ///
@@ -37,7 +37,8 @@ macro_rules! login_methods {
             /// ```
             #[must_use]
             pub fn tls(mut self, meaning: $crate::store::TlsMeaning) -> Self {
-                self.login().0.meaning = meaning;
+                let $store = &mut self;
+                $login.tls.meaning = meaning;
                 self
             }
 
@@ -59,7 +60,8 @@ macro_rules! login_methods {
                 mut self,
                 callback: impl Fn() -> Result<std::string::String, E> + Send + Sync + 'static,
             ) -> Self {
-                *self.login().1 = Some($crate::store::remote::PasswordSource::new(callback));
+                let $store = &mut self;
+                $login.password_source = Some($crate::store::remote::PasswordSource::new(callback));
                 self
             }
 
@@ -69,7 +71,8 @@ macro_rules! login_methods {
                 meaning: $crate::store::TlsMeaning,
                 password_file: Option<&std::path::Path>,
             ) -> Self {
-                *self.login().1 = password_file.map($crate::store::remote::PasswordSource::file);
+                let $store = &mut self;
+                $login.password_source = password_file.map($crate::store::remote::PasswordSource::file);
                 self.tls(meaning)
             }
         }

@@ -107,7 +107,6 @@ impl Tls {
     }
 
     /// Whether the URL has an `sslmode`, or one of its other spellings.
-    #[cfg(feature = "postgres")]
     pub(in crate::store) fn states_mode(&self) -> bool {
         self.stated.is_some()
     }
@@ -134,7 +133,6 @@ impl Tls {
         self.authorities.as_deref().or(self.default_authorities.as_deref())
     }
 
-    #[cfg(feature = "mysql")]
     pub(in crate::store) fn verifies_mysql(&self) -> bool {
         self.mode() > TlsMode::Require
             || self.mode() == TlsMode::Require && self.authorities.is_some()
@@ -142,7 +140,6 @@ impl Tls {
 
     /// A MySQL URL trusts the system's authorities beside its own. They sign for anybody, so a server
     /// that is verified at all has its name checked.
-    #[cfg(feature = "mysql")]
     pub(in crate::store) fn config_for_mysql(&self) -> Result<ClientConfig, Failure> {
         let named = self.authorities_file().filter(|file| *file != SYSTEM);
         let named = named.map(certificates).transpose()?.unwrap_or_default();
@@ -150,7 +147,6 @@ impl Tls {
     }
 
     /// For settings that do not come from a URL. With no `authorities` it trusts the system's.
-    #[cfg(feature = "kubernetes-any-version")]
     pub(in crate::store) fn trusting(
         authorities: Option<Vec<CertificateDer<'static>>>,
         verifies: bool,
@@ -164,7 +160,6 @@ impl Tls {
 
     /// A configuration that trusts nobody and reads no file, for a client that wants one even when
     /// it speaks plain text.
-    #[cfg(feature = "postgres")]
     pub(in crate::store) fn unused() -> Result<ClientConfig, Failure> {
         Ok(builder(Some(Trust::of_only(Vec::new(), true)))?.with_no_client_auth())
     }
@@ -202,7 +197,7 @@ impl Tls {
                 StoreErrorKind::Denied,
                 "the server refuses this TLS client; check its certificate",
             ),
-            _ => return Failure::new(StoreErrorKind::Unavailable, cause),
+            _ => return Failure::unavailable(cause),
         };
         Failure::new(kind, format!("{cause}; {remedy}"))
     }
@@ -231,7 +226,7 @@ impl Tls {
 fn builder(trust: Option<Trust>) -> Result<ConfigBuilder<ClientConfig, WantsClientCert>, Failure> {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly")]
     let provider = Arc::new(ring::default_provider());
-    let verifier = Verifier::new(trust, provider.signature_verification_algorithms);
+    let verifier = Verifier { trust, algorithms: provider.signature_verification_algorithms };
     Ok(ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .map_err(|error| Failure::of_transport(&error))?
@@ -249,5 +244,5 @@ fn certificates(file: &str) -> Result<Vec<CertificateDer<'static>>, Failure> {
 }
 
 fn unusable(file: &str, why: impl fmt::Display) -> Failure {
-    Failure::new(StoreErrorKind::Config, format!("cannot use {file:?} for TLS: {why}"))
+    Failure::config(format!("cannot use {file:?} for TLS: {why}"))
 }

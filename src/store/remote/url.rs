@@ -118,7 +118,6 @@ impl<'a> Url<'a> {
 
     /// Gives a parameter another name and value wherever `respelt` returns them. The values that it
     /// sees and returns are still encoded.
-    #[cfg(feature = "mysql")]
     pub(in crate::store) fn respell(
         &mut self,
         respelt: impl Fn(&str, &'a str) -> Option<(&'static str, &'a str)>,
@@ -150,7 +149,6 @@ impl<'a> Url<'a> {
     }
 
     /// All that is left, for a client's parser.
-    #[cfg(feature = "redis")]
     pub(in crate::store) fn with_scheme(&self, scheme: &str) -> String {
         let credentials = match (self.user, self.password) {
             ("", "") => String::new(),

@@ -22,7 +22,6 @@ use x509_cert::{
 };
 
 use super::Failure;
-use crate::store::StoreErrorKind;
 
 /// Which certificates are accepted.
 #[derive(Debug)]
@@ -55,7 +54,7 @@ impl Trust {
         trust.roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
         if trust.roots.is_empty() {
             let cause = "no certificate authority was found; install ca-certificates, or name a PEM file of them with sslrootcert=FILE";
-            return Err(Failure::new(StoreErrorKind::Config, cause));
+            return Err(Failure::config(cause));
         }
         Ok(trust)
     }
@@ -65,14 +64,8 @@ impl Trust {
 pub(super) struct Verifier {
     /// `None` accepts any certificate. The server must still prove that it has the certificate's
     /// key, which channel binding relies on.
-    trust: Option<Trust>,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl Verifier {
-    pub(super) fn new(trust: Option<Trust>, algorithms: WebPkiSupportedAlgorithms) -> Self {
-        Self { trust, algorithms }
-    }
+    pub(super) trust: Option<Trust>,
+    pub(super) algorithms: WebPkiSupportedAlgorithms,
 }
 
 impl ServerCertVerifier for Verifier {
