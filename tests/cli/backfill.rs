@@ -70,7 +70,7 @@ fn bad_settings_are_refused_before_any_output() {
     for (flags, cause) in [
         ("--column at", "--nodes"),
         ("--column at --nodes 1008..1025", "node 1024 does not fit"),
-        ("--column at --nodes 8..8", "empty"),
+        ("--column at --nodes 8..8", "B must be greater than A"),
         ("--column when --nodes 0..1", "1 \"id\", 2 \"at\""),
         ("--column at --nodes 0..1 --name ID", "another --name"),
         ("--column at --nodes 0..1 --name =1+1", "start with a letter"),

@@ -18,6 +18,7 @@ use crate::{
 };
 
 /// What one column has held.
+#[derive(Clone)]
 struct Tally {
     /// How many cells are numbers of an ID's size, even if damaged.
     like_ids: u64,
@@ -37,18 +38,13 @@ pub fn exclude(past: &mut Backfill, path: &Path, layout: &Layout, args: &Args) -
             .is_ok_and(|number: f64| (least.get() as f64..1e19).contains(&number)),
     };
     let mut file = CsvFile::open(Some(path), None, args.dialect, &is_like_id)?;
+    let rounding = Rounding::new(layout);
+    let empty = Tally { like_ids: 0, others: 0, first_fault: None, has_own_id: false, rounding };
     let mut columns = Vec::new();
     while let Some(row) = file.next_row()? {
         for (index, cell) in row.cells().enumerate() {
             if index == columns.len() {
-                let rounding = Rounding::new(layout);
-                columns.push(Tally {
-                    like_ids: 0,
-                    others: 0,
-                    first_fault: None,
-                    has_own_id: false,
-                    rounding,
-                });
+                columns.push(empty.clone());
             }
             let (column, text) = (&mut columns[index], String::from_utf8_lossy(&cell));
             if format::is_missing(&text) {
@@ -75,7 +71,7 @@ pub fn exclude(past: &mut Backfill, path: &Path, layout: &Layout, args: &Args) -
         }
     }
 
-    let named = file.column_named(&args.name).or((file.width() == 1).then_some(0));
+    let named = file.column_named(&args.name).or((file.shape.width == 1).then_some(0));
     let has_ids = |(index, column): &(usize, &Tally)| {
         named.map_or(column.like_ids >= column.others.max(1), |named| named == *index)
     };

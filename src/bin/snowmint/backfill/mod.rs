@@ -11,7 +11,7 @@ use std::{
     process::ExitCode,
 };
 
-use snowmint::{Backfill, BackfillError, Layout};
+use snowmint::{Backfill, BackfillError, Config, Layout};
 
 use crate::{
     Result,
@@ -20,7 +20,7 @@ use crate::{
     format,
     refusals::{Place, Refusals, quoted},
     report,
-    settings::bare,
+    settings::{self, bare},
     time::{self, Edge, Reader, TimeError},
 };
 
@@ -78,7 +78,7 @@ pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result<ExitCode
         return Err(format!("the file has a column {name:?} already; choose another --name").into());
     }
 
-    let separator = [file.separator()];
+    let separator = [file.shape.separator];
     let (titles, header) = file.titles_and_header();
     for title in titles {
         write_line(out, &[title])?;
@@ -158,7 +158,7 @@ struct Present {
 impl Present {
     fn check(&mut self, unix_ms: u64, place: Place) -> Result<u64> {
         if unix_ms > self.unix_ms {
-            self.unix_ms = time::now().try_into()?;
+            self.unix_ms = time::now();
         }
         let lead = unix_ms.saturating_sub(self.unix_ms);
         if lead > DAY_MS {
@@ -182,10 +182,8 @@ fn write_line(out: &mut impl Write, pieces: &[&[u8]]) -> io::Result<()> {
     out.write_all(b"\n")
 }
 
-fn nodes(text: &str) -> std::result::Result<Range<u64>, &'static str> {
-    let number = |text| bare(text).parse().ok();
-    let range = text.split_once("..").and_then(|(start, end)| Some(number(start)?..number(end)?));
-    range.ok_or("write two whole numbers as A..B; 1008..1024 is the nodes 1008 to 1023")
+fn nodes(text: &str) -> std::result::Result<Range<u64>, String> {
+    Ok(settings::set(Config::new(), "nodes", text)?.nodes().unwrap_or_default())
 }
 
 /// Such a name needs no quotes under any separator, and is no formula in a spreadsheet.

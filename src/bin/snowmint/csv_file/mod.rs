@@ -71,7 +71,7 @@ pub struct CsvFile<'a> {
     reader: csv::Reader<Source>,
     record: ByteRecord,
     above: Above,
-    shape: Shape,
+    pub shape: Shape,
     header: Option<ByteRecord>,
     /// The rows above the data, as they stand in the file. The header, if any, is the last.
     top_rows: Vec<Vec<u8>>,
@@ -128,15 +128,6 @@ impl<'a> CsvFile<'a> {
         Ok(file)
     }
 
-    pub fn separator(&self) -> u8 {
-        self.shape.separator
-    }
-
-    /// How many cells a row should have.
-    pub fn width(&self) -> usize {
-        self.shape.width
-    }
-
     /// The header's cells, as [`Row::cells`] gives a row's.
     pub fn names(&self) -> Option<impl Iterator<Item = Cow<'_, [u8]>>> {
         self.header.as_ref().map(|header| self.unescaped(header))
@@ -160,7 +151,7 @@ impl<'a> CsvFile<'a> {
             return Ok(None);
         }
         let (shape, record, source) = (&self.shape, &self.record, self.reader.get_ref());
-        let (place, bytes) = (Place::Line(self.path, source.row_line()), source.row());
+        let (place, bytes) = (Place::Line(self.path, source.row_line), source.row());
         let above = self.above;
         self.above = above.then(record, bytes);
         let cell = match record.get(shape.index) {
@@ -195,29 +186,25 @@ impl<'a> CsvFile<'a> {
                 return Ok(false);
             }
             let source = self.reader.get_ref();
-            let place = Place::Line(self.path, source.row_line());
-            if source.is_cut_short() {
+            let place = Place::Line(self.path, source.row_line);
+            let cause = if source.is_cut_short {
                 let limit = source::MAX_ROW_LEN >> 20;
-                let cause = format!("a quote is never closed, or the row is over {limit} MiB");
-                return Err(format!("{place}: {cause}; {NAME_THE_DIALECT}").into());
-            }
-            if self.dialect.is_none_or(|dialect| dialect == Dialect::Csv)
+                format!("a quote is never closed, or the row is over {limit} MiB")
+            } else if self.dialect.is_none_or(|dialect| dialect == Dialect::Csv)
                 && doubt::has_stray_quote(&self.record, source.row())
             {
-                let cause = "a quote is never closed, or one inside its cell is not doubled";
-                return Err(format!("{place}: {cause}; {NAME_THE_DIALECT}").into());
-            }
-            if is_empty(&self.record) {
+                "a quote is never closed, or one inside its cell is not doubled".into()
+            } else if is_empty(&self.record) {
                 continue;
-            }
-            if self.dialect.is_none()
+            } else if self.dialect.is_none()
                 && let Some(cause) =
                     doubt::second_reading(&self.shape, &self.record, source.row(), self.is_value)
             {
-                let cause = format!("the file can be read in two ways, because {cause}");
-                return Err(format!("{place}: {cause}; {NAME_THE_DIALECT}").into());
-            }
-            return Ok(true);
+                format!("the file can be read in two ways, because {cause}")
+            } else {
+                return Ok(true);
+            };
+            return Err(format!("{place}: {cause}; {NAME_THE_DIALECT}").into());
         }
     }
 }

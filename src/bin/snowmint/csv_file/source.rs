@@ -18,8 +18,10 @@ pub struct Source {
     line: u64,
     after_cr: bool,
     row: Vec<u8>,
-    row_line: u64,
-    is_cut_short: bool,
+    /// The line on which the row starts.
+    pub row_line: u64,
+    /// Whether the parser met the end of the input, or the limit on a row.
+    pub is_cut_short: bool,
 }
 
 impl Source {
@@ -46,16 +48,6 @@ impl Source {
     /// The row as it stands in the file, without its line end.
     pub fn row(&self) -> &[u8] {
         self.row.split_last().map_or(&[], |(_, row)| row)
-    }
-
-    /// The line on which the row starts.
-    pub fn row_line(&self) -> u64 {
-        self.row_line
-    }
-
-    /// Whether the parser met the end of the input, or the limit on a row.
-    pub fn is_cut_short(&self) -> bool {
-        self.is_cut_short
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Sheet {
 impl Sheet {
     /// Prints the header, if the file has one.
     pub fn start(file: &CsvFile, output: &mut Output<impl Write>) -> io::Result<Self> {
-        let sheet = Self { separator: file.separator(), width: file.width() };
+        let sheet = Self { separator: file.shape.separator, width: file.shape.width };
         if let Some(mut names) = file.names() {
             let mut header = sheet.own_cells(&mut names)?;
             for name in output.csv_names() {

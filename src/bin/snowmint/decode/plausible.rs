@@ -34,7 +34,7 @@ impl Plausible {
     pub fn judge(&mut self, unix_ms: u64) -> Verdict {
         // The command may follow a log for days, so the limit has to move with the clock.
         if unix_ms > self.latest {
-            self.latest = u64::try_from(time::now()).unwrap_or(0) + DAY_MS;
+            self.latest = time::now() + DAY_MS;
         }
         if unix_ms > self.latest {
             Verdict::Future
@@ -55,7 +55,7 @@ pub fn other_layouts(id: Id) -> String {
     let presets: Vec<_> = Layout::presets()
         .filter_map(|(name, preset)| {
             let unix_ms = preset.decode(id).ok()?.unix_ms();
-            let time = time::rfc3339(unix_ms)?;
+            let time = time::show(unix_ms);
             let (date, _) = time.split_once('T')?;
             (Plausible::new(&preset).judge(unix_ms) == Verdict::Plausible)
                 .then(|| format!("{name} ({date})"))

@@ -14,6 +14,7 @@ const SPREADSHEET_DIGITS: u32 = 15;
 /// Rounding to decimal digits seldom leaves this many low bits at zero. A sequence of 0 does.
 const ZERO_SEQUENCE_BITS: u32 = 10;
 
+#[derive(Clone)]
 pub struct Rounding {
     /// For each field, how many bits are below it.
     field_shifts: Vec<u32>,

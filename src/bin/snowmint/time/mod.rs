@@ -7,13 +7,8 @@ use jiff::{Timestamp, fmt::temporal::DateTimePrinter};
 pub use read::{Edge, Reader, TimeError};
 
 /// In milliseconds since 1970.
-pub fn now() -> i64 {
-    Timestamp::now().as_millisecond()
-}
-
-/// RFC 3339 in UTC, of a fixed width. `None` after the year 9999.
-pub fn rfc3339(unix_ms: u64) -> Option<String> {
-    TimeText::default().rfc3339(unix_ms).map(String::from)
+pub fn now() -> u64 {
+    Timestamp::now().as_millisecond().try_into().unwrap_or(0)
 }
 
 /// Any time, in a form that a [`Reader`] takes.
@@ -26,7 +21,7 @@ pub fn show(unix_ms: u64) -> String {
 pub struct TimeText(String);
 
 impl TimeText {
-    /// As [`rfc3339`].
+    /// RFC 3339 in UTC, of a fixed width. `None` after the year 9999.
     pub fn rfc3339(&mut self, unix_ms: u64) -> Option<&str> {
         const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(3));
         let time = Timestamp::from_millisecond(unix_ms.try_into().ok()?).ok()?;
