@@ -1,11 +1,9 @@
 //! IDs for rows that were made in the past.
 
-use core::{
-    fmt,
-    ops::{Bound, RangeBounds, RangeInclusive},
-};
 use std::{
     collections::{HashMap, HashSet},
+    fmt,
+    ops::{RangeBounds, RangeInclusive},
     time::{SystemTime, UNIX_EPOCH},
 };
 
@@ -43,21 +41,11 @@ pub struct Backfill {
     used: HashMap<UnixMs, u64>,
     /// Excluded IDs that their tick's count has not reached yet.
     excluded: HashSet<Id>,
-    order: Order,
+    is_sorted: bool,
+    /// If it is sorted: the ticks met so far, and the last one, which alone still has its counter.
+    met: Option<(RangeInclusive<u64>, u64)>,
     /// An excluded ID could not be recorded, so no ID is safe to give.
     has_lost_exclusion: bool,
-}
-
-/// What is known of the order in which times come.
-enum Order {
-    Any,
-    /// Sorted, with no time given yet.
-    Sorted,
-    /// Sorted. Of the ticks in `met`, only `last` still has its counter.
-    SortedSoFar {
-        met: RangeInclusive<u64>,
-        last: u64,
-    },
 }
 
 impl Backfill {
@@ -67,20 +55,19 @@ impl Backfill {
     ///
     /// If the range is empty, or has a node that the layout lacks.
     pub fn new(layout: Layout, nodes: impl RangeBounds<u64>) -> Result<Self, BackfillError> {
-        let inclusive = |bound: Bound<&u64>, inward, open| match bound {
-            Bound::Included(&node) => Some(node),
-            Bound::Excluded(node) => node.checked_add_signed(inward),
-            Bound::Unbounded => Some(open),
-        };
-        let first = inclusive(nodes.start_bound(), 1, 0).ok_or(BackfillError::NoNode)?;
-        layout.check_node(first)?;
-        let last = inclusive(nodes.end_bound(), -1, layout.node_count() - 1);
-        let last = last.filter(|&last| last >= first).ok_or(BackfillError::NoNode)?;
-        layout.check_node(last)?;
+        let nodes = layout.check_nodes(nodes)?.ok_or(BackfillError::NoNode)?;
         // The default ID, 0, stands for "no ID" in many programs.
         let excluded = HashSet::from([Id::default()]);
-        let (nodes, used) = (first..=last, HashMap::new());
-        Ok(Self { layout, nodes, used, excluded, order: Order::Any, has_lost_exclusion: false })
+        let (nodes, used) = (nodes.start.0..=nodes.end.0 - 1, HashMap::new());
+        Ok(Self {
+            layout,
+            nodes,
+            used,
+            excluded,
+            is_sorted: false,
+            met: None,
+            has_lost_exclusion: false,
+        })
     }
 
     /// Says that the times come in order, rising or falling, so that any number of rows needs only
@@ -96,11 +83,8 @@ impl Backfill {
     /// # Ok::<(), snowmint::BackfillError>(())
     /// ```
     #[must_use]
-    pub fn sorted(mut self) -> Self {
-        if matches!(self.order, Order::Any) {
-            self.order = Order::Sorted;
-        }
-        self
+    pub fn sorted(self) -> Self {
+        Self { is_sorted: true, ..self }
     }
 
     /// A new ID in the tick that holds this time, in milliseconds since 1970. Once a node has no ID
@@ -181,19 +165,19 @@ impl Backfill {
 
     /// In a sorted backfill, forgets the tick that is left, and refuses any that may be forgotten.
     fn move_to(&mut self, tick: u64) -> Result<(), BackfillError> {
-        let met = match &self.order {
-            Order::Any => return Ok(()),
-            Order::Sorted => tick..=tick,
-            Order::SortedSoFar { last, .. } if *last == tick => return Ok(()),
-            Order::SortedSoFar { met, .. } if met.contains(&tick) => {
+        let met = match &self.met {
+            _ if !self.is_sorted => return Ok(()),
+            None => tick..=tick,
+            Some((_, last)) if *last == tick => return Ok(()),
+            Some((met, _)) if met.contains(&tick) => {
                 return Err(BackfillError::OutOfOrder { unix_ms: tick });
             }
-            Order::SortedSoFar { met, last } => {
+            Some((met, last)) => {
                 self.used.remove(&UnixMs(*last));
                 tick.min(*met.start())..=tick.max(*met.end())
             }
         };
-        self.order = Order::SortedSoFar { met, last: tick };
+        self.met = Some((met, tick));
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! The table of settings. A new one needs a row here, a field of [`Config`], and its use in `build.rs`.
 
-use super::{Config, ConfigError, text};
+use super::{Config, ConfigError, Place, text};
 use crate::id::bare;
 
 /// Every variable's name starts with this.
@@ -29,7 +29,7 @@ pub(super) static SETTINGS: &[Setting] = &[
     Setting { name: "layout", is_set: |config| config.layout.is_some(), assign: text::layout },
     Setting { name: "node", is_set: |config| config.nodes.is_some(), assign: text::node },
     Setting { name: "nodes", is_set: |config| config.nodes.is_some(), assign: text::nodes },
-    field!(store, text::place),
+    field!(store, |text: &str| Ok(Place::new(text.as_ref()))),
     Setting { name: "namespace", is_set: |it| it.namespace.is_some(), assign: text::namespace },
     field!(tls, text::parse),
     field!(password_file, text::file),

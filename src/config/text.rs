@@ -4,7 +4,7 @@ use std::{ops::Range, path, time::Duration};
 
 use jiff::SignedDuration;
 
-use super::{ClockKind, Config, ConfigError, Nodes, Origin, Place, SecretFile, Setting};
+use super::{ClockKind, Config, ConfigError, Nodes, Origin, SecretFile, Setting};
 use crate::{
     Rollback,
     id::{bare, is_padding, unwrapped},
@@ -65,10 +65,6 @@ pub(super) fn node(config: &mut Config, text: &str, origin: Origin) -> Result<()
 
 pub(super) fn nodes(config: &mut Config, text: &str, origin: Origin) -> Result<(), String> {
     config.choose(Nodes::AnyOf(range(bare(text))?), origin)
-}
-
-pub(super) fn place(text: &str) -> Result<Place, String> {
-    Ok(Place::new(text.as_ref()))
 }
 
 /// It is made absolute, because the process may change its working directory before it reconnects.

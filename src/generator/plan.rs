@@ -1,6 +1,6 @@
 //! Refuses settings that make no sense.
 
-use core::ops::{Bound, Range};
+use core::ops::Range;
 
 use super::settings::Settings;
 use crate::{
@@ -25,7 +25,8 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(settings: &Settings, clock: &impl Clock) -> Result<Self, BuildError> {
         let (layout, geometry) = (&settings.layout, settings.layout.geometry);
-        let nodes = nodes(settings)?;
+        let nodes = layout.check_nodes(settings.nodes.ok_or(BuildError::NoNode)?)?;
+        let nodes = nodes.ok_or(BuildError::NoNode)?;
         if settings.rollback == Rollback::Spare && geometry.spare.max() == 0 {
             return Err(BuildError::NoSpareBits);
         }
@@ -79,23 +80,4 @@ impl Plan {
         engine.grant(self.nodes.start, floor, self.rules.geometry.last_tick());
         Ok(engine)
     }
-}
-
-fn nodes(settings: &Settings) -> Result<Range<Node>, BuildError> {
-    let (start, end) = settings.nodes.ok_or(BuildError::NoNode)?;
-    let first = match start {
-        Bound::Included(node) => Some(node),
-        Bound::Excluded(node) => node.checked_add(1),
-        Bound::Unbounded => Some(0),
-    };
-    let first = settings.layout.check_node(first.ok_or(BuildError::NoNode)?)?;
-    let last = match end {
-        Bound::Included(node) => Some(node),
-        Bound::Excluded(node) => node.checked_sub(1),
-        Bound::Unbounded => Some(settings.layout.node_count() - 1),
-    };
-    let last = settings
-        .layout
-        .check_node(last.filter(|last| *last >= first.0).ok_or(BuildError::NoNode)?)?;
-    Ok(first..Node(last.0 + 1))
 }

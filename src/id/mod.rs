@@ -29,7 +29,7 @@ pub use text::IdText;
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
-pub struct Id(u64);
+pub struct Id(pub(crate) u64);
 
 impl Id {
     /// The greatest ID, 2<sup>63</sup> − 1.
@@ -39,12 +39,6 @@ impl Id {
     #[inline]
     pub const fn get(self) -> u64 {
         self.0
-    }
-
-    /// The number in place, for a database driver that borrows what it sends.
-    #[cfg(feature = "diesel")]
-    pub(crate) const fn as_u64(&self) -> &u64 {
-        &self.0
     }
 
     /// Wraps a number with no check. The caller knows that its top bit is clear.

@@ -2,7 +2,6 @@
 
 use core::{
     borrow::Borrow,
-    cmp::Ordering,
     fmt,
     hash::{Hash, Hasher},
     ops::Deref,
@@ -14,9 +13,9 @@ pub(super) const CAPACITY: usize = 16;
 /// An ID in a fixed-width form, such as [`Id::to_base32`](crate::Id::to_base32) gives: a short
 /// string held inline, which derefs to `str`. Texts of one form sort as their IDs do.
 /// [`IdError::Prefix`](crate::IdError::Prefix) also uses it, to hold prefixes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct IdText {
-    /// ASCII, and zero from `len` on.
+    /// ASCII, and zero from `len` on, so that the bytes sort as the text does.
     bytes: [u8; CAPACITY],
     len: u8,
 }
@@ -73,18 +72,6 @@ impl Borrow<str> for IdText {
 impl Hash for IdText {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.as_str().hash(state);
-    }
-}
-
-impl Ord for IdText {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.as_str().cmp(other)
-    }
-}
-
-impl PartialOrd for IdText {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
     }
 }
 

@@ -98,7 +98,7 @@ where
     fn to_sql<'b>(&'b self, out: &mut Output<'b, '_, DB>) -> serialize::Result {
         // diesel borrows the number for as long as the ID, so a converted copy will not do. An ID's
         // top bit is clear, so its bits are the same number as an `i64`.
-        bytemuck::cast_ref::<u64, i64>(self.as_u64()).to_sql(out)
+        bytemuck::cast_ref::<u64, i64>(&self.0).to_sql(out)
     }
 }
 

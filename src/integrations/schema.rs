@@ -9,19 +9,11 @@ const STRICT_DIGITS: &str = "[0-7][0-9A-HJKMNP-TV-Z]{12}";
 
 /// How an ID is written.
 #[derive(Debug)]
-pub enum Form {
-    /// An integer from 0 to `i64::MAX`.
-    Number {
-        /// What the schema tells its reader.
-        description: &'static str,
-    },
-    /// A string.
-    Text {
-        /// What the schema tells its reader.
-        description: &'static str,
-        /// A regular expression that the string matches.
-        pattern: String,
-    },
+pub struct Form {
+    /// What the schema tells its reader.
+    pub(super) description: &'static str,
+    /// The regular expression of a string, or `None` for an integer from 0 to `i64::MAX`.
+    pub(super) pattern: Option<String>,
 }
 
 impl Form {
@@ -33,31 +25,29 @@ impl Form {
     /// An ID can also be read from an integer. The schema leaves that out, because a client
     /// generated from it would round the number.
     pub(super) fn decimal() -> Self {
-        Self::Text {
+        Self {
             description: "A 64-bit ID in decimal. Keep it a string: a JavaScript number would round it.",
-            pattern: "^[0-9]{1,19}$".into(),
+            pattern: Some("^[0-9]{1,19}$".into()),
         }
     }
 
     pub(super) fn number() -> Self {
-        Self::Number { description: "A 64-bit ID." }
+        Self { description: "A 64-bit ID.", pattern: None }
     }
 
     pub(super) fn base32() -> Self {
-        Self::Text {
+        Self {
             description: "A 64-bit ID in Crockford's base32.",
-            pattern: "^[0-7][0-9A-TV-Za-tv-z]{12}$".into(),
+            pattern: Some("^[0-7][0-9A-TV-Za-tv-z]{12}$".into()),
         }
     }
 
     /// A prefixed or masked ID.
     pub(super) fn strict(prefix: Option<Prefix>) -> Self {
-        Self::Text {
+        let start = prefix.map(|prefix| format!("{}_", prefix.as_str())).unwrap_or_default();
+        Self {
             description: "An ID. Send it back exactly as you received it.",
-            pattern: match prefix {
-                Some(prefix) => format!("^{}_{STRICT_DIGITS}$", prefix.as_str()),
-                None => format!("^{STRICT_DIGITS}$"),
-            },
+            pattern: Some(format!("^{start}{STRICT_DIGITS}$")),
         }
     }
 }

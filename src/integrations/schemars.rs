@@ -45,16 +45,16 @@ macro_rules! __snowmint_schemars {
 }
 
 /// A form of ID as a JSON Schema.
-pub fn json_schema(form: Form) -> Schema {
-    match form {
-        Form::Number { description } => schemars::json_schema!({
+pub fn json_schema(Form { description, pattern }: Form) -> Schema {
+    match pattern {
+        None => schemars::json_schema!({
             "description": description,
             "type": "integer",
             "format": "int64",
             "minimum": 0,
             "maximum": i64::MAX,
         }),
-        Form::Text { description, pattern } => schemars::json_schema!({
+        Some(pattern) => schemars::json_schema!({
             "description": description,
             "type": "string",
             "pattern": pattern,

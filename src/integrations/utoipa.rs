@@ -36,17 +36,14 @@ macro_rules! __snowmint_utoipa {
 
 /// A form of ID as an OpenAPI schema.
 pub fn openapi_schema(form: Form) -> RefOr<Schema> {
-    let object = match form {
-        Form::Number { description } => ObjectBuilder::new()
-            .description(Some(description))
+    let object = ObjectBuilder::new().description(Some(form.description));
+    let object = match form.pattern {
+        None => object
             .schema_type(Type::Integer)
             .format(Some(SchemaFormat::KnownFormat(KnownFormat::Int64)))
             .minimum(Some(0))
             .maximum(Some(i64::MAX)),
-        Form::Text { description, pattern } => ObjectBuilder::new()
-            .description(Some(description))
-            .schema_type(Type::String)
-            .pattern(Some(pattern)),
+        pattern => object.schema_type(Type::String).pattern(pattern),
     };
     object.into()
 }

@@ -1,5 +1,7 @@
 //! From an ID to its values, and back.
 
+use core::ops::{Bound, Range, RangeBounds};
+
 use super::{
     FieldError, Layout,
     geometry::Span,
@@ -44,6 +46,23 @@ impl Layout {
 
     pub(crate) fn check_node(&self, node: u64) -> Result<Node, FieldError> {
         FieldError::check("node", node, self.node_count() - 1).map(Node)
+    }
+
+    /// `None` if the range is empty.
+    pub(crate) fn check_nodes(
+        &self,
+        nodes: impl RangeBounds<u64>,
+    ) -> Result<Option<Range<Node>>, FieldError> {
+        let inclusive = |bound: Bound<&u64>, inward, open| match bound {
+            Bound::Included(&node) => Some(node),
+            Bound::Excluded(node) => node.checked_add_signed(inward),
+            Bound::Unbounded => Some(open),
+        };
+        let Some(first) = inclusive(nodes.start_bound(), 1, 0) else { return Ok(None) };
+        let first = self.check_node(first)?;
+        let last = inclusive(nodes.end_bound(), -1, self.node_count() - 1);
+        let last = last.filter(|&last| last >= first.0).map(|last| self.check_node(last));
+        Ok(last.transpose()?.map(|last| first..Node(last.0 + 1)))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Minting typed IDs.
 
-use core::marker::PhantomData;
+use core::{any, marker::PhantomData};
 
 use super::{LayoutMismatch, TypedId};
 use crate::{
@@ -34,7 +34,11 @@ impl<C: Clock> Generator<C> {
     ///
     /// If the type has another layout.
     pub fn typed<T: TypedId>(&self) -> Result<TypedGenerator<T, C>, LayoutMismatch> {
-        LayoutMismatch::check::<T>(self.layout())?;
+        // The names of the fields may differ, because names do not change IDs.
+        if self.layout().geometry != T::LAYOUT.geometry {
+            let layouts = (T::LAYOUT, *self.layout()).into();
+            return Err(LayoutMismatch { type_name: any::type_name::<T>(), layouts });
+        }
         Ok(TypedGenerator::of_matching(self.clone()))
     }
 }

@@ -6,7 +6,7 @@ mod generator;
 mod options;
 
 use alloc::boxed::Box;
-use core::{any, fmt};
+use core::fmt;
 
 pub use generator::{TypedGenerator, TypedLocal};
 
@@ -34,16 +34,6 @@ pub struct LayoutMismatch {
     type_name: &'static str,
     /// The type's layout, and then the generator's.
     layouts: Box<(Layout, Layout)>,
-}
-
-impl LayoutMismatch {
-    /// Compares the layouts. The names of their fields may differ, because names do not change IDs.
-    fn check<T: TypedId>(layout: &Layout) -> Result<(), Self> {
-        if layout.geometry == T::LAYOUT.geometry {
-            return Ok(());
-        }
-        Err(Self { type_name: any::type_name::<T>(), layouts: Box::new((T::LAYOUT, *layout)) })
-    }
 }
 
 impl fmt::Display for LayoutMismatch {
