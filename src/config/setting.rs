@@ -55,7 +55,7 @@ impl Setting {
 
     /// Whether its value is a name or a place, which may look like a number or a URL.
     pub(crate) fn is_free_text(&self) -> bool {
-        ["store", "namespace"].contains(&self.name)
+        ["store", "namespace", "password_file"].contains(&self.name)
     }
 
     pub(super) fn variable(&self) -> String {

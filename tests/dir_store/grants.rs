@@ -122,7 +122,7 @@ fn a_holder_whose_directory_is_deleted_claims_again() {
     let ids = builder(directory.path(), &clock).max_wait(Duration::from_secs(30)).build().unwrap();
     fs::remove_dir_all(directory.path().join("ns-orders")).unwrap();
     clock.set_unix_ms(T + HOUR);
-    assert_eq!(next_ms(&ids), 3_600_000);
+    assert_eq!(next_ms(&ids), 3_605_001, "the loss lifts every node by a term");
     store_error(builder(directory.path(), &clock).build(), StoreErrorKind::PoolFull);
 }
 

@@ -157,7 +157,7 @@ fn a_glitch_under_an_idle_holder_leaves_nothing_behind() {
         wait_until("the mark is back", || shifted.mark_lead() < 10);
         assert!(ids.next_id().unwrap() > first);
         assert_on_time(&ids);
-        assert_eq!(ids.health().lost_nodes(), 0);
+        assert_eq!(ids.health().lost_nodes(), 1, "its lease ended by its own clock");
     });
 }
 

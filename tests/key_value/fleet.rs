@@ -1,6 +1,9 @@
 //! What every store must bear: crowds, kills, pauses, outages, restarts and repairs.
 
-use std::{thread, time::Duration};
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
 
 use snowmint::{
     Generator, Layout,
@@ -64,11 +67,13 @@ fn the_default_term_rides_out_twenty_silent_seconds(server: &OnKeyValue) {
     let cut_off = job(server.url_through(proxy.port()), "silence", 2, 30).start();
     thread::sleep(Duration::from_millis(4500));
     proxy.set_silent(true);
+    let end = Instant::now() + Duration::from_secs(20);
     let (before, newcomer) = (mark(), job(server.url(), "silence", 2, 30).spawn());
     let mut workers = [cut_off, newcomer];
     workers[1].go();
-    thread::sleep(Duration::from_secs(20));
+    thread::sleep(Duration::from_secs(12));
     assert!(mark() < before + 10_000, "the network was not silent");
+    thread::sleep(end.saturating_duration_since(Instant::now()));
     proxy.set_silent(false);
 
     workers[0].mint_past(before);
@@ -171,7 +176,7 @@ fn a_newcomer_who_came_before_a_loss_was_noticed_is_lifted_too(server: &OnKeyVal
     assert!(newcomer.node() == leader.node() && !newcomer.has_led());
     leader.signal(libc::SIGCONT);
     newcomer.mint_past(first_ahead + 500);
-    assert!(newcomer.has_led());
+    wait_until("it leads the clock", || newcomer.has_led());
     finish_with_no_duplicates([leader, newcomer]);
 }
 

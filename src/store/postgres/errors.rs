@@ -72,7 +72,9 @@ impl From<Error> for Failure {
             // server that is stopping or starting.
             "40001" | "40P01" | "53300" | "55P03" | "57014" | "57P01" | "57P02" | "57P03" => true,
             "42P10" => true,
-            "08P01" => message.contains("timeout") || message.contains("no more connections"),
+            "08P01" => ["timeout", "no more connections", "try again later"]
+                .iter()
+                .any(|words| message.contains(words)),
             _ => false,
         };
         if is_busy { failure.into_transient() } else { failure }

@@ -19,6 +19,7 @@ const EVERY_SETTING: &[(&str, &str)] = &[
     ("store", "/var/lib/ids"),
     ("namespace", "orders"),
     ("tls", "libpq"),
+    ("password_file", "/run/secrets/ids"),
     ("term", "1m 30s"),
     ("rollback", "wait:100ms"),
     ("clock", "system"),
@@ -43,7 +44,10 @@ fn assert_has_every_setting(config: &Config) {
         .max_lead(Duration::from_millis(50))
         .max_wait(Duration::from_secs(2))
         .claim_timeout(Duration::from_secs(3600));
-    assert_eq!(format!("{:?}", config.builder().unwrap()), format!("{expected:?}"));
+    // What follows only says that the builder came from a `Config`.
+    let settings =
+        |builder: &dyn Debug| format!("{builder:?}").split("is_of_config").next().map(String::from);
+    assert_eq!(settings(&config.builder().unwrap()), settings(&expected));
     let shown = format!("{config:?}");
     assert!(shown.contains("clock: Some(System)") && shown.contains("tls: Some(Libpq)"));
 }
