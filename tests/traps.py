@@ -130,6 +130,8 @@ TRAPS = [
      "OR floor >= {lift})", "OR floor >= {lift} OR true)", fleet("an_expired_owner_does_not")),
     ("PostgreSQL's recovery goes unnoticed", "src/store/postgres/identity.rs",
      "filter(|ms| *ms > 0)", "filter(|_| false)", fleet("started_without_its_signal_file")),
+    ("a move leaves the mark behind", "src/store/admin/handover.rs",
+     "mark: old.mark.max(new.mark),", "mark: new.mark,", "--features cli --test operator the_lead_of_a_new_redis"),
     ("a copy's token stays as it was", LEASE,
      "held.token.next(request.token)", "held.token", SIMULATION),
     ("a retry's grant is used", LEASE,

@@ -56,6 +56,7 @@ impl Renewer {
             let worker = Worker {
                 lease: Lease::new(nodes, source.scope.term),
                 retries: Retries::default(),
+                full_pool: None,
                 #[cfg(feature = "tracing")]
                 log: super::log::Log::new(&source.scope),
                 source,

@@ -25,8 +25,14 @@ impl Retries {
     ///
     /// While the grant lasts, the pause is also at most a third of what is left of it. So a holder
     /// rides out any outage that is shorter than its grant. `dice` is random, and spreads a fleet's
-    /// retries by a quarter either way.
-    pub(super) fn pause(&mut self, error: &StoreError, grant_left: Duration, dice: u8) -> Duration {
+    /// retries by a quarter either way. The time that the failed call `took` counts as a pause.
+    pub(super) fn pause(
+        &mut self,
+        error: &StoreError,
+        took: Duration,
+        grant_left: Duration,
+        dice: u8,
+    ) -> Duration {
         let mut longest = match error.kind() {
             StoreErrorKind::Denied => LONGEST_IF_DENIED,
             StoreErrorKind::Config => LONGEST_IF_MISCONFIGURED,
@@ -35,7 +41,7 @@ impl Retries {
         if !grant_left.is_zero() {
             longest = longest.min(grant_left / 3);
         }
-        let usual = (self.waited / 3).min(longest).max(SHORTEST);
+        let usual = (self.waited / 3).min(longest).max(SHORTEST).saturating_sub(took);
         let asked = error.retry_after.unwrap_or_default().min(LONGEST_IF_MISCONFIGURED);
         let pause = (usual * 3 / 4).max(asked) + usual * dice.into() / 512;
         self.waited += pause;
@@ -53,7 +59,14 @@ mod tests {
     fn tries(error: &StoreError, dice: u8, seconds: f64) -> Vec<f64> {
         let mut retries = Retries::default();
         let next = |at: &Duration| {
-            Some(*at + retries.pause(error, Duration::from_secs(25).saturating_sub(*at), dice))
+            Some(
+                *at + retries.pause(
+                    error,
+                    Duration::ZERO,
+                    Duration::from_secs(25).saturating_sub(*at),
+                    dice,
+                ),
+            )
         };
         let times = iter::successors(Some(Duration::ZERO), next).map(|at| at.as_secs_f64());
         times.take_while(|at| *at < seconds).collect()

@@ -35,7 +35,7 @@ impl StoreSettings {
                 (None, None) => Ok(None),
             };
         };
-        let terms = Duration::from_millis((2 * layout.tick_ms()).max(1000))..=LONGEST_TERM;
+        let terms = Scope::shortest_term(&layout)..=LONGEST_TERM;
         let term = self.term.unwrap_or(store.backend(Sealed).default_term().max(*terms.start()));
         if !terms.contains(&term) {
             let message = format!(

@@ -28,7 +28,8 @@ use crate::{
     layout::{Tick, UnixMs, millis},
     store::{
         StoreError, StoreErrorKind,
-        protocol::{LONGEST_TERM, Sealed, Session, Token},
+        admin::explain_full_pool,
+        protocol::{LONGEST_PAUSE, LONGEST_TERM, Sealed, Session, Token},
     },
 };
 
@@ -54,6 +55,8 @@ pub(super) struct Worker<C> {
     pub(super) session: Option<Box<dyn Session>>,
     pub(super) lease: Lease,
     pub(super) retries: Retries,
+    /// What reservations had to do with a full pool, and when the store was asked.
+    pub(super) full_pool: Option<(Option<StoreError>, Instant)>,
     pub(super) engine: Engine,
     pub(super) clock: Arc<C>,
     pub(super) status: Arc<SharedStatus>,
@@ -186,16 +189,41 @@ impl<C: Clock> Worker<C> {
             none => none.insert(self.source.store.backend(Sealed).open(&self.source.scope)?),
         };
         let (engine, clock, random) = (&self.engine, &*self.clock, draw_token()?);
-        let (renewal, mut pause) = self.lease.renew(&mut **session, engine, clock, random);
+        let began = Instant::now();
+        let (mut renewal, mut pause) = self.lease.renew(&mut **session, engine, clock, random);
+        self.explain_a_full_pool(&mut renewal);
+        let (engine, clock) = (&self.engine, &*self.clock);
         match &renewal {
             Renewal::Granted(_) => self.retries = Retries::default(),
             Renewal::Failed(error) => {
                 let grant_left = lease::time_left(&engine.rules, engine.view(clock));
-                pause = Pause::exactly(self.retries.pause(error, grant_left, random.0 as u8));
+                pause = Pause::exactly(self.retries.pause(
+                    error,
+                    began.elapsed(),
+                    grant_left,
+                    random.0 as u8,
+                ));
             }
             _ => {}
         }
         Ok((renewal, pause))
+    }
+
+    /// A claim does not say why it found no node. Asking takes a connection, so the answer is kept for a while.
+    fn explain_a_full_pool(&mut self, renewal: &mut Renewal) {
+        let known = self.full_pool.take().filter(|(_, asked)| asked.elapsed() < LONGEST_PAUSE);
+        if let Renewal::Failed(error) = renewal
+            && error.kind() == StoreErrorKind::PoolFull
+        {
+            let Source { store, scope } = &self.source;
+            let ask =
+                || explain_full_pool(store.backend(Sealed), &scope.namespace, self.lease.nodes());
+            let (explained, _) =
+                self.full_pool.insert(known.unwrap_or_else(|| (ask(), Instant::now())));
+            if let Some(explained) = explained {
+                *error = explained.clone();
+            }
+        }
     }
 
     /// It leaves no connection and no token behind.

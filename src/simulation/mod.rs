@@ -69,12 +69,7 @@ fn no_fault_repeats_an_id_and_minting_resumes() {
 /// The canaries: each of the rules for a loss is needed, and the faults are rough enough to show it.
 #[test]
 fn a_store_that_leaves_out_a_rule_repeats_an_id() {
-    for flaw in [
-        Flaw::NoLift,
-        Flaw::LiftsByTheCallersTerm,
-        Flaw::LiftsOnlyUsedNodes,
-        Flaw::SparesExpiredOwners,
-    ] {
+    for flaw in [Flaw::NoLift, Flaw::LiftsByTheCallersTerm, Flaw::LiftsOnlyUsedNodes] {
         assert_repeats_an_id(Canary::Model(flaw));
     }
 }

@@ -1,14 +1,21 @@
 //! A store in memory that follows the protocol, in each of the real stores' manners.
 
-use std::{collections::BTreeMap, format, ops::Range, string::ToString, time::Duration};
+use std::{
+    collections::BTreeMap,
+    format,
+    ops::Range,
+    string::{String, ToString},
+    time::Duration,
+};
 
 use crate::{
     layout::{Layout, Node, Tick, UnixMs, millis},
     store::{
         StoreError, StoreErrorKind,
+        admin::handover::Standing,
         protocol::{
-            Extension, Found, Grant, GrantRequest, History, IMPOSSIBLE_EXPIRY, Namespace, Scope,
-            Session, Token,
+            Extension, Found, Grant, GrantRequest, History, IMPOSSIBLE_EXPIRY, Namespace, Relabel,
+            Scope, Session, Token,
         },
     },
 };
@@ -65,6 +72,8 @@ pub(super) struct Server {
 pub(super) struct Data {
     pub(super) history: Option<History>,
     rows: BTreeMap<Node, Row>,
+    /// Those of the reserved nodes, whose rows keep their true marks.
+    reasons: BTreeMap<Node, String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -103,6 +112,37 @@ impl Memory {
         for row in self.data.rows.values_mut() {
             row.owner.take_if(|(owner, _)| owner.has_lineage_of(token));
         }
+    }
+
+    fn is_held(&self, node: Node) -> bool {
+        let unexpired = self.now.plus(1)..=self.now.plus(millis(IMPOSSIBLE_EXPIRY));
+        let owner = self.data.rows.get(&node).and_then(|row| row.owner);
+        owner.is_some_and(|(_, expiry)| {
+            self.manner == Manner::Locking || unexpired.contains(&expiry)
+        })
+    }
+
+    pub(super) fn standing(&self, node: Node) -> Standing {
+        let lift = self.data.history.as_ref().map(|it| it.least_floor(&self.layout.geometry));
+        let mark = self.data.rows.get(&node).map(|row| row.mark).max(lift).unwrap_or_default();
+        Standing {
+            reason: self.data.reasons.get(&node).cloned(),
+            is_held: self.is_held(node),
+            mark,
+        }
+    }
+
+    pub(super) fn relabel(&mut self, Relabel { node, from, to, mark }: &Relabel) {
+        if self.is_held(*node) || self.data.reasons.get(node) != from.as_ref() {
+            return;
+        }
+        let row = self.data.rows.entry(*node).or_default();
+        let mark = row.mark.max(*mark);
+        *row = Row { owner: None, floor: mark, mark };
+        match to {
+            Some(reason) => self.data.reasons.insert(*node, reason.clone()),
+            None => self.data.reasons.remove(node),
+        };
     }
 
     /// The latest time that an ID can have by any mark, or by the lift.
@@ -187,21 +227,17 @@ impl Session for MemorySession<'_> {
         request: GrantRequest,
     ) -> Result<Option<Grant>, StoreError> {
         let history = self.prepare(&request)?;
-        let Memory { manner, flaw, layout, now, ref data, .. } = *self.store;
+        let Memory { flaw, layout, ref data, .. } = *self.store;
         let lift = history.least_floor(&layout.geometry);
         let good_enough = layout.geometry.tick_at(request.now).max(lift.next());
-        let is_held = |row: &Row| {
-            let unexpired = now.plus(1)..=now.plus(millis(IMPOSSIBLE_EXPIRY));
-            row.owner
-                .is_some_and(|(_, expiry)| manner == Manner::Locking || unexpired.contains(&expiry))
-        };
+        let is_open = |node| !self.store.is_held(node) && !data.reasons.contains_key(&node);
 
         // Of the nodes with no row only the lowest matters.
         let unused =
             (nodes.start.0..nodes.end.0).map(Node).find(|node| !data.rows.contains_key(node));
         let candidates = data.rows.range(nodes).map(|(node, _)| *node).chain(unused);
         let is_own = |node| self.owned(node, request.token).is_some();
-        let free = candidates.filter(|node| is_own(*node) || !is_held(&self.row(*node)));
+        let free = candidates.filter(|node| is_own(*node) || is_open(*node));
         let Some(node) = free.min_by_key(|node| {
             (!is_own(*node), self.row(*node).mark.next().max(good_enough), *node)
         }) else {

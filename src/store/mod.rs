@@ -25,7 +25,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod admin;
+pub(crate) mod admin;
 mod dir;
 pub mod key_value;
 #[cfg(feature = "kubernetes-any-version")]
@@ -40,8 +40,9 @@ pub(crate) mod protocol;
 mod redis;
 mod remote;
 
-use std::{boxed::Box, string::String, sync::Arc, vec::Vec};
+use std::{boxed::Box, ops::Range, string::String, sync::Arc, time::Duration, vec::Vec};
 
+use admin::{Fix, Move, Pool, Reservation};
 pub use admin::{NodeRecord, Repair, RepairPlan};
 pub use dir::DirStore;
 pub use key_value::{KeyValue, KeyValueStore};
@@ -59,13 +60,14 @@ pub use remote::TlsMeaning;
 
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;
+use crate::layout::Layout;
 
 /// A place that nodes are leased from. Only this crate can implement it: for a store of your own,
 /// implement [`KeyValue`].
 ///
 /// Its methods block until the store answers, or for three seconds a call to a server.
 pub trait Store: HasBackend {
-    /// Every node of the namespace that has been claimed, in order; none if the namespace does
+    /// Every node of the namespace that has been claimed or reserved, in order; none if the namespace does
     /// not exist. It changes nothing.
     ///
     /// # Errors
@@ -74,6 +76,16 @@ pub trait Store: HasBackend {
     fn list(&self, namespace: &str) -> Result<Vec<NodeRecord>, StoreError> {
         let contents = self.backend(Sealed).read_namespace(&Namespace::new(namespace)?)?;
         Ok(contents.map_or(Vec::new(), |contents| contents.nodes))
+    }
+
+    /// The layout that the namespace was made with, or `None` if it does not exist. It changes nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be reached or read.
+    fn layout_of(&self, namespace: &str) -> Result<Option<Layout>, StoreError> {
+        let contents = self.backend(Sealed).read_namespace(&Namespace::new(namespace)?)?;
+        Ok(contents.map(|contents| contents.layout))
     }
 
     /// The names of the store's namespaces, in order. It changes nothing.
@@ -96,7 +108,89 @@ pub trait Store: HasBackend {
     /// [`InUse`](StoreErrorKind::InUse) if a node that it would change has a live holder. Also if
     /// there is no such namespace, or the store cannot be reached or read.
     fn plan_repair(&self, namespace: &str, repair: Repair) -> Result<RepairPlan<'_>, StoreError> {
-        RepairPlan::new(self.backend(Sealed), Namespace::new(namespace)?, repair)
+        Fix::plan(self.backend(Sealed), Namespace::new(namespace)?, repair)
+    }
+
+    /// Plans to set nodes aside for another writer, so that no generator is granted them. If the
+    /// namespace does not exist, it is made with `layout`.
+    ///
+    /// ```
+    /// use snowmint::{Generator, Layout, store::{DirStore, Store}};
+    ///
+    /// # let directory = tempfile::tempdir()?;
+    /// let store = DirStore::new(directory.path());
+    /// store.plan_reserve("default", Layout::CLASSIC, 0..4, "the old billing service")?.apply()?;
+    ///
+    /// let ids = Generator::builder(Layout::CLASSIC).nodes(..).store(store).build()?;
+    /// assert_eq!(ids.health().node(), 4);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`InUse`](StoreErrorKind::InUse) if a node has a live holder, or is reserved for another reason.
+    /// Also if the namespace has another layout, the range has over 65,536 nodes, the reason is not one
+    /// line of up to 200 bytes, or the store cannot be reached or read.
+    fn plan_reserve(
+        &self,
+        namespace: &str,
+        layout: Layout,
+        nodes: Range<u64>,
+        reason: &str,
+    ) -> Result<RepairPlan<'_>, StoreError> {
+        let pool = Pool::read(self, namespace, Some((layout, Duration::MAX)))?;
+        Reservation::plan(pool, nodes, Some(reason))
+    }
+
+    /// Plans to give reserved nodes back to the generators. Their IDs there start a term from now,
+    /// or above the node's mark if that is later.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such namespace or range, or the store cannot be reached or read.
+    fn plan_unreserve(
+        &self,
+        namespace: &str,
+        nodes: Range<u64>,
+    ) -> Result<RepairPlan<'_>, StoreError> {
+        Reservation::plan(Pool::read(self, namespace, None)?, nodes, None)
+    }
+
+    /// Plans to hand nodes over to another store while generators run. No node can ever be claimed in
+    /// both. Held nodes stay, and [`apply`](RepairPlan::apply) then returns an error that names them.
+    /// A move that was cut short is finished by the next.
+    ///
+    /// ```
+    /// use snowmint::{Generator, Layout, store::{DirStore, Store}};
+    ///
+    /// # let directory = tempfile::tempdir()?;
+    /// # let layout: Layout = "time=41,node=2,sequence=12,epoch=2026-01-01".parse()?;
+    /// let [old, new] = ["old", "new"].map(|name| DirStore::new(directory.path().join(name)));
+    /// let before = Generator::builder(layout).nodes(..).store(old.clone()).build()?;
+    ///
+    /// old.plan_move("default", &new, 2..4)?.apply()?;
+    /// let after = Generator::builder(layout).nodes(..).store(new.clone()).build()?;
+    /// assert_eq!([before.health().node(), after.health().node()], [0, 2]);
+    ///
+    /// before.close()?;
+    /// old.plan_move("default", &new, 0..4)?.apply()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`InUse`](StoreErrorKind::InUse) if the new store has a holder on a node that has not moved.
+    /// Also if it has the namespace with another layout, if the layout has over 65,536 nodes, if nodes
+    /// have gone to a third store, or if a store cannot be reached or read.
+    fn plan_move<'a>(
+        &'a self,
+        namespace: &str,
+        to: &'a dyn Store,
+        nodes: Range<u64>,
+    ) -> Result<RepairPlan<'a>, StoreError> {
+        let old = Pool::read(self, namespace, None)?;
+        let new = Pool::read(to, namespace, Some(old.likeness()))?;
+        Move::plan(old, new, nodes)
     }
 }
 
@@ -106,6 +200,10 @@ impl<S: Store + ?Sized> HasBackend for Box<S> {
     fn backend(&self, _: Sealed) -> &dyn Backend {
         S::backend(self, Sealed)
     }
+
+    fn place(&self, _: Sealed) -> String {
+        S::place(self, Sealed)
+    }
 }
 
 impl<S: Store + ?Sized> Store for Arc<S> {}
@@ -113,5 +211,9 @@ impl<S: Store + ?Sized> Store for Arc<S> {}
 impl<S: Store + ?Sized> HasBackend for Arc<S> {
     fn backend(&self, _: Sealed) -> &dyn Backend {
         S::backend(self, Sealed)
+    }
+
+    fn place(&self, _: Sealed) -> String {
+        S::place(self, Sealed)
     }
 }

@@ -9,11 +9,14 @@ fn help_gives_an_example() {
         "decode",
         "layout",
         "mint",
+        "move",
         "namespaces",
         "nodes",
         "repair",
         "serve",
         "sql",
+        "reserve",
+        "unreserve",
     ] {
         let help = User::new().run(&format!("{name} --help")).ok();
         let (_, examples) = help.split_once("\nExample").unwrap();

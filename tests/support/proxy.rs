@@ -3,11 +3,11 @@
 #![allow(dead_code, reason = "each target uses a part")]
 
 use std::{
-    io::{Read, Write},
+    io::{self, Read, Write},
     net::{Shutdown, TcpListener, TcpStream},
     sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, AtomicU16, AtomicUsize, Ordering::SeqCst},
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicBool, AtomicIsize, AtomicU16, AtomicUsize, Ordering::SeqCst},
     },
     thread,
 };
@@ -21,6 +21,8 @@ pub struct Proxy {
 struct State {
     server_ports: Mutex<Vec<u16>>,
     connections: AtomicUsize,
+    /// Each connection takes one. When none is left, it is accepted and never answered.
+    budget: OnceLock<Arc<AtomicIsize>>,
     silent: AtomicBool,
     dropped: AtomicBool,
     /// A connection carries bytes only while this is what it was at the connection's start.
@@ -36,6 +38,10 @@ impl Proxy {
         thread::spawn(move || {
             for client in listener.incoming().flatten().take_while(|_| !state.dropped.load(SeqCst))
             {
+                if state.budget.get().is_some_and(|left| left.fetch_sub(1, SeqCst) <= 0) {
+                    thread::spawn(move || io::copy(&mut &client, &mut io::sink()));
+                    continue;
+                }
                 let ports = state.server_ports.lock().unwrap().clone();
                 let port = ports[state.connections.fetch_add(1, SeqCst) % ports.len()];
                 let Ok(server) = TcpStream::connect(("127.0.0.1", port)) else { continue };
@@ -54,6 +60,12 @@ impl Proxy {
         let proxy = Self::to(0);
         *proxy.state.server_ports.lock().unwrap() = server_ports.into();
         proxy
+    }
+
+    /// It passes on only so many connections. The budget is negative once one has been held back.
+    pub fn with_budget(self, budget: Arc<AtomicIsize>) -> Self {
+        self.state.budget.set(budget).unwrap();
+        self
     }
 
     /// How many it has accepted.

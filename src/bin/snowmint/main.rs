@@ -11,10 +11,13 @@ mod generator;
 mod layout;
 mod lines;
 mod mint;
+mod moving;
 mod namespaces;
 mod nodes;
+mod plan;
 mod refusals;
 mod repair;
+mod reserve;
 mod serve;
 mod settings;
 mod sql;
@@ -62,6 +65,9 @@ enum Command {
     Nodes(nodes::Args),
     Namespaces(namespaces::Args),
     Repair(repair::Args),
+    Reserve(reserve::Reserve),
+    Unreserve(reserve::Unreserve),
+    Move(moving::Args),
     Completions(completions::Args),
 }
 
@@ -88,10 +94,13 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Bounds(args) => bounds::run(args, &layout()?, out)?,
         Command::Backfill(args) => status = backfill::run(args, &layout()?, out)?,
         Command::Layout(args) => layout::run(args, cli.layout, out)?,
-        Command::Sql(_) => sql::run(&layout()?, out)?,
+        Command::Sql(args) => sql::run(args, &layout()?, out)?,
         Command::Nodes(args) => nodes::run(args, &layout()?, out)?,
         Command::Namespaces(args) => namespaces::run(args, &layout()?, out)?,
         Command::Repair(args) => repair::run(args, &layout()?, out)?,
+        Command::Reserve(args) => reserve::reserve(args, &layout()?, out)?,
+        Command::Unreserve(args) => reserve::unreserve(args, &layout()?, out)?,
+        Command::Move(args) => moving::run(args, &layout()?, out)?,
         Command::Completions(args) => completions::run(args, out)?,
     }
     out.flush()?;

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use snowmint::{Config, Layout, store::Repair};
+use snowmint::{Layout, store::Repair};
 
-use crate::{Result, store};
+use crate::{Result, plan::Target};
 
 /// Free a dead holder's node, reset marks that a wrong clock raised, or drop a namespace
 #[derive(clap::Args)]
@@ -51,33 +51,12 @@ Example:
     Drop(Target),
 }
 
-#[derive(clap::Args)]
-struct Target {
-    #[command(flatten)]
-    store: store::Args,
-    /// Make the change
-    #[arg(long)]
-    yes: bool,
-}
-
 pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
-    let (repair, Target { store: named, yes }) = match args.action {
+    let (repair, target) = match args.action {
         Action::Free { node, target } => (Repair::FreeNode(node), target),
         Action::Reset { node, target } => (Repair::ResetMarks(node), target),
         Action::Drop(target) => (Repair::DropNamespace, target),
     };
-    let config = named.add_to(Config::new().with_layout(*layout))?;
-    config.check_spelling()?;
-    let store = store::named_or_local(&config)?;
-    let plan = store.plan_repair(config.namespace(), repair)?;
-    writeln!(out, "{plan}")?;
-    out.flush()?;
-    if plan.is_empty() {
-        return Ok(());
-    }
-    if !yes {
-        return Err("nothing was changed; add --yes to do this".into());
-    }
-    plan.apply()?;
-    Ok(writeln!(out, "Done.")?)
+    let (config, store) = target.open(layout)?;
+    target.carry_out(store.plan_repair(config.namespace(), repair)?, out)
 }

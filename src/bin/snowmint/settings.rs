@@ -3,6 +3,8 @@
 //! `Config` reads the variables and clap does not, so that one is looked at only when its flag is
 //! absent, an error names it, and `--help` never shows its value.
 
+use std::ops::Range;
+
 use snowmint::{Config, Layout};
 
 use crate::{Result, report};
@@ -22,6 +24,14 @@ pub fn set(config: Config, name: &str, text: &str) -> std::result::Result<Config
 /// A parser for clap that accepts the text if the setting `name` does.
 pub fn checked(name: &'static str) -> impl Fn(&str) -> std::result::Result<String, String> + Clone {
     move |text| set(Config::new(), name, text).map(|_| text.into())
+}
+
+/// A parser for clap that reads `A..B` as the setting `nodes` does, and also one node.
+pub fn node_or_range(text: &str) -> std::result::Result<Range<u64>, String> {
+    match bare(text).parse::<u64>() {
+        Ok(node) => Ok(node..node.saturating_add(1)),
+        Err(_) => Ok(set(Config::new(), "nodes", text)?.nodes().unwrap_or_default()),
+    }
 }
 
 /// `mint` and `nodes` only warn of a misspelt variable, because scripts may rely on their ignoring

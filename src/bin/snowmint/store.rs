@@ -15,7 +15,7 @@ use crate::{Result, layout::preset_name, report, settings};
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
-    place: Place,
+    pub place: Place,
     /// The pool of nodes within the store; IDs are unique only within one
     /// [env: SNOWMINT_NAMESPACE] [default: default]
     #[arg(long, value_name = "S")]
@@ -70,12 +70,17 @@ impl Place {
         if let Some(place) = &self.store {
             config = config.with_store(place);
         }
-        for (name, flag) in [("tls", &self.tls), ("password_file", &self.password_file)] {
-            if let Some(text) = flag {
-                config = config.set(name, text)?;
-            }
+        if let Some(file) = &self.password_file {
+            config = config.set("password_file", file)?;
         }
-        Ok(config.or_variables(["store", "tls", "password_file"])?)
+        Ok(self.with_tls(config)?.or_variables(["store", "password_file"])?)
+    }
+
+    pub fn with_tls(&self, mut config: Config) -> Result<Config> {
+        if let Some(meaning) = &self.tls {
+            config = config.set("tls", meaning)?;
+        }
+        Ok(config.or_variables(["tls"])?)
     }
 }
 

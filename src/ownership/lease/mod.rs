@@ -48,6 +48,10 @@ impl Lease {
         Self { nodes, term, state: State::FRESH }
     }
 
+    pub(crate) fn nodes(&self) -> &Range<Node> {
+        &self.nodes
+    }
+
     /// Makes the call that is due, and passes any grant to the engine. `random` must be new.
     pub(crate) fn renew(
         &mut self,

@@ -13,13 +13,13 @@ use std::{
 use super::{Setting, conforms};
 use crate::{
     clock::{Clock, ManualClock},
-    layout::{Node, Tick, UnixMs, millis},
+    layout::{Layout, Node, Tick, UnixMs, millis},
     simulation::store::{GREATEST_TERM_MS, Manner, Memory},
     store::{
         StoreError,
         protocol::{
-            Backend, Change, Contents, Extension, Grant, GrantRequest, History, Namespace, Scope,
-            Session, Token,
+            Backend, Change, Contents, Extension, Grant, GrantRequest, History, Namespace, Relabel,
+            Scope, Session, Token,
         },
     },
 };
@@ -85,6 +85,19 @@ impl Backend for Server {
 
     fn change_namespace(&self, _: &Namespace, _: &Change) -> Result<bool, StoreError> {
         unreachable!("the protocol's suite repairs nothing")
+    }
+
+    fn relabel(
+        &self,
+        namespace: &Namespace,
+        _: &Layout,
+        steps: &[Relabel],
+    ) -> Result<(), StoreError> {
+        let mut namespaces = self.namespaces.lock().unwrap();
+        let (_, store) = namespaces.get_mut(namespace.as_str()).unwrap();
+        store.now = self.now();
+        steps.iter().for_each(|step| store.relabel(step));
+        Ok(())
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the [protocol](crate::store::protocol) promises, checked on every store.
 
 mod memory;
+mod reservations;
 mod stores;
 
 use std::{
@@ -62,6 +63,8 @@ pub(crate) fn conforms(store: &dyn Backend, setting: &dyn Setting) {
     claims_prefer_a_mark_that_has_passed(&pool("prefer"));
     claims_at_once_all_succeed(&pool("crowd"));
     another_layout_is_refused(&pool("layout"));
+    reservations::a_reserved_node_is_not_granted_and_keeps_its_mark(&pool("reserved"));
+    reservations::a_step_needs_a_free_node_with_the_expected_reason(&pool("relabel"));
     namespaces_are_text_and_apart(store, setting);
     a_huge_range_is_no_burden(store, setting);
     if setting.reach(TERM).is_some() {
@@ -74,6 +77,7 @@ pub(crate) fn conforms(store: &dyn Backend, setting: &dyn Setting) {
             a_longer_term_does_not_reach_further_at_once(&pool("longer"));
         }
         an_expired_node_goes_to_whoever_asks_first(store, setting);
+        reservations::an_expired_owner_loses_a_node_that_is_reserved(store, setting);
         // It comes last, because a loss may also lift the namespaces that are made after it.
         a_forgotten_grant_lifts_every_node(&pool("forgotten"));
         a_loss_that_an_extension_reports_ends_every_ownership(&pool("reported"));

@@ -2,9 +2,10 @@
 //!
 //! Any process can be paused for any time, so that is no fault. A failure prints its steps.
 
+mod moving;
 mod world;
 
-use std::{println, vec, vec::Vec};
+use std::{env, println, vec, vec::Vec};
 
 use stateright::{Checker, Model, Property};
 use world::{Fate, Restore, TERM_TICKS, World};
@@ -72,7 +73,7 @@ enum Step {
     Close(usize, Fate),
     Suspend(usize),
     Crash(usize),
-    StepClock(usize, i64),
+    ShiftClock(usize, i64),
     Copy(usize),
     Deliver(usize),
     /// The restore that follows counts as a part of this fault.
@@ -88,7 +89,7 @@ impl Step {
             Self::Close(_, fate) => 1 + u8::from(fate != Fate::Arrives),
             Self::Suspend(_)
             | Self::Crash(_)
-            | Self::StepClock(..)
+            | Self::ShiftClock(..)
             | Self::Copy(_)
             | Self::BackUp => 1,
             _ => 0,
@@ -127,7 +128,7 @@ impl Model for Scenario {
                 steps.extend(FATES.map(|fate| Step::Close(index, fate)));
             }
             // The store accepts a clock that is one tick off, and refuses one that is two.
-            steps.extend([-2, -1, 1, 2].map(|ticks| Step::StepClock(index, ticks)));
+            steps.extend([-2, -1, 1, 2].map(|ticks| Step::ShiftClock(index, ticks)));
         }
         steps.extend((0..world.late.len()).map(Step::Deliver));
         match world.backup {
@@ -154,7 +155,7 @@ impl Model for Scenario {
             Step::Close(index, fate) => world.release(self, index, fate, false),
             Step::Suspend(index) => world.release(self, index, Fate::Arrives, true),
             Step::Crash(index) => world.restart(self, index),
-            Step::StepClock(index, ticks) => world.processes[index].skew += ticks,
+            Step::ShiftClock(index, ticks) => world.processes[index].skew += ticks,
             Step::Copy(index) => world.copy(self, index),
             Step::Deliver(index) => world.deliver_late(self, index),
             Step::BackUp => world.back_up(self),
@@ -189,30 +190,28 @@ impl Scenario {
 
     /// The steps to a duplicate, if there are any.
     fn check(self) -> Option<Vec<Step>> {
-        let began = std::time::Instant::now();
         let checker = self.checker().spawn_bfs().join();
-        println!("{:?}", began.elapsed());
         let steps = checker.discovery("no ID repeats").map(|path| path.into_actions());
         println!("{self:?}: {} states, and {steps:?}", checker.unique_state_count());
         steps
     }
 }
 
+/// `SNOWMINT_TICKS=3` makes it several times as long.
 #[test]
 #[ignore = "slow"]
 fn no_two_faults_repeat_an_id() {
-    assert_eq!(USUAL.check(), None);
+    let ticks = env::var("SNOWMINT_TICKS").map_or(TERM_TICKS, |ticks| ticks.parse().unwrap());
+    assert_eq!(Scenario { ticks, ..USUAL }.check(), None);
+    // Its first start is a loss, so it grants nothing in the first tick.
+    assert_eq!(Scenario { manner: Manner::Forgetful, ticks: ticks + 1, ..USUAL }.check(), None);
 }
 
 #[test]
 #[ignore = "slow"]
-fn nor_do_they_in_the_manner_of_redis() {
-    assert_eq!(Scenario { manner: Manner::Forgetful, ticks: 4, ..USUAL }.check(), None);
-}
-
-#[test]
-fn no_single_fault_repeats_an_id_on_two_nodes_or_with_a_longer_term() {
-    assert_eq!(Scenario { nodes: 2, faults: 1, ..USUAL }.check(), None);
+fn no_single_fault_repeats_an_id_in_two_terms_on_two_nodes_or_with_a_longer_term() {
+    assert_eq!(Scenario { ticks: 2 * TERM_TICKS, ..ONE_FAULT }.check(), None);
+    assert_eq!(Scenario { nodes: 2, ticks: TERM_TICKS, ..ONE_FAULT }.check(), None);
     assert_eq!(LONGER_TERM.check(), None);
 }
 
@@ -239,22 +238,27 @@ fn each_rule_is_needed() {
     use Flaw::*;
     let of_the_store = [NoLift, IgnoresItsRecovery, IgnoresWhatHoldersReport];
     assert_each_repeats_an_id(ONE_FAULT, restores, &of_the_store.map(Store));
-    assert_each_repeats_an_id(ONE_FAULT, restores, &[Store(SparesOwnersAfterAReport)]);
+    assert_each_repeats_an_id(
+        ONE_FAULT,
+        restores,
+        &[SparesOwnersAfterAReport, SparesExpiredOwners].map(Store),
+    );
     assert_each_repeats_an_id(LONGER_TERM, restores, &[Store(GrantsALongerTermAtOnce)]);
     assert_each_repeats_an_id(ONE_FAULT, copies, &[KeepsItsToken, SharesItsDice]);
     let with_a_lost_answer = |step| copies(step) || step == Step::Renew(0, Fate::LosesItsAnswer);
     assert_each_repeats_an_id(USUAL, with_a_lost_answer, &[TrustsARetry]);
-    let with_a_slow_clock = |step| copies(step) || step == Step::StepClock(2, -1);
+    let with_a_slow_clock = |step| copies(step) || step == Step::ShiftClock(2, -1);
     assert_each_repeats_an_id(USUAL, with_a_slow_clock, &[KeepsAnEndedLease]);
 }
 
 /// These are the entries of "What is not covered" in `docs/stores.md`.
 #[test]
+#[ignore = "slow"]
 fn each_fault_that_is_not_covered_can_repeat_an_id() {
     use Breach::*;
     assert_each_repeats_an_id(ONE_FAULT, copies, &[InsideACopiedGrant]);
     let with_a_copy = |step| copies(step) || restores(step);
-    assert_each_repeats_an_id(Scenario { ticks: 3, ..USUAL }, with_a_copy, &[CopyAndLoss]);
+    assert_each_repeats_an_id(USUAL, with_a_copy, &[CopyAndLoss]);
     assert_each_repeats_an_id(
         ONE_FAULT,
         restores,
@@ -265,20 +269,4 @@ fn each_fault_that_is_not_covered_can_repeat_an_id() {
         restores,
         &[OldBackupAndLongerTerm],
     );
-}
-
-#[test]
-#[ignore]
-fn probe() {
-    let v =
-        Vec::from_iter(std::env::var("P").unwrap().split(',').map(|x| x.parse::<u64>().unwrap()));
-    Scenario {
-        manner: if v[0] == 0 { Manner::Expiring } else { Manner::Forgetful },
-        nodes: v[1],
-        terms: [2, v[2]],
-        ticks: v[3],
-        faults: v[4] as u8,
-        ..USUAL
-    }
-    .check();
 }

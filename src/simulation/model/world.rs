@@ -15,13 +15,13 @@ use crate::{
     store::protocol::{Extension, Grant, GrantRequest, Session, StoreError, Token},
 };
 
-const TICK_MS: u64 = 500;
+pub(super) const TICK_MS: u64 = 500;
 /// The shortest term there is. A host's clock may then be one tick from the store's.
 pub(super) const TERM_TICKS: u64 = 2;
 /// The first tick. It leaves room for a clock to step back.
 const START: u64 = 8;
 
-static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
+pub(super) static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
     let layout = Layout::builder().time(40).node(1).sequence(1).tick_ms(TICK_MS);
     layout.epoch_unix_ms(0).build().unwrap()
 });

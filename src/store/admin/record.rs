@@ -11,6 +11,7 @@ pub struct NodeRecord {
     pub(super) mark: UnixMs,
     pub(super) holder: Option<String>,
     pub(super) expiry: Option<UnixMs>,
+    pub(super) reservation: Option<String>,
 }
 
 impl NodeRecord {
@@ -22,7 +23,12 @@ impl NodeRecord {
         expiry: Option<UnixMs>,
     ) -> Self {
         let mark = layout.geometry.start_of(mark.min(layout.geometry.last_tick()));
-        Self { node, mark, holder, expiry }
+        Self { node, mark, holder, expiry, reservation: None }
+    }
+
+    /// `mark` is the true one.
+    pub(crate) fn reserved(layout: &Layout, node: Node, mark: Tick, reason: String) -> Self {
+        Self { reservation: Some(reason), ..Self::new(layout, node, mark, None, None) }
     }
 
     /// The node.
@@ -30,12 +36,17 @@ impl NodeRecord {
         self.node.0
     }
 
-    /// The process that holds the node, as `pid@host`, or `None` if it can be claimed.
+    /// The process that holds the node, as `pid@host`, or `None` if it is free or reserved.
     pub fn holder(&self) -> Option<&str> {
         self.holder.as_deref()
     }
 
-    /// The latest time that an ID of this node can carry, in milliseconds since 1970.
+    /// What the node is reserved for, if it is.
+    pub fn reservation(&self) -> Option<&str> {
+        self.reservation.as_deref()
+    }
+
+    /// The latest time that a generator's ID of this node can carry, in milliseconds since 1970.
     pub fn mark_unix_ms(&self) -> u64 {
         self.mark.0
     }

@@ -1,14 +1,14 @@
-//! An operator's changes to a store. Each is planned and shown before it is made.
+//! Freeing a node, resetting marks, and dropping a namespace.
 
 use std::{
-    fmt, format,
+    format,
     string::{String, ToString},
     thread,
     time::Duration,
     vec::Vec,
 };
 
-use super::NodeRecord;
+use super::{NodeRecord, RepairPlan, node_set::NodeSet, plan::Work};
 use crate::{
     layout::{Node, UnixMs},
     store::protocol::{
@@ -24,78 +24,46 @@ pub enum Repair {
     /// watches the holder for eight seconds, to be sure that it no longer renews.
     FreeNode(u64),
     /// Brings back the marks that a wrong clock put in the future: this node's, or with `None`
-    /// every node's. They are set to a term from now.
+    /// every node's. They are set to a term from now. Reserved nodes are left alone.
     ResetMarks(Option<u64>),
-    /// Deletes the namespace, with its layout and its marks.
+    /// Deletes the namespace, with its layout, its marks and its reservations.
     DropNamespace,
 }
 
-/// A repair that has been checked but not made. It prints as what it would do, and what could
-/// repeat if it is misused.
-///
-/// ```
-/// use snowmint::{Generator, Layout, store::{DirStore, Repair, Store}};
-///
-/// # let directory = tempfile::tempdir()?;
-/// let store = DirStore::new(directory.path());
-/// let ids = Generator::builder(Layout::TSID).node(0).store(store.clone()).namespace("trial").build()?;
-/// assert!(store.plan_repair("trial", Repair::DropNamespace).is_err(), "it has a live holder");
-/// ids.close()?;
-///
-/// let plan = store.plan_repair("trial", Repair::DropNamespace)?;
-/// println!("{plan}");
-/// plan.apply()?;
-/// assert!(store.namespaces()?.is_empty());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[must_use = "nothing is changed until the plan is applied"]
-pub struct RepairPlan<'a> {
+/// A [`Repair`] that is ready to be made.
+pub(in crate::store) struct Fix<'a> {
     store: &'a dyn Backend,
     namespace: Namespace,
-    change: Option<Change>,
+    change: Change,
     /// The marks that the change would lower or forget, as they were when it was planned.
     marks: Vec<(Node, UnixMs)>,
-    description: String,
 }
 
 /// A change, or `None` if there is nothing to do, and the words for it.
 type Planned = Result<(Option<Change>, String), StoreError>;
 
-impl<'a> RepairPlan<'a> {
-    pub(in crate::store) fn new(
+impl<'a> Fix<'a> {
+    pub(in crate::store) fn plan(
         store: &'a dyn Backend,
         namespace: Namespace,
         repair: Repair,
-    ) -> Result<Self, StoreError> {
-        let read = || {
-            store.read_namespace(&namespace)?.ok_or_else(|| {
-                let message = format!("the store has no namespace {:?}", namespace.as_str());
-                StoreError::new(StoreErrorKind::Config, message)
-            })
-        };
+    ) -> Result<RepairPlan<'a>, StoreError> {
+        let read = || store.read_namespace(&namespace)?.ok_or_else(|| namespace.not_found());
         let contents = read()?;
         let (change, description) = match repair {
             Repair::FreeNode(node) => free(Node(node), read),
             Repair::ResetMarks(node) => reset(node.map(Node), &contents),
             Repair::DropNamespace => drop_namespace(&namespace, &contents),
         }?;
-        let marks = change.map_or(Vec::new(), |change| marks_at_stake(change, &contents.nodes));
-        Ok(Self { store, namespace, change, marks, description })
+        let work = change.map(|change| {
+            let marks = marks_at_stake(change, &contents.nodes);
+            Work::Fix(Self { store, namespace, change, marks })
+        });
+        Ok(RepairPlan { work, description })
     }
 
-    /// Whether there is nothing to repair.
-    pub fn is_empty(&self) -> bool {
-        self.change.is_none()
-    }
-
-    /// Makes the change.
-    ///
-    /// # Errors
-    ///
-    /// [`InUse`](StoreErrorKind::InUse) if a holder has come or renewed since the plan was made,
-    /// and nothing is changed then. Also if the store cannot be reached or written.
-    pub fn apply(self) -> Result<(), StoreError> {
-        let Some(change) = self.change else { return Ok(()) };
+    pub(super) fn apply(self) -> Result<(), StoreError> {
+        let change = self.change;
         // A holder may have come, minted and gone while the plan was being read.
         let nodes = self.store.read_namespace(&self.namespace)?.map_or(Vec::new(), |it| it.nodes);
         if marks_at_stake(change, &nodes) == self.marks
@@ -115,18 +83,6 @@ fn marks_at_stake(change: Change, nodes: &[NodeRecord]) -> Vec<(Node, UnixMs)> {
         Change::Drop => true,
     };
     nodes.iter().map(|record| (record.node, record.mark)).filter(is_at_stake).collect()
-}
-
-impl fmt::Debug for RepairPlan<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("RepairPlan").field(&self.namespace).field(&self.change).finish()
-    }
-}
-
-impl fmt::Display for RepairPlan<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.description)
-    }
 }
 
 /// An unexpired record does not say whether its holder lives, so this watches for a renewal.
@@ -168,7 +124,8 @@ fn reset(only: Option<Node>, contents: &Contents) -> Planned {
     let latest = geometry.start_of(to);
     let mut marks: Vec<(String, UnixMs)> = Vec::new();
     for record in &contents.nodes {
-        if record.mark > latest && only.is_none_or(|node| node == record.node) {
+        let is_chosen = only.is_none_or(|node| node == record.node) && record.reservation.is_none();
+        if is_chosen && record.mark > latest {
             if record.holder.is_some() {
                 return Err(in_use(record));
             }
@@ -210,13 +167,19 @@ fn drop_namespace(namespace: &Namespace, contents: &Contents) -> Planned {
         None => "No node of it was ever claimed, so no ID can repeat.".to_string(),
     };
     let (name, layout, nodes) = (namespace.as_str(), contents.layout, contents.nodes.len());
-    let description = format!(
+    let mut description = format!(
         "Drop the namespace {name:?}, with its layout {layout} and the marks of {nodes} node(s).\n{risk}"
     );
+    let reserved = contents.nodes.iter().filter(|record| record.reservation.is_some());
+    let reserved = NodeSet::from_iter(reserved.map(|record| record.node));
+    if !reserved.is_empty() {
+        description +=
+            &format!("\nThe store will grant {reserved} again, in spite of the reservations.");
+    }
     Ok((Some(Change::Drop), description))
 }
 
-fn in_use(record: &NodeRecord) -> StoreError {
+pub(super) fn in_use(record: &NodeRecord) -> StoreError {
     let (node, holder) = (record.node(), record.holder().unwrap_or_default());
     let remedy = match record.expiry {
         Some(_) => "stop that process, or free the node if it has died",

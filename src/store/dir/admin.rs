@@ -7,6 +7,7 @@ use super::{
     file::{RecordFile, failed},
     paths::{header_path, node_path, nodes_in},
     record::Record,
+    reservation,
 };
 use crate::{
     clock::{Clock, SystemClock},
@@ -27,6 +28,10 @@ pub(super) fn read(
             continue;
         };
         let layout = layout.insert(namespace.stored_layout(&record.layout)?);
+        if let Some(reservation) = reservation::read(directory, namespace, &record)? {
+            nodes.push(NodeRecord::reserved(layout, node, reservation.mark, reservation.holder));
+            continue;
+        }
         let holder = file.is_held()?.then_some(record.holder);
         nodes.push(NodeRecord::new(layout, node, record.mark, holder, None));
     }
@@ -68,7 +73,7 @@ pub(super) fn change(
     }
 }
 
-/// Locks the files of the nodes whose marks are `wanted`. `None` if one of them is held.
+/// Locks the files of the unreserved nodes whose marks are `wanted`. `None` if one of them is held.
 fn lock_nodes(
     directory: &Path,
     namespace: &Namespace,
@@ -77,6 +82,7 @@ fn lock_nodes(
     let mut locked = Vec::new();
     for node in nodes_in(directory)? {
         match open(directory, namespace, Some(node), true)? {
+            Some((_, record)) if reservation::read(directory, namespace, &record)?.is_some() => {}
             Some((mut file, record)) if wanted(node, record.mark) => {
                 if !file.try_lock()? {
                     return Ok(None);

@@ -5,6 +5,7 @@ mod file;
 mod lock;
 mod paths;
 mod record;
+mod reservation;
 mod session;
 
 use std::{
@@ -20,8 +21,9 @@ use session::DirSession;
 
 use super::{
     Store, StoreError, StoreErrorKind,
-    protocol::{Backend, Change, Contents, HasBackend, Namespace, Scope, Sealed, Session},
+    protocol::{Backend, Change, Contents, HasBackend, Namespace, Relabel, Scope, Sealed, Session},
 };
+use crate::layout::Layout;
 
 const DEFAULT_TERM: Duration = Duration::from_secs(5);
 
@@ -62,6 +64,11 @@ impl HasBackend for DirStore {
     fn backend(&self, _: Sealed) -> &dyn Backend {
         self
     }
+
+    fn place(&self, _: Sealed) -> String {
+        let root = path::absolute(&self.root).unwrap_or(self.root.clone());
+        format!("the directory {}", root.components().as_path().display())
+    }
 }
 
 impl Backend for DirStore {
@@ -83,5 +90,15 @@ impl Backend for DirStore {
 
     fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError> {
         admin::change(&self.directory_of(namespace)?, namespace, change)
+    }
+
+    fn relabel(
+        &self,
+        namespace: &Namespace,
+        layout: &Layout,
+        steps: &[Relabel],
+    ) -> Result<(), StoreError> {
+        let directory = self.directory_of(namespace)?;
+        steps.iter().try_for_each(|step| reservation::relabel(&directory, namespace, layout, step))
     }
 }

@@ -40,6 +40,10 @@ pub(super) fn node_path(directory: &Path, node: Node) -> PathBuf {
     directory.join(format!("node-{}", node.0))
 }
 
+pub(super) fn reservation_path(directory: &Path, node: Node) -> PathBuf {
+    directory.join(format!("reserved-{}", node.0))
+}
+
 pub(super) fn namespaces_in(root: &Path) -> Result<Vec<String>, StoreError> {
     let escaped = names_after("ns-", root)?.into_iter();
     Ok(escaped.map(|name| percent_decode_str(&name).decode_utf8_lossy().into()).collect())

@@ -6,6 +6,7 @@ use super::{
     file::{RecordFile, failed, sync_directory},
     paths::{header_path, node_path},
     record::Record,
+    reservation,
 };
 use crate::{
     layout::{Node, Tick},
@@ -62,16 +63,19 @@ impl DirSession {
         Ok(lift)
     }
 
-    /// Locks and reads a node's file. `None` if the node is held.
+    /// Locks and reads a node's file. `None` if the node is held or reserved.
     fn lock(&self, node: Node, token: Token, lift: Tick) -> Result<Option<Held>, StoreError> {
         let unused = self.record(Some(node), Tick(0));
         let mut file = RecordFile::open_or_create(node_path(&self.directory, node), &unused)?;
         if !file.try_lock()? {
             return Ok(None);
         }
-        let Record { layout, mark, .. } = file.read(&self.scope.namespace, Some(node))?;
-        self.scope.check_layout(&layout)?;
-        let floor = mark.max(lift);
+        let record = file.read(&self.scope.namespace, Some(node))?;
+        self.scope.check_layout(&record.layout)?;
+        if reservation::read(&self.directory, &self.scope.namespace, &record)?.is_some() {
+            return Ok(None);
+        }
+        let floor = record.mark.max(lift);
         Ok(Some(Held { file, token, grant: Grant { node, floor, ceiling: floor, limit: None } }))
     }
 

@@ -1,4 +1,4 @@
-//! Listing and repairing namespaces, with no delete and no transaction.
+//! Listing, repairing and reserving, with no delete and no transaction.
 //!
 //! A drop has two steps. It first notes in each node's record which drop will void it, which changes
 //! nothing yet. Then one swap of the namespace's record counts the drop, and voids them all at once.
@@ -10,14 +10,14 @@ use std::{ops::Range, string::String, vec::Vec};
 use super::{
     KeyValue, Keys,
     attempt::Try,
-    records::{Head, NAMESPACES, Paths, Record, Slot, Slots, Stored},
+    records::{Head, NAMESPACES, Owner, Paths, Record, Slot, Slots, Stored},
 };
 use crate::{
     clock::{Clock, SystemClock},
     layout::{Layout, Node, Tick, UnixMs},
     store::{
         NodeRecord, StoreError, StoreErrorKind,
-        protocol::{Change, Contents, History, Token},
+        protocol::{Change, Contents, History, Relabel, Token},
         remote::Halt,
     },
 };
@@ -38,6 +38,33 @@ pub(super) fn names<K: KeyValue>(store: &mut Try<'_, K>) -> Result<Vec<String>, 
         }
     }
     Ok(names)
+}
+
+pub(super) fn relabel<K: KeyValue>(
+    store: &mut Try<'_, K>,
+    paths: &Paths,
+    layout: &Layout,
+    Relabel { node, from, to, mark }: &Relabel,
+) -> Result<(), Halt> {
+    let Some(head) = store.head(paths)? else { return Ok(()) };
+    let Stored { mut record, version } = store.slot(paths, *node)?;
+    record.apply_drops(&head.record);
+    let (geometry, now) = (&layout.geometry, time(store));
+    let is_held = from.is_none() && record.held_at(now).is_some();
+    if is_held || record.reservation(geometry) != from.as_deref() {
+        return Ok(());
+    }
+    let floor = geometry.start_of(*mark).max(record.true_mark(geometry).unwrap_or(UnixMs(0)));
+    let mark = if to.is_some() { geometry.start_of(geometry.last_tick()) } else { floor };
+    let owner =
+        to.clone().map(|holder| Owner { token: Token::RESERVED, expiry: UnixMs(0), holder });
+    let record = Slot { stamp: record.stamp.next(OPERATOR), void_after: 0, floor, mark, owner };
+    store.swap(&paths.node(*node), version.as_deref(), &record)
+}
+
+/// The store's time, or the host's if it has no clock.
+fn time<K: KeyValue>(store: &Try<'_, K>) -> UnixMs {
+    store.time().unwrap_or_else(|| UnixMs(SystemClock::new().unix_ms()))
 }
 
 /// A namespace that exists, as one try read it.
@@ -69,14 +96,17 @@ impl<'a> Survey<'a> {
         let layout = paths.namespace.stored_layout(layout)?;
         let (mut slots, _) = store.slots(paths, &ALL_NODES)?;
         slots.retain(|(_, slot)| !slot.record.is_void(&head.record));
-        let now = store.time().unwrap_or_else(|| UnixMs(SystemClock::new().unix_ms()));
-        Ok(Some(Self { paths, head, layout, slots, now }))
+        Ok(Some(Self { paths, head, layout, slots, now: time(store) }))
     }
 
     pub(super) fn contents(&self) -> Contents {
         let Self { layout, now, .. } = *self;
         let (geometry, history) = (&layout.geometry, &self.head.record.history);
         let listed = |(node, Stored { record, .. }): &(Node, Stored<Slot>)| {
+            if let Some(reason) = record.reservation(geometry) {
+                let mark = record.true_mark(geometry).unwrap_or(now.plus(history.greatest_term_ms));
+                return NodeRecord::reserved(&layout, *node, geometry.tick_at(mark), reason.into());
+            }
             let (holder, expiry) =
                 record.held_at(now).map(|it| (it.holder.clone(), it.expiry)).unzip();
             NodeRecord::new(&layout, *node, geometry.tick_at(record.mark), holder, expiry)
@@ -131,7 +161,10 @@ impl<'a> Survey<'a> {
         has_changed: &mut bool,
     ) -> Result<Step, Halt> {
         let is_ahead = |(node, slot): &&(Node, Stored<Slot>)| {
-            self.layout.geometry.tick_at(slot.record.mark) > to && only.is_none_or(|it| it == *node)
+            let geometry = &self.layout.geometry;
+            let is_chosen =
+                only.is_none_or(|it| it == *node) && slot.record.reservation(geometry).is_none();
+            is_chosen && geometry.tick_at(slot.record.mark) > to
         };
         let ahead: Vec<_> = self.slots.iter().filter(is_ahead).collect();
         if ahead.iter().any(|(_, slot)| slot.record.held_at(self.now).is_some()) {

@@ -8,12 +8,16 @@ use super::{
     records::Paths,
     session::KeyValueSession,
 };
-use crate::store::{
-    Store, StoreError,
-    protocol::{
-        Backend, Change, Contents, DEFAULT_TERM, HasBackend, Namespace, Scope, Sealed, Session,
+use crate::{
+    layout::Layout,
+    store::{
+        Store, StoreError,
+        protocol::{
+            Backend, Change, Contents, DEFAULT_TERM, HasBackend, Namespace, Relabel, Scope, Sealed,
+            Session,
+        },
+        remote::{Dial, Link, on_own_thread},
     },
-    remote::{Dial, Link, on_own_thread},
 };
 
 /// Leases nodes from a store of your own. The default term is 30 seconds.
@@ -52,6 +56,10 @@ impl<K: KeyValue> Store for KeyValueStore<K> {}
 impl<K: KeyValue> HasBackend for KeyValueStore<K> {
     fn backend(&self, _: Sealed) -> &dyn Backend {
         &self.0
+    }
+
+    fn place(&self, _: Sealed) -> String {
+        any::type_name::<K>().into()
     }
 }
 
@@ -116,6 +124,20 @@ impl<K: KeyValue> Backend for Entries<K> {
                     Step::Again => {}
                 }
             }
+        })
+    }
+
+    fn relabel(
+        &self,
+        namespace: &Namespace,
+        layout: &Layout,
+        steps: &[Relabel],
+    ) -> Result<(), StoreError> {
+        let paths = Paths::of(namespace);
+        self.with_link(|mut link| {
+            steps.iter().try_for_each(|step| {
+                link.tries(|store| admin::relabel(store, &paths, layout, step))
+            })
         })
     }
 }

@@ -4,12 +4,13 @@ use std::{ops::Range, vec::Vec};
 
 use super::records::{Slot, Slots};
 use crate::{
-    layout::{Node, UnixMs},
+    layout::{Geometry, Node, UnixMs},
     store::protocol::Token,
 };
 
 pub(super) struct Wish<'a> {
     pub(super) nodes: &'a Range<Node>,
+    pub(super) geometry: &'a Geometry,
     pub(super) token: Token,
     /// The store's time.
     pub(super) now: UnixMs,
@@ -34,7 +35,10 @@ impl Wish<'_> {
         let is_unused = |node: &Node| slots.binary_search_by_key(node, |(used, _)| *used).is_err();
         let unused = (self.nodes.start.0..self.nodes.end.0).map(Node).filter(is_unused).take(width);
         let rank = |slot: &Slot| slot.mark.max(self.good_enough);
-        let free = records().filter(|(_, slot)| slot.held_at(self.now).is_none());
+        let is_free = |slot: &Slot| {
+            slot.held_at(self.now).is_none() && slot.reservation(self.geometry).is_none()
+        };
+        let free = records().filter(|(_, slot)| is_free(slot));
         let mut ranked: Vec<_> = free.map(|(node, slot)| (rank(slot), node)).collect();
         ranked.extend(unused.map(|node| (self.good_enough, node)));
         ranked.sort_unstable();

@@ -10,9 +10,10 @@ use std::{
 
 use super::Entry;
 use crate::{
-    layout::{Node, UnixMs},
+    layout::{Geometry, Node, UnixMs},
     store::{
         StoreError, StoreErrorKind,
+        admin::handover::UNKNOWN_REASON,
         protocol::{History, Namespace, Token, is_running},
     },
 };
@@ -177,6 +178,21 @@ impl Slot {
     pub(super) fn apply_drops(&mut self, head: &Head) {
         if self.is_void(head) {
             *self = Self { stamp: self.stamp, ..Self::default() };
+        }
+    }
+
+    /// What the node is reserved for. The reason stands as the holder of an owner that has expired.
+    /// Release 0.1.1 overwrites that if it finds no other node, and leaves the floor at the last tick.
+    pub(super) fn reservation(&self, geometry: &Geometry) -> Option<&str> {
+        let reason = self.owned_by(Token::RESERVED).map(|owner| owner.holder.as_str());
+        reason.or((geometry.tick_at(self.floor) >= geometry.last_tick()).then_some(UNKNOWN_REASON))
+    }
+
+    /// The mark that a reserved node had, if it is still known.
+    pub(super) fn true_mark(&self, geometry: &Geometry) -> Option<UnixMs> {
+        match self.reservation(geometry) {
+            None => Some(self.mark),
+            Some(_) => self.owned_by(Token::RESERVED).map(|_| self.floor),
         }
     }
 

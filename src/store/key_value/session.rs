@@ -23,7 +23,7 @@ use crate::{
     store::{
         StoreError,
         protocol::{Extension, Found, Grant, GrantRequest, History, Scope, Session, Token, skew},
-        remote::{Halt, Link},
+        remote::{Halt, Link, warn_of_a_copy},
     },
 };
 
@@ -94,7 +94,7 @@ impl Holder {
         let lift = head.history.least_floor(geometry);
         let passed = Tick(geometry.tick_at(request.now).0.saturating_sub(1));
         let (token, good_enough) = (request.token, self.time_of(passed.max(lift)));
-        let wish = Wish { nodes, token, now, good_enough, failures: *attempts };
+        let wish = Wish { nodes, geometry, token, now, good_enough, failures: *attempts };
         let Some(node) = wish.choose(&slots) else { return Ok(None) };
         *attempts += 1;
 
@@ -210,6 +210,9 @@ impl Holder {
         let (stamp, layout) = (old.stamp.next(request.token), Some(self.layout.clone()));
         let head = Head { stamp, drops: old.drops, layout, history };
         store.swap(&self.paths.head, version.as_deref(), &head)?;
+        if old.history.identity != head.history.identity {
+            warn_of_a_copy(&self.scope.namespace);
+        }
         Ok(head)
     }
 

@@ -116,6 +116,7 @@ fn in_libpqs_words<'a>(name: &str, value: &'a str) -> Option<(&'static str, &'a 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = self.socket.clone().unwrap_or_else(|| host_and_port(&self.host, self.port));
-        write!(f, "MySQL at {place}")
+        write!(f, "MySQL at {place}")?;
+        if f.alternate() { write!(f, "/{}", self.database) } else { Ok(()) }
     }
 }

@@ -165,6 +165,9 @@ fn variable(name: &str) -> Option<String> {
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let hosts: Vec<_> = self.hosts.iter().map(Host::to_string).collect();
-        write!(f, "PostgreSQL at {}", hosts.join(","))
+        write!(f, "PostgreSQL at {}", hosts.join(","))?;
+        let database = self.config.get_dbname().or(self.config.get_user());
+        let mut names = database.into_iter().chain(self.schema.as_deref());
+        if f.alternate() { names.try_for_each(|name| write!(f, "/{name}")) } else { Ok(()) }
     }
 }

@@ -21,11 +21,11 @@ use super::{
     sql::{self, Expected},
 };
 use crate::{
-    layout::UnixMs,
+    layout::{Tick, UnixMs},
     store::{
         StoreErrorKind::Unavailable,
-        protocol::{Change, GrantRequest, History, Namespace, Scope},
-        remote::{Call, Failure, Server, store_times},
+        protocol::{Change, GrantRequest, History, Namespace, Relabel, Scope},
+        remote::{Call, Failure, Server, store_times, warn_of_a_copy},
     },
 };
 
@@ -107,6 +107,15 @@ impl Server for Address {
         change: &Change,
     ) -> Result<bool, Failure> {
         admin::change(&client.connection, namespace, change).await
+    }
+
+    async fn relabel(
+        client: &mut Client,
+        namespace: &Namespace,
+        last_tick: Tick,
+        steps: &[Relabel],
+    ) -> Result<(), Failure> {
+        admin::relabel(&client.connection, namespace, last_tick, steps).await
     }
 }
 
@@ -195,6 +204,9 @@ impl Client {
         let history = match History::parse(&stored) {
             Some(mut history) => {
                 let change = identity::compare(&history.identity, &identity);
+                if change.is_loss {
+                    warn_of_a_copy(&scope.namespace);
+                }
                 change.recovered_at.inspect(|time| history.note_loss(now.min(*time)));
                 let mut history = history.before_granting(scope, request, now, change.is_loss);
                 history.identity = change.identity;

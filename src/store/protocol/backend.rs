@@ -2,7 +2,7 @@
 
 use std::{boxed::Box, fmt, string::String, time::Duration, vec::Vec};
 
-use super::{DEFAULT_TERM, Namespace, Scope, Session, StoreError};
+use super::{DEFAULT_TERM, Namespace, Relabel, Scope, Session, StoreError};
 use crate::{
     layout::{Layout, Node, Tick, UnixMs},
     store::NodeRecord,
@@ -11,11 +11,19 @@ use crate::{
 /// The hidden half of [`Store`](crate::store::Store).
 pub trait HasBackend: fmt::Debug + Send + Sync + 'static {
     fn backend(&self, _: Sealed) -> &dyn Backend;
+
+    /// Where the records are, for people to read. It has no password.
+    fn place(&self, _: Sealed) -> String;
 }
 
 pub trait Backend: Send + Sync {
     fn default_term(&self) -> Duration {
         DEFAULT_TERM
+    }
+
+    /// Whether an ordinary restart can take the reservations with it.
+    fn is_forgetful(&self) -> bool {
+        false
     }
 
     /// It does not connect yet. It runs on the renewal thread, where the session then lives and is
@@ -30,6 +38,14 @@ pub trait Backend: Send + Sync {
 
     /// `false`, with nothing changed, if a live holder stands in the way.
     fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError>;
+
+    /// Only reading the namespace again shows which of the steps took effect.
+    fn relabel(
+        &self,
+        namespace: &Namespace,
+        layout: &Layout,
+        steps: &[Relabel],
+    ) -> Result<(), StoreError>;
 }
 
 /// All that a store knows of a namespace.
@@ -54,7 +70,7 @@ pub enum Change {
         expiry: UnixMs,
     },
     /// Lowers the lift to `to`, and with it every higher mark, or only one node's. Those nodes are
-    /// left with no owner. `latest` is when `to` starts, and `now` the store's time in the plan.
+    /// left with no owner, and reserved ones alone. `latest` is when `to` starts, and `now` the store's time in the plan.
     Reset {
         only: Option<Node>,
         to: Tick,

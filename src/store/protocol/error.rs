@@ -27,7 +27,7 @@ pub enum StoreErrorKind {
     Unavailable,
     /// The password or the permissions were refused.
     Denied,
-    /// Every node that was asked for has a holder.
+    /// Every node that was asked for has a holder, or is reserved.
     PoolFull,
     /// The namespace was made with another layout.
     LayoutMismatch,
@@ -38,7 +38,8 @@ pub enum StoreErrorKind {
     /// This host's clock is more than half a term from the store's, or the store's clock is too
     /// far behind the node's IDs to grant any more.
     ClockSkew,
-    /// A repair was refused, because a node that it would change has a live holder.
+    /// A repair, a reservation or a move met a node that has a live holder, or is reserved for
+    /// something else.
     InUse,
 }
 

@@ -10,6 +10,7 @@ mod backend;
 mod error;
 mod history;
 mod namespace;
+mod reservation;
 mod session;
 pub(super) mod skew;
 
@@ -20,6 +21,7 @@ pub(crate) use self::{
     backend::{Backend, Change, Contents, HasBackend, Sealed},
     history::History,
     namespace::Namespace,
+    reservation::Relabel,
     session::{Extension, Found, Grant, GrantRequest, Scope, Session, Token},
 };
 use crate::layout::{UnixMs, millis};

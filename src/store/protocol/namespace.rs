@@ -34,6 +34,10 @@ impl Namespace {
         &self.0
     }
 
+    pub(crate) fn not_found(&self) -> StoreError {
+        StoreError::new(StoreErrorKind::Config, format!("the store has no namespace {:?}", self.0))
+    }
+
     /// Refuses a record of any format but `known`.
     pub(crate) fn check_format(&self, found: u64, known: u64) -> Result<(), StoreError> {
         if found == known {

@@ -10,7 +10,7 @@ use crate::layout::{Layout, Node, Tick, UnixMs};
 /// that is refused for its clock, layout or format changes nothing.
 pub trait Session {
     /// Takes a node that is free or expired: the lowest whose mark is before `request.now`, or else
-    /// the one with the lowest mark. `None` if all are held. It makes the namespace if need be.
+    /// the one with the lowest mark. `None` if all are held or reserved. It makes the namespace if need be.
     ///
     /// If an earlier claim with this token took a node and its answer was lost, that node is
     /// granted again.
@@ -108,6 +108,11 @@ pub struct Grant {
 }
 
 impl Scope {
+    /// A second, or two ticks if that is longer.
+    pub(crate) fn shortest_term(layout: &Layout) -> Duration {
+        Duration::from_millis((2 * layout.tick_ms()).max(1000))
+    }
+
     /// Refuses a namespace that was recorded with another layout.
     pub(crate) fn check_layout(&self, stored: &str) -> Result<(), StoreError> {
         let stored = self.namespace.stored_layout(stored)?;

@@ -126,6 +126,7 @@ impl fmt::Display for Address {
         match &self.service {
             Some(service) => write!(f, "Redis {:?} of the Sentinels at {hosts}", service.name),
             None => write!(f, "Redis at {hosts}"),
-        }
+        }?;
+        if f.alternate() { write!(f, "/{}", self.dialer.login.db()) } else { Ok(()) }
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     layout::{Layout, Tick, millis},
     store::{
         StoreError, StoreErrorKind,
-        protocol::{Change, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Scope},
+        protocol::{Change, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Relabel, Scope, Token},
         remote::{Call, Failure, Server, store_times, token_text},
     },
 };
@@ -31,6 +31,7 @@ const PROGRAM: &str = include_str!("store.lua");
 
 impl Server for Address {
     const FORMAT: u64 = 1;
+    const IS_FORGETFUL: bool = true;
     type Connection = Connection;
 
     async fn connect(&self) -> Result<Connection, Failure> {
@@ -121,12 +122,28 @@ impl Server for Address {
         };
         Ok(connection.run(&script).await?.last().is_some_and(|last| last == "done"))
     }
+
+    async fn relabel(
+        connection: &mut Connection,
+        namespace: &Namespace,
+        last_tick: Tick,
+        steps: &[Relabel],
+    ) -> Result<(), Failure> {
+        let program = Script::new(PROGRAM);
+        let mut script = invocation(&program, namespace);
+        script.arg(("action", "relabel", "last_tick", last_tick.0));
+        for (number, Relabel { node, from, to, mark }) in (1..).zip(steps) {
+            let [from, to] = [from, to].map(|reason| reason.as_deref().unwrap_or_default());
+            script.arg((number, format!("{} {}\n{from}\n{to}", node.0, mark.0)));
+        }
+        connection.run(&script).await.map(drop)
+    }
 }
 
 fn invocation<'a>(script: &'a Script, namespace: &Namespace) -> ScriptInvocation<'a> {
     let mut script = script.key(format!("{KEY_PREFIX}{}", namespace.as_str()));
     script.arg(("format", Address::FORMAT, "reach", millis(REACH)));
-    script.arg(("impossible", millis(IMPOSSIBLE_EXPIRY)));
+    script.arg(("impossible", millis(IMPOSSIBLE_EXPIRY), "reserved", token_text(Token::RESERVED)));
     script
 }
 

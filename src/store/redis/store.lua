@@ -57,22 +57,32 @@ local function save(record)
   redis.call('HSET', key, 'node:' .. digits(record.node), text)
 end
 
+-- A reservation has a field of its own, because earlier releases rewrite a node's. It is emptied
+-- and not deleted, which would need another right.
+local function with_reservation(record, text)
+  if text and text ~= '' then
+    local mark, reason = text:match('^(%d+) (.+)$')
+    record.true_mark, record.reason = tonumber(mark or '') or damaged('reserved:' .. digits(record.node)), reason
+  end
+  return record
+end
+
 -- By node.
 local function all_records()
-  local fields, records = redis.call('HGETALL', key), {}
-  for i = 1, #fields, 2 do
-    if fields[i]:sub(1, 5) == 'node:' then
-      local record = decode(fields[i], fields[i + 1])
+  local list, fields, records = redis.call('HGETALL', key), {}, {}
+  for i = 1, #list, 2 do fields[list[i]] = list[i + 1] end
+  for field, text in pairs(fields) do
+    if field:sub(1, 5) == 'node:' then
+      local record = with_reservation(decode(field, text), fields['reserved:' .. field:sub(6)])
       records[record.node] = record
     end
   end
   return records
 end
 
-local function given_record()
-  local field = 'node:' .. given.node
-  local text = redis.call('HGET', key, field)
-  return text and decode(field, text)
+local function record_of(node)
+  local text, reservation = unpack(redis.call('HMGET', key, 'node:' .. node, 'reserved:' .. node))
+  return text and with_reservation(decode('node:' .. node, text), reservation)
 end
 
 local format, layout, server, lift = unpack(redis.call('HMGET', key, 'format', 'layout', 'server', 'lift'))
@@ -102,7 +112,8 @@ local function is_held(record) return server == this_server and is_unexpired(rec
 if given.action == 'list' then
   answer(digits(lift), given.reach)
   for node, record in pairs(all_records()) do
-    answer(digits(node), digits(record.mark), is_held(record) and digits(record.expiry) or '', record.holder or '')
+    local expiry = is_held(record) and digits(record.expiry) or ''
+    answer(digits(node), digits(record.true_mark or record.mark), expiry, record.holder or '', record.reason or '')
   end
   return reply
 end
@@ -124,7 +135,7 @@ end
 function repairs.reset(records)
   local mark, only, chosen = number('mark'), number('node'), {}
   for node, record in pairs(records) do
-    if record.mark > mark and node == (only or node) then
+    if record.mark > mark and node == (only or node) and not record.reason then
       if is_unexpired(record) then return false end
       chosen[#chosen + 1] = node
     end
@@ -139,6 +150,26 @@ function repairs.drop(records)
     if is_unexpired(record) then return false end
   end
   redis.call('DEL', key)
+  return true
+end
+
+-- The steps have numbers for names. An earlier release may have claimed a reserved node, in vain.
+function repairs.relabel(records)
+  local index = 1
+  while given[digits(index)] do
+    local name, least_mark, from, to = given[digits(index)]:match('^(%d+) (%d+)\n(.-)\n(.*)$')
+    local record = records[tonumber(name)] or { node = tonumber(name), mark = 0 }
+    if (record.reason or '') == from and (record.reason or not is_unexpired(record)) then
+      local mark = math.max(record.true_mark or record.mark, tonumber(least_mark), lift)
+      if to == '' then
+        save({ node = record.node, floor = mark, mark = mark })
+        redis.call('HSET', key, 'reserved:' .. name, '')
+      else
+        redis.call('HSET', key, 'node:' .. name, given.last_tick .. ' ' .. given.last_tick, 'reserved:' .. name, digits(mark) .. ' ' .. to)
+      end
+    end
+    index = index + 1
+  end
   return true
 end
 
@@ -183,7 +214,7 @@ local function best_free_record()
   local best, best_rank
   for node, record in pairs(records) do
     if record.token == given.token then return record end
-    if node >= start and node < stop and not is_held(record) then
+    if node >= start and node < stop and not is_held(record) and not record.reason then
       local rank = math.max(record.mark + 1, host_tick)
       if not best or rank < best_rank or (rank == best_rank and node < best.node) then
         best, best_rank = record, rank
@@ -201,15 +232,17 @@ if given.action == 'claim' then
     grant(record)
   end
 elseif given.action == 'extend' then
-  local record = given_record()
+  local record = record_of(given.node)
   if record and (record.token == given.owner or record.token == given.token) then
     record.token = given.token
     grant(record)
+  elseif record and record.reason then
+    answer(given.reserved, digits(record.true_mark), digits(record.mark))
   elseif record then
     answer(record.token or '', digits(record.floor), digits(record.mark))
   end
 elseif given.action == 'release' then
-  local record = given_record()
+  local record = record_of(given.node)
   if record and record.token == given.token then
     record.mark, record.token = math.min(record.mark, math.max(record.floor, number('last'))), nil
     save(record)

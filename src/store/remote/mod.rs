@@ -54,3 +54,13 @@ pub(super) use self::{
     url::{Url, bad_url, host_and_port, parse_port},
 };
 pub(super) use super::protocol::{CALL_LIMIT, DEFAULT_TERM, skew::store_times};
+
+/// For a namespace whose records were last written under another identity. The store cannot tell
+/// whether the original is still in use.
+pub(super) fn warn_of_a_copy(_namespace: &super::protocol::Namespace) {
+    #[cfg(feature = "tracing")]
+    tracing::warn!(
+        namespace = _namespace.as_str(),
+        "the store was restored, promoted or copied; if generators still use the original, IDs can repeat, so stop these and run `snowmint move`"
+    );
+}

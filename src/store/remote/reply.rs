@@ -63,12 +63,16 @@ impl<'a> Reply<'a> {
             return Err(damaged(self.namespace, "", "a lift"));
         };
         let mut records = Vec::new();
-        for [node, mark, expiry, holder] in nodes.as_chunks().0 {
+        for [node, mark, expiry, holder, reason] in nodes.as_chunks().0 {
             let expiry = (!expiry.is_empty()).then(|| number(expiry)).transpose()?;
             let expiry = expiry.map(UnixMs).filter(|expiry| is_running(*expiry, self.now));
             let (node, mark) = (Node(number(node)?), Tick(number(mark)?));
             let holder = expiry.map(|_| holder.clone());
-            records.push(NodeRecord::new(&layout, node, mark, holder, expiry));
+            records.push(if reason.is_empty() {
+                NodeRecord::new(&layout, node, mark, holder, expiry)
+            } else {
+                NodeRecord::reserved(&layout, node, mark, reason.clone())
+            });
         }
         records.sort_by_key(NodeRecord::node);
         let lift = layout.geometry.tick_at(UnixMs(number(lift)?)).min(layout.geometry.last_tick());

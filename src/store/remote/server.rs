@@ -4,10 +4,10 @@ use std::{boxed::Box, fmt, format, ops::Range, string::String, time::Instant, ve
 
 use super::{DEFAULT_TERM, Dial, Failure, Halt, Link, Runtime, on_own_thread, reply::Reply};
 use crate::{
-    layout::{Node, Tick},
+    layout::{Layout, Node, Tick},
     store::protocol::{
-        Backend, Change, Contents, Extension, Found, Grant, GrantRequest, Namespace, Scope,
-        Session, StoreError, Token, skew,
+        Backend, Change, Contents, Extension, Found, Grant, GrantRequest, Namespace, Relabel,
+        Scope, Session, StoreError, Token, skew,
     },
 };
 
@@ -20,6 +20,8 @@ pub(in crate::store) trait Server:
 {
     /// The version of the records that it reads and writes.
     const FORMAT: u64;
+    /// As [`Backend::is_forgetful`].
+    const IS_FORGETFUL: bool = false;
     type Connection;
 
     /// Connects and logs in.
@@ -42,8 +44,8 @@ pub(in crate::store) trait Server:
     /// As [`Backend::read_names`].
     async fn names(connection: &mut Self::Connection) -> Result<Vec<String>, Failure>;
 
-    /// The lift in Unix ms and the reach in ms. Then each node's number, mark, expiry and holder, of
-    /// which the last two are empty if it has no owner.
+    /// The lift in Unix ms and the reach in ms. Then each node's number, true mark, expiry, holder
+    /// and reason for a reservation, of which the last three are empty if there is none.
     async fn read(
         connection: &mut Self::Connection,
         namespace: &Namespace,
@@ -55,6 +57,14 @@ pub(in crate::store) trait Server:
         namespace: &Namespace,
         change: &Change,
     ) -> Result<bool, Failure>;
+
+    /// As [`Backend::relabel`].
+    async fn relabel(
+        connection: &mut Self::Connection,
+        namespace: &Namespace,
+        last_tick: Tick,
+        steps: &[Relabel],
+    ) -> Result<(), Failure>;
 }
 
 pub(in crate::store) enum Call {
@@ -74,6 +84,10 @@ pub(in crate::store) fn token_text(token: Token) -> String {
 }
 
 impl<S: Server> Backend for S {
+    fn is_forgetful(&self) -> bool {
+        S::IS_FORGETFUL
+    }
+
     fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
         S::check(scope)?;
         Ok(Box::new(ServerSession {
@@ -94,6 +108,17 @@ impl<S: Server> Backend for S {
 
     fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError> {
         call_once(self, async |to| S::change(to, namespace, change).await)
+    }
+
+    fn relabel(
+        &self,
+        namespace: &Namespace,
+        layout: &Layout,
+        steps: &[Relabel],
+    ) -> Result<(), StoreError> {
+        call_once(self, async |to| {
+            S::relabel(to, namespace, layout.geometry.last_tick(), steps).await
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the public types of the stores on a server have in common.
 
 /// Makes a [`Store`](crate::store::Store) of a type whose one field is a backend that prints as its
-/// address.
+/// address, and with `{:#}` as its address and database.
 macro_rules! store_type {
     ($name:ident) => {
         impl $crate::store::Store for $name {}
@@ -9,6 +9,10 @@ macro_rules! store_type {
         impl $crate::store::HasBackend for $name {
             fn backend(&self, _: $crate::store::Sealed) -> &dyn $crate::store::Backend {
                 &self.0
+            }
+
+            fn place(&self, _: $crate::store::Sealed) -> std::string::String {
+                std::format!("{:#}", self.0)
             }
         }
 

@@ -1,17 +1,35 @@
 //! `snowmint sql`.
 
+mod mint;
+
 use std::io::Write;
 
 use snowmint::{Id, Layout};
 
-use crate::{Result, fields};
+use crate::{Result, fields, store};
 
-/// Print PostgreSQL functions for an ID's time and node, and for a time's first ID
+/// Print PostgreSQL functions for an ID's time and node, for a time's first ID, and to mint
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
-  snowmint sql --layout classic | psql \"$DATABASE_URL\"")]
-pub struct Args {}
+Examples:
+  snowmint sql --layout classic | psql \"$DATABASE_URL\"
+  snowmint sql --mint --node 1023 --store \"$DATABASE_URL\" | psql \"$DATABASE_URL\"")]
+pub struct Args {
+    /// Reserve --node in the store, and add snowmint_next_id(), which mints on that node
+    #[arg(long, requires = "node")]
+    mint: bool,
+    #[command(flatten)]
+    minting: mint::Args,
+    #[command(flatten)]
+    store: store::Args,
+}
+
+pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
+    let minting =
+        args.mint.then(|| mint::reserve(&args.minting, &args.store, layout)).transpose()?;
+    write_readers(layout, out)?;
+    Ok(out.write_all(minting.unwrap_or_default().as_bytes())?)
+}
 
 /// 294276-12-31T23:59:59.999Z, where PostgreSQL's timestamps end.
 const LAST_POSTGRES_MS: u64 = 9_224_318_015_999_999;
@@ -20,7 +38,7 @@ const LAST_POSTGRES_MS: u64 = 9_224_318_015_999_999;
 ///
 /// Days and milliseconds are added apart, and the way back is in `numeric`, because a double
 /// rounds late times. Both work on zoneless timestamps, so the session's zone plays no part.
-pub fn run(layout: &Layout, out: &mut impl Write) -> Result {
+fn write_readers(layout: &Layout, out: &mut impl Write) -> Result {
     let (epoch, tick) = (layout.epoch_unix_ms(), layout.tick_ms());
     let shift = fields::of(layout).map(|field| field.shift).max().unwrap_or(0);
     let last_id_by = |unix_ms| layout.bounds_unix_ms(..=unix_ms).map_or(0, |ids| ids.end().get());
