@@ -60,11 +60,16 @@ impl Client {
 
     /// Reads until the service closes the connection, and counts the bytes.
     pub fn bytes_until_closed(&mut self) -> usize {
+        self.rest().len()
+    }
+
+    /// Reads until the service closes the connection.
+    pub fn rest(&mut self) -> Vec<u8> {
         let mut rest = Vec::new();
         if let Err(error) = self.0.read_to_end(&mut rest) {
             assert_eq!(error.kind(), ErrorKind::ConnectionReset);
         }
-        rest.len()
+        rest
     }
 }
 

@@ -24,7 +24,9 @@ fn a_request_that_takes_too_long_does_not_hold_up_the_stop() {
     let mut busy = service.connect().send("GET /ids?n=100000", &[]);
     wait_until_at_the_cap(&service);
     assert!(service.stop().contains("requests cut off by the stop: 1"));
-    assert_eq!(busy.bytes_until_closed(), 0);
+    // The request may see the generator close before the process ends.
+    let rest = String::from_utf8(busy.rest()).unwrap();
+    assert!(rest.is_empty() || rest.starts_with("HTTP/1.1 503"), "{rest}");
 }
 
 #[test]
