@@ -1,6 +1,6 @@
 //! One seed's fleet: a spell of faults, then a calm in which every host must mint again.
 
-use std::{collections::BTreeSet, mem, time::Duration, vec::Vec};
+use std::{collections::BTreeSet, mem, time::Duration};
 
 use fastrand::Rng;
 

@@ -1,6 +1,6 @@
 //! One process: a real engine and lease, driven as the renewal thread drives them.
 
-use std::{boxed::Box, ops::Range, time::Duration, vec::Vec};
+use std::{ops::Range, time::Duration};
 
 use super::network::Network;
 use crate::{

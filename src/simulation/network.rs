@@ -1,6 +1,6 @@
 //! The way from a host to the store, which loses, delays and repeats messages.
 
-use std::{ops::Range, vec::Vec};
+use std::ops::Range;
 
 use fastrand::Rng;
 

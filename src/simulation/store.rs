@@ -1,12 +1,6 @@
 //! A store in memory that follows the protocol, in each of the real stores' manners.
 
-use std::{
-    collections::BTreeMap,
-    format,
-    ops::Range,
-    string::{String, ToString},
-    time::Duration,
-};
+use std::{collections::BTreeMap, ops::Range, time::Duration};
 
 use crate::{
     layout::{Layout, Node, Tick, UnixMs, millis},

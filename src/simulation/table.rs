@@ -2,14 +2,10 @@
 //! swaps, gives stale reads, and lets the rest of the fleet go on in the middle of a call.
 
 use std::{
-    boxed::Box,
     cell::RefCell,
     collections::BTreeMap,
     rc::Rc,
-    string::{String, ToString},
-    thread_local,
     time::{Duration, Instant},
-    vec::Vec,
 };
 
 use fastrand::Rng;

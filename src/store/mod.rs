@@ -40,7 +40,7 @@ pub(crate) mod protocol;
 mod redis;
 mod remote;
 
-use std::{boxed::Box, ops::Range, string::String, sync::Arc, time::Duration, vec::Vec};
+use std::{ops::Range, sync::Arc, time::Duration};
 
 use admin::{Fix, Move, Pool, Reservation};
 pub use admin::{NodeRecord, Repair, RepairPlan};

@@ -69,7 +69,7 @@ impl<C: Clock> Generator<C> {
             (Ok(()), _) => return Ok(()),
             (Err(MintError::Suspended), Some((renewer, _))) => renewer,
             (Err(why), _) => {
-                return Err(StoreError::new(StoreErrorKind::Config, std::format!("{why}")).into());
+                return Err(StoreError::new(StoreErrorKind::Config, format!("{why}")).into());
             }
         };
         let (engine, clock) = (&self.engine, &*self.clock);

@@ -1,13 +1,10 @@
 //! The simulation's store passes the same suite as the real ones.
 
 use std::{
-    boxed::Box,
     collections::BTreeMap,
     ops::Range,
-    string::{String, ToString},
     sync::{Arc, Mutex},
     time::Duration,
-    vec::Vec,
 };
 
 use super::{Setting, conforms};

@@ -5,17 +5,13 @@ mod reservations;
 mod stores;
 
 use std::{
-    boxed::Box,
-    format,
     ops::Range,
-    string::{String, ToString},
     sync::{
         Barrier,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     thread,
     time::Duration,
-    vec::Vec,
 };
 
 use crate::{

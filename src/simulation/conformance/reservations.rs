@@ -1,6 +1,6 @@
 //! What every store does with a [`Relabel`].
 
-use std::{string::String, time::Duration};
+use std::time::Duration;
 
 use super::{Pool, Setting};
 use crate::{

@@ -160,7 +160,7 @@ mod redis {
         }
 
         fn age(&self, namespace: &str) {
-            self.cli(&["HSET", &std::format!("snowmint:{namespace}"), "lift", "0"]);
+            self.cli(&["HSET", &format!("snowmint:{namespace}"), "lift", "0"]);
         }
     }
 

@@ -3,8 +3,6 @@
 //! A move reads the two stores at different times, can stop anywhere, and any of its writes can
 //! arrive late and again. A later move may go the other way. Holders mint all that they are granted.
 
-use std::{format, println, vec, vec::Vec};
-
 use stateright::{Checker, HasDiscoveries, Model, Property};
 
 use super::world::{LAYOUT, TERM_TICKS, TICK_MS};

@@ -1,6 +1,6 @@
 //! One state of the model: a store, a few processes with the real lease and engine, and a network.
 
-use std::{sync::LazyLock, time::Duration, vec::Vec};
+use std::{sync::LazyLock, time::Duration};
 
 use super::{Breach, Scenario};
 use crate::{

@@ -3,12 +3,7 @@
 //! All that one try reads and writes goes over one connection and belongs to one identity. What
 //! was read from a server that has since been replaced must never decide a write to the new one.
 
-use std::{
-    ops::Range,
-    string::{String, ToString},
-    time::Instant,
-    vec::Vec,
-};
+use std::{ops::Range, time::Instant};
 
 use super::{
     Entry, KeyValue, Keys, Swap,

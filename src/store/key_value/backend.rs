@@ -1,6 +1,6 @@
 //! Makes a [`KeyValue`] a [`Store`].
 
-use std::{any, boxed::Box, fmt, string::String, sync::Arc, time::Instant, vec::Vec};
+use std::{any, fmt, sync::Arc, time::Instant};
 
 use super::{
     KeyValue,

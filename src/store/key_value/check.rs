@@ -2,12 +2,9 @@
 
 use std::{
     collections::BTreeMap,
-    format,
-    string::String,
     sync::mpsc,
     thread,
     time::{Duration, Instant},
-    vec::Vec,
 };
 
 use super::{KeyValue, Keys, Reading, Swap};

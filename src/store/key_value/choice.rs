@@ -1,6 +1,6 @@
 //! Which node a claim asks for.
 
-use std::{ops::Range, vec::Vec};
+use std::ops::Range;
 
 use super::records::{Slot, Slots};
 use crate::{

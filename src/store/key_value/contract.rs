@@ -1,6 +1,6 @@
 //! What the implementer of a store supplies.
 
-use std::{string::String, time::Instant, vec::Vec};
+use std::time::Instant;
 
 use crate::store::StoreError;
 

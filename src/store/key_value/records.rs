@@ -2,10 +2,7 @@
 
 use std::{
     fmt::{self, Write},
-    format,
     str::FromStr,
-    string::String,
-    vec::Vec,
 };
 
 use super::Entry;

@@ -5,11 +5,7 @@
 //! arrives. The namespace's record matters only after a loss. It is brought up to date first, and
 //! under the same identity, so no grant is made on a server whose lift has not been recorded.
 
-use std::{
-    ops::Range,
-    string::{String, ToString},
-    time::Instant,
-};
+use std::{ops::Range, time::Instant};
 
 use super::{
     KeyValue,

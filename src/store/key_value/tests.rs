@@ -1,15 +1,11 @@
 //! The races and faults that need an exact order of events. The simulation covers the rest.
 
 use std::{
-    boxed::Box,
     collections::{BTreeMap, BTreeSet},
-    format,
     ops::Range,
-    string::{String, ToString},
     sync::{Arc, Mutex, MutexGuard},
     thread,
     time::{Duration, Instant},
-    vec::Vec,
 };
 
 use super::{Entry, KeyValue, KeyValueStore, Keys, Reading, Swap, check};

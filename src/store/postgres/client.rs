@@ -5,11 +5,7 @@
 //! identity and the history that it expects, and does nothing if either has changed. The
 //! connection then prepares again.
 
-use std::{
-    string::{String, ToString},
-    time::{Duration, Instant},
-    vec::Vec,
-};
+use std::time::{Duration, Instant};
 
 use tokio_postgres::{Error, error::SqlState};
 

@@ -1,11 +1,6 @@
 //! The calls that the store makes on a connection to Redis.
 
-use std::{
-    format,
-    string::{String, ToString},
-    time::Duration,
-    vec::Vec,
-};
+use std::time::Duration;
 
 use redis::{Script, ScriptInvocation};
 

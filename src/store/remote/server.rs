@@ -1,6 +1,6 @@
 //! The stores whose server carries out a whole call by itself: PostgreSQL and Redis.
 
-use std::{boxed::Box, fmt, format, ops::Range, string::String, time::Instant, vec::Vec};
+use std::{fmt, ops::Range, time::Instant};
 
 use super::{DEFAULT_TERM, Dial, Failure, Halt, Link, Runtime, on_own_thread, reply::Reply};
 use crate::{

@@ -11,8 +11,8 @@ macro_rules! store_type {
                 &self.0
             }
 
-            fn place(&self, _: $crate::store::Sealed) -> std::string::String {
-                std::format!("{:#}", self.0)
+            fn place(&self, _: $crate::store::Sealed) -> String {
+                format!("{:#}", self.0)
             }
         }
 
@@ -60,9 +60,9 @@ macro_rules! login_methods {
             /// # Ok::<(), snowmint::store::StoreError>(())
             /// ```
             #[must_use]
-            pub fn password_from<E: Into<std::boxed::Box<dyn std::error::Error + Send + Sync>>>(
+            pub fn password_from<E: Into<Box<dyn std::error::Error + Send + Sync>>>(
                 mut self,
-                callback: impl Fn() -> Result<std::string::String, E> + Send + Sync + 'static,
+                callback: impl Fn() -> Result<String, E> + Send + Sync + 'static,
             ) -> Self {
                 let $store = &mut self;
                 $login.password_source = Some($crate::store::remote::PasswordSource::new(callback));
