@@ -63,7 +63,7 @@ fn main() {
     if wanted("lone") {
         let contenders = calls::lone_contenders(&store.path().join("lone"));
         let gap = Duration::from_nanos(GAPS_NS[0]);
-        let pauses = [Pause::Spin(gap), Pause::Sleep(gap), Pause::Sweep(8)];
+        let pauses = [Pause::Spin(gap), Pause::Sleep(gap), Pause::Sweep(8), Pause::Spin(gap / 20)];
         calls::print(&pauses.map(|pause| calls::measure(&contenders, 1, pause)));
     }
     if wanted("load") {

@@ -13,6 +13,7 @@ use std::{
 };
 
 use ferroid::{generator::AtomicSnowflakeGenerator, time::MonotonicClock};
+pub use mutex::StdClock;
 use snowmint::{
     Block, Config, Generator, Id, Layout,
     clock::{AnyClock, Clock, SystemClock, TickerClock, TscClock},

@@ -1,6 +1,6 @@
 //! snowmint's own source, compiled without `std` and on loom's atomics, and the models that run it.
 //!
-//! Only `sync` differs from what ships. Every model runs to its end: none has a limit on time or
+//! Only `sync` and the place of the stamp differ from what ships. Every model runs to its end: none has a limit on time or
 //! permutations, which loom would pass silently.
 
 #![cfg(test)]
@@ -15,14 +15,29 @@ mod build_error;
 mod clock;
 #[path = "../../src/engine/mod.rs"]
 mod engine;
-#[path = "../../src/fork/mod.rs"]
-mod fork;
 #[path = "../../src/generator/mod.rs"]
 mod generator;
 #[path = "../../src/id/mod.rs"]
 mod id;
 #[path = "../../src/layout/mod.rs"]
 mod layout;
+
+#[path = "../../src/fork"]
+mod fork {
+    mod process;
+    mod stamp;
+
+    pub(crate) use {process::Process, stamp::Stamp};
+
+    use crate::sync::AtomicU64;
+
+    fn stamp() -> &'static AtomicU64 {
+        loom::lazy_static! {
+            static ref STAMP: AtomicU64 = AtomicU64::new(0);
+        }
+        &STAMP
+    }
+}
 
 mod sync {
     pub(crate) use loom::sync::atomic::{AtomicU64, Ordering};
@@ -39,4 +54,5 @@ mod sync {
 mod broken;
 mod grants;
 mod minting;
+mod stopping;
 mod world;

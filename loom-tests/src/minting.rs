@@ -41,7 +41,7 @@ pub trait Minter: Clone + Send + 'static {
     fn rollbacks(&self) -> u64;
 }
 
-type Shipped = Generator<ModelClock>;
+pub type Shipped = Generator<ModelClock>;
 
 impl Minter for Shipped {
     fn start(layout: Layout, rollback: Rollback, clock: ModelClock) -> Self {

@@ -38,8 +38,8 @@ impl Clock for ModelClock {
         self.0.load(Relaxed)
     }
 
-    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
-        true
+    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+        Some(self.unix_ms())
     }
 }
 

@@ -1,5 +1,4 @@
-use super::{Clock, ManualClock, Sealed, SystemClock, TickerClock, TscClock};
-use crate::sync::out_of_line;
+use super::{Clock, ManualClock, Sealed, SystemClock, TickerClock, TscClock, system};
 
 /// Any of this crate's clocks, chosen at run time. The default is a [`TscClock`].
 ///
@@ -28,19 +27,6 @@ enum Chosen {
     Manual(ManualClock),
 }
 
-impl AnyClock {
-    /// A fresh reading.
-    #[inline(never)]
-    fn ask(&self) -> u64 {
-        match &self.0 {
-            Chosen::Tsc(clock) => clock.fresh_unix_ms(),
-            Chosen::Ticker(clock) => clock.fresh_unix_ms(),
-            Chosen::System(clock) => clock.fresh_unix_ms(),
-            Chosen::Manual(clock) => clock.fresh_unix_ms(),
-        }
-    }
-}
-
 impl Clock for AnyClock {
     #[inline(always)]
     fn unix_ms(&self) -> u64 {
@@ -48,22 +34,27 @@ impl Clock for AnyClock {
             Chosen::Tsc(clock) => clock.unix_ms(),
             Chosen::Ticker(clock) => clock.unix_ms(),
             // These two cache nothing. Leaving them out keeps the inlined code small.
-            Chosen::System(_) | Chosen::Manual(_) => self.ask(),
+            Chosen::System(_) | Chosen::Manual(_) => self.fresh_unix_ms(),
+        }
+    }
+
+    #[inline(never)]
+    fn fresh_unix_ms(&self) -> u64 {
+        match &self.0 {
+            Chosen::Tsc(clock) => clock.fresh_unix_ms(),
+            Chosen::Ticker(clock) => clock.fresh_unix_ms(),
+            Chosen::System(clock) => clock.fresh_unix_ms(),
+            Chosen::Manual(clock) => clock.fresh_unix_ms(),
         }
     }
 
     #[inline(always)]
-    fn fresh_unix_ms(&self) -> u64 {
-        if let Chosen::Tsc(clock) = &self.0 {
-            return clock.fresh_unix_ms();
-        }
-        out_of_line();
-        self.ask()
+    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+        Some(system::read().0)
     }
 
-    #[inline]
-    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
-        true
+    fn allows_cheap_reading(&self, _: Sealed) -> bool {
+        !matches!(self.0, Chosen::Manual(_))
     }
 }
 

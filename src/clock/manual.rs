@@ -36,8 +36,8 @@ impl Clock for ManualClock {
         self.0.load(SeqCst)
     }
 
-    #[inline]
-    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
-        true
+    #[inline(always)]
+    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+        Some(self.unix_ms())
     }
 }

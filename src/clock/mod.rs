@@ -70,11 +70,18 @@ pub trait Clock: Send + Sync + 'static {
         self.unix_ms()
     }
 
-    /// Whether `fresh_unix_ms` is cheap enough to serve every call outside a busy tick.
-    /// Only this crate's clocks can say so.
+    /// A fresh reading, if that is cheap enough to serve every call outside a busy tick.
+    /// Only this crate's clocks can give one.
     #[doc(hidden)]
     #[inline]
-    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
-        false
+    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+        None
+    }
+
+    /// Whether `cheap_reading` may be called at all. A generator asks once, when it is built, so
+    /// that its calls need not look inside an `AnyClock`.
+    #[doc(hidden)]
+    fn allows_cheap_reading(&self, _: Sealed) -> bool {
+        true
     }
 }

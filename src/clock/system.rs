@@ -22,9 +22,9 @@ impl Clock for SystemClock {
         read().0
     }
 
-    #[inline]
-    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
-        true
+    #[inline(always)]
+    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+        Some(read().0)
     }
 }
 

@@ -9,10 +9,7 @@ use std::{
 use crossbeam_utils::{CachePadded, atomic::AtomicCell};
 
 use super::{Clock, Sealed, system};
-use crate::{
-    fork::{Hooks, Process},
-    sync::out_of_line,
-};
+use crate::fork::{Hooks, Process};
 
 /// The fastest clock: one load of a value that a background thread refreshes every millisecond.
 ///
@@ -71,7 +68,7 @@ impl Default for TickerClock {
 }
 
 impl Clock for TickerClock {
-    #[inline]
+    #[inline(always)]
     fn unix_ms(&self) -> u64 {
         match NOW.load(Relaxed) {
             PARKED => read_while_parked(),
@@ -84,21 +81,19 @@ impl Clock for TickerClock {
         NOW.load(Relaxed)
     }
 
-    #[inline(always)]
     fn fresh_unix_ms(&self) -> u64 {
         let shared = NOW.load(Relaxed);
         let (unix_ms, _) = system::read();
         // Sharing the reading keeps the other callers on their hot path if the thread is late.
         if shared != PARKED && shared != unix_ms {
-            out_of_line();
             let _ = NOW.compare_exchange(shared, unix_ms, Relaxed, Relaxed);
         }
         unix_ms
     }
 
-    #[inline]
-    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
-        true
+    #[inline(always)]
+    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+        Some(system::read().0)
     }
 }
 

@@ -58,7 +58,7 @@ impl Default for TscClock {
 }
 
 impl Clock for TscClock {
-    #[inline]
+    #[inline(always)]
     fn unix_ms(&self) -> u64 {
         let count = self.counter.raw();
         let last = LAST.get();
@@ -66,13 +66,13 @@ impl Clock for TscClock {
         if count.wrapping_sub(last.from) < last.counts { last.unix_ms } else { self.ask_os(count) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn fresh_unix_ms(&self) -> u64 {
         system::read().0
     }
 
-    #[inline]
-    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
-        true
+    #[inline(always)]
+    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+        Some(system::read().0)
     }
 }

@@ -46,6 +46,11 @@ impl Formula {
         }
     }
 
+    /// No word is zero, since tick 0 starts out full.
+    pub(super) fn count_every_tick_as_busy(&mut self) {
+        self.busy_mask = u64::MAX;
+    }
+
     /// Whether the word's tick has had more than a few IDs.
     #[inline(always)]
     pub(super) fn is_busy(&self, Word(word): Word) -> bool {

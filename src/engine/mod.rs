@@ -72,6 +72,14 @@ impl Engine {
         Self { rules, formula: Formula::new(&rules), state: Arc::new(State::new(&rules.geometry)) }
     }
 
+    /// The same engine, for calls that pass it this clock.
+    pub(crate) fn for_clock(mut self, clock: &impl Clock) -> Self {
+        if !clock.allows_cheap_reading(Sealed) {
+            self.formula.count_every_tick_as_busy();
+        }
+        self
+    }
+
     /// The CAS loop. It takes from 1 to `want` IDs, going on from `attempt`. `want` is at least 1.
     ///
     /// The public calls make the first attempt themselves, so that only that attempt is inlined.
@@ -109,8 +117,9 @@ impl Engine {
         let word = state.word();
         // Outside a busy tick a cached time has nearly always run out, and looking at it would only
         // touch more cold memory.
-        if clock.is_cheap_to_ask(Sealed) && !formula.is_busy(word) {
-            let now = UnixMs(clock.fresh_unix_ms());
+        if formula.is_busy(word) {
+            sync::out_of_line();
+        } else if let Some(now) = clock.cheap_reading(Sealed).map(UnixMs) {
             let view = || Some(state.view(word, || now));
             return commit(word, now, formula.next(word, now, view, want));
         }
@@ -188,7 +197,7 @@ impl Engine {
 
     /// A value that the generators on this word keep on its cache line. The engine never reads it.
     #[inline(always)]
-    pub(crate) fn pass(&self) -> &core::sync::atomic::AtomicU64 {
+    pub(crate) fn pass(&self) -> &sync::AtomicU64 {
         &self.state.pass
     }
 

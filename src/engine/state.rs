@@ -37,8 +37,8 @@ pub(crate) struct State {
     pub(super) floor: AtomicU64,
     /// Sets the pace while the word is ahead of the clock. Uniqueness does not depend on it.
     pub(super) slack_ms: AtomicU64,
-    /// See [`Engine::pass`](super::Engine::pass). No model closes a generator, so loom does not see it.
-    pub(super) pass: core::sync::atomic::AtomicU64,
+    /// See [`Engine::pass`](super::Engine::pass).
+    pub(super) pass: AtomicU64,
     /// The highest tick that the word has been moved down from.
     pub(super) high_water: AtomicU64,
     pub(super) rollbacks: Tally,
@@ -52,7 +52,7 @@ impl State {
             grant: AtomicU64::new(0),
             floor: AtomicU64::new(0),
             slack_ms: AtomicU64::new(0),
-            pass: 0.into(),
+            pass: AtomicU64::new(0),
             high_water: AtomicU64::new(0),
             rollbacks: Tally::default(),
             full_ticks: Tally::default(),

@@ -15,8 +15,8 @@ impl Clock for Readings {
         self.0.lock().unwrap().pop_front().expect("the clock was read too often")
     }
 
-    fn is_cheap_to_ask(&self, _: Sealed) -> bool {
-        true
+    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+        Some(self.unix_ms())
     }
 }
 

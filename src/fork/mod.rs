@@ -5,7 +5,10 @@ mod gate;
 #[cfg(feature = "std")]
 mod hooks;
 mod process;
+mod stamp;
 
-pub(crate) use process::{Process, Stamp};
+pub(crate) use process::Process;
+use process::stamp;
+pub(crate) use stamp::Stamp;
 #[cfg(feature = "std")]
 pub(crate) use {gate::postpone, hooks::Hooks};

@@ -1,9 +1,6 @@
 //! Tells a forked child from its parent, at the cost of one load.
 
-use core::sync::atomic::{
-    AtomicU64,
-    Ordering::{Acquire, Relaxed, Release},
-};
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Identifies a process. A forked child's value differs from that of each of its ancestors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,32 +23,9 @@ impl Process {
     }
 }
 
-/// Changes at a fork, and when any generator of the process closes. While it stays the same, a
-/// call need not check for either.
-///
-/// The values are spread over all 64 bits, so a stamp plus a clock reading or an address
-/// identifies both.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Stamp(pub(crate) u64);
-
-impl Stamp {
-    /// 2^64 divided by the golden ratio. No small multiple of it is a small number.
-    const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
-
-    /// Whoever reads a stamp also sees each `close` that came before its change.
-    #[inline]
-    pub(crate) fn current() -> Self {
-        Self(stamp().load(Acquire))
-    }
-
-    pub(crate) fn change() {
-        stamp().fetch_add(Self::STEP, Release);
-    }
-}
-
-/// It shares the slot's page, and so is zero in a new child too.
+/// Holds the process's stamp. It shares the slot's page, and so is zero in a new child too.
 #[inline]
-fn stamp() -> &'static AtomicU64 {
+pub(super) fn stamp() -> &'static AtomicU64 {
     &MEMORY.0[SLOTS / 2 + 1]
 }
 
@@ -80,8 +54,8 @@ mod watched {
     };
     use std::process;
 
-    use super::{Stamp, slot, stamp};
-    use crate::fork::Hooks;
+    use super::{slot, stamp};
+    use crate::fork::{Hooks, Stamp};
 
     /// A child inherits this, so its count is above any of its ancestors'.
     static NAMED: AtomicU32 = AtomicU32::new(0);

@@ -43,7 +43,7 @@ pub struct Local<C = DefaultClock> {
     turns: u64,
 }
 
-/// One comparison of this covers the clock, a fork and `close`.
+/// One comparison of this covers the clock, a fork, `close` and `suspend`.
 #[inline(always)]
 fn key(now: UnixMs, stamp: Stamp) -> u64 {
     now.0.wrapping_add(stamp.0)

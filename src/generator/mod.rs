@@ -47,7 +47,7 @@ use crate::{
 // All that the usual call reads of it comes first, in 64 bytes.
 #[repr(C)]
 pub struct Generator<C = DefaultClock> {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     clock: Arc<C>,
     engine: Engine,
 }
@@ -109,7 +109,7 @@ impl<C: Clock> Generator<C> {
     }
 
     /// Stands for this generator at the present [`Stamp`]. A call that finds the generator open leaves
-    /// this beside the word, so later calls check for a fork and for `close` with one comparison.
+    /// this beside the word, so later calls check for a fork, `close` and `suspend` with one comparison.
     ///
     /// Generators that were built apart can share a word, and close apart. They then take turns at
     /// leaving theirs.

@@ -1,18 +1,17 @@
 //! What a generator's clones share besides the engine: whether they may mint, and their node.
 
-use core::sync::atomic::{
-    AtomicU64,
-    Ordering::{Acquire, Relaxed, Release},
-};
-
 use super::os::Holding;
 use crate::{
     engine::MintError,
     fork::{Process, Stamp},
     layout::Layout,
+    sync::{
+        AtomicU64,
+        Ordering::{Acquire, Relaxed, Release},
+    },
 };
 
-pub(super) struct Shared {
+pub(crate) struct Shared {
     /// The process that may mint, or [`Process::NONE`] once the generator is closed. So one
     /// comparison covers both a fork and a close. A call that races `close` may still mint, which
     /// is safe, because the engine is closed too before the store hears of its last tick.
@@ -66,14 +65,14 @@ impl Shared {
 
     /// Suspends a generator that is open, or opens one that is suspended.
     #[cfg_attr(not(feature = "std"), allow(dead_code))]
-    pub(super) fn turn(&self) {
+    pub(crate) fn turn(&self) {
         self.turns.fetch_add(1, Release);
         Stamp::change();
     }
 
-    /// Makes every later call fail.
+    /// Makes every later call fail. It is the part of `close` that never waits.
     #[cfg_attr(not(feature = "std"), allow(dead_code))]
-    pub(super) fn stop_minting(&self) {
+    pub(crate) fn stop_minting(&self) {
         self.open_in.store(Process::NONE.0, Relaxed);
         Stamp::change();
     }

@@ -28,5 +28,5 @@ pub(super) fn start<C: Clock>(
     if inherits_floor && plan.rules.rollback.mints_ahead() {
         engine.allow_lead_above_floor(engine.view(&*clock));
     }
-    Ok(Generator { engine, clock, shared })
+    Ok(Generator { engine: engine.for_clock(&*clock), clock, shared })
 }

@@ -54,7 +54,7 @@ impl<C: Clock> Generator<C> {
     ///
     /// Outside a tokio runtime.
     pub async fn close_async(&self) -> Result<(), StoreError> {
-        self.stop_minting();
+        self.shared.stop_minting();
         let ids = self.clone();
         off_the_runtime(move || ids.close()).await?
     }

@@ -69,13 +69,8 @@ impl<C: Clock> Generator<C> {
     ///
     /// If the store could not be told. No ID is at risk: the node is freed as after a crash.
     pub fn close(&self) -> Result<(), StoreError> {
-        self.stop_minting();
-        self.shared.holding.release()
-    }
-
-    /// The part of `close` that never waits.
-    pub(crate) fn stop_minting(&self) {
         self.shared.stop_minting();
+        self.shared.holding.release()
     }
 
     #[cold]
