@@ -1,14 +1,13 @@
-# From the root of the repository: docker build -f examples/service/Dockerfile -t snowmint .
-FROM rust:1-trixie AS build
-WORKDIR /src
-COPY . .
-RUN cargo install --locked --path . --features cli --root /out
+# From the root of the repository:
+#   .ci/release commands
+#   docker build -f examples/service/Dockerfile -t snowmint target/dist
 
-# This image has the root certificates that a store's TLS needs.
-FROM gcr.io/distroless/cc-debian13:nonroot
-COPY --from=build /out/bin/snowmint /usr/local/bin/snowmint
+# This image has little but a user with no rights, and the root certificates that a store's TLS needs.
+FROM gcr.io/distroless/static-debian13:nonroot
+ARG TARGETARCH
+COPY --chmod=755 snowmint-linux-$TARGETARCH /snowmint
 # An empty value is an error, so a container must be given a store. With the default directory,
 # each container would lease the same node and repeat the others' IDs.
 ENV SNOWMINT_STORE=""
 EXPOSE 7669
-ENTRYPOINT ["snowmint", "serve", "--listen", "0.0.0.0:7669"]
+ENTRYPOINT ["/snowmint", "serve", "--listen", "0.0.0.0:7669"]

@@ -46,7 +46,10 @@ spec:
             limits: {memory: 512Mi}
           securityContext:
             allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
             readOnlyRootFilesystem: true
+            runAsNonRoot: true
+            seccompProfile: {type: RuntimeDefault}
 ---
 apiVersion: v1
 kind: Service

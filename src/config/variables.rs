@@ -86,7 +86,7 @@ fn misspelt(name: &str) -> Option<&'static Setting> {
     let upper = name.trim_start_matches('\u{feff}').trim().to_ascii_uppercase();
     let word = upper.strip_prefix(PREFIX)?;
     // Windows ignores the case of a variable's name.
-    let effective = if cfg!(windows) { &upper } else { name };
+    let effective = if cfg!(windows) { &name.to_ascii_uppercase() } else { name };
     if SETTINGS.iter().any(|setting| setting.variable() == effective) {
         return None;
     }

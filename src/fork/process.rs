@@ -52,7 +52,6 @@ mod watched {
         AtomicU32,
         Ordering::{Acquire, Relaxed, Release},
     };
-    use std::process;
 
     use super::{slot, stamp};
     use crate::fork::{Hooks, Stamp};
@@ -60,9 +59,14 @@ mod watched {
     /// A child inherits this, so its count is above any of its ancestors'.
     static NAMED: AtomicU32 = AtomicU32::new(0);
 
+    /// WASI has no forks, and asking it for a process ID panics.
+    fn process_id() -> u32 {
+        if cfg!(target_os = "wasi") { 1 } else { std::process::id() }
+    }
+
     /// A value is a count in its high half, and the process's ID in its low half.
     fn is_ours(value: u64) -> bool {
-        value != 0 && value as u32 == process::id()
+        value != 0 && value as u32 == process_id()
     }
 
     pub(super) fn name_this_process() {
@@ -74,7 +78,7 @@ mod watched {
         FORGET_PARENT.install();
         #[cfg(target_os = "linux")]
         wipe_on_fork();
-        let new = u64::from(NAMED.fetch_add(1, Relaxed) + 1) << 32 | u64::from(process::id());
+        let new = u64::from(NAMED.fetch_add(1, Relaxed) + 1) << 32 | u64::from(process_id());
         // The stamp must not be zero, nor one that an ancestor had.
         stamp().fetch_add(new.wrapping_mul(Stamp::STEP), Relaxed);
         // It fails if another thread has named the process meanwhile.

@@ -70,7 +70,7 @@ impl Renewer {
         };
         let spawned = thread::Builder::new().name("snowmint-lease".into()).spawn(run);
         let thread = spawned.map(|handle| handle.thread().clone()).map_err(|error| {
-            let message = format!("cannot start the renewal thread: {error}");
+            let message = format!("cannot start the renewal thread, which a store needs: {error}");
             StoreError::new(StoreErrorKind::Unavailable, message)
         })?;
         let renewer = Self { thread, status, orders, is_stopped: Mutex::new(false) };

@@ -1,6 +1,6 @@
 //! The builder's settings for a store, and their checks.
 
-use std::{boxed::Box, format, process, string::String, time::Duration};
+use std::{boxed::Box, format, string::String, time::Duration};
 
 use crate::{
     build_error::BuildError,
@@ -49,9 +49,16 @@ impl StoreSettings {
 }
 
 /// This process, as `pid@host`. It is only for people to read.
+#[cfg(any(unix, windows))]
 fn holder() -> String {
     let host = hostname::get().unwrap_or("?".into());
     let host: String =
         host.to_string_lossy().chars().filter(char::is_ascii_graphic).take(64).collect();
-    format!("{}@{host}", process::id())
+    format!("{}@{host}", std::process::id())
+}
+
+/// WASI has neither process IDs nor host names.
+#[cfg(not(any(unix, windows)))]
+fn holder() -> String {
+    "?".into()
 }

@@ -48,12 +48,13 @@ fn a_range_beyond_the_layout_is_clamped_not_wrapped() {
 
 #[cfg(feature = "std")]
 #[test]
-fn system_times_count_to_the_nanosecond() {
+fn system_times_count_to_their_smallest_step() {
     use std::time::{Duration, UNIX_EPOCH};
 
-    let at = |ms, ns| UNIX_EPOCH + Duration::from_millis(ms) + Duration::from_nanos(ns);
+    let step = Duration::from_nanos(if cfg!(windows) { 100 } else { 1 });
+    let at = |ms, steps: u32| UNIX_EPOCH + Duration::from_millis(ms) + step * steps;
     assert_eq!(numbers(TINY.bounds(at(110, 0)..at(120, 0))), Some((8, 15)));
-    assert_eq!(numbers(TINY.bounds(at(109, 999_999)..at(120, 1))), Some((0, 23)));
+    assert_eq!(numbers(TINY.bounds(at(110, 0) - step..at(120, 1))), Some((0, 23)));
     assert_eq!(numbers(TINY.bounds(at(110, 5)..=at(110, 5))), Some((8, 15)));
     assert_eq!(TINY.bounds(at(110, 5)..at(110, 5)), None);
     assert_eq!(TINY.bounds(at(110, 6)..=at(110, 5)), None);

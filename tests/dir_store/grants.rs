@@ -9,7 +9,7 @@ use snowmint::{
 };
 use tempfile::{TempDir, tempdir};
 
-use crate::{T, builder, next_ms};
+use crate::{T, builder, delete_namespace, next_ms};
 
 const HOUR: u64 = 3_600_000;
 
@@ -120,7 +120,7 @@ fn a_caller_at_the_ceiling_wakes_the_renewal_thread() {
 fn a_holder_whose_directory_is_deleted_claims_again() {
     let (directory, clock) = setting();
     let ids = builder(directory.path(), &clock).max_wait(Duration::from_secs(30)).build().unwrap();
-    fs::remove_dir_all(directory.path().join("ns-orders")).unwrap();
+    delete_namespace(directory.path());
     clock.set_unix_ms(T + HOUR);
     assert_eq!(next_ms(&ids), 3_605_001, "the loss lifts every node by a term");
     store_error(builder(directory.path(), &clock).build(), StoreErrorKind::PoolFull);

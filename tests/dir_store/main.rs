@@ -1,14 +1,12 @@
 //! `DirStore` and the renewal thread: in this process, on its files, and across real processes.
 
-#![cfg(unix)]
-
 mod grants;
 mod processes;
 mod records;
 mod recovery;
 mod suspend;
 
-use std::{path::Path, time::Duration};
+use std::{fs, path::Path, time::Duration};
 
 use snowmint::{Builder, Generator, Layout, clock::ManualClock, store::DirStore};
 
@@ -19,6 +17,22 @@ const T: u64 = 1_800_000_000_000;
 fn builder(directory: &Path, clock: &ManualClock) -> Builder<ManualClock> {
     let builder = Generator::builder(Layout::CLASSIC).node(7).store(DirStore::new(directory));
     builder.namespace("orders").claim_timeout(Duration::ZERO).clock(clock.clone())
+}
+
+/// Takes the files of the namespace `orders` from under its holders.
+fn delete_namespace(directory: &Path) {
+    let (namespace, gone) = (directory.join("ns-orders"), directory.join("gone"));
+    if cfg!(windows) {
+        // A folder with an open file cannot be renamed there, and older versions cannot delete it.
+        fs::create_dir(&gone).unwrap();
+        let files = fs::read_dir(&namespace).unwrap().map(|file| file.unwrap().file_name());
+        for name in Vec::from_iter(files) {
+            fs::rename(namespace.join(&name), gone.join(&name)).unwrap();
+        }
+    } else {
+        // Renaming comes first, so that no holder writes in a folder that is half deleted.
+        fs::rename(namespace, &gone).and_then(|()| fs::remove_dir_all(&gone)).unwrap();
+    }
 }
 
 /// Mints an ID, and returns its time relative to `T`.

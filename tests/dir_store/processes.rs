@@ -1,7 +1,7 @@
 //! Real processes on one directory. Each is this test program, run again as `worker`.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, VecDeque},
     env,
     io::{self, Read, Write},
     ops::Range,
@@ -63,7 +63,7 @@ impl Worker {
         ids
     }
 
-    /// Sends `SIGKILL`, and returns the IDs that have not been read.
+    /// Ends it with `SIGKILL` or `TerminateProcess`, and returns the IDs that have not been read.
     fn kill(mut self) -> Vec<Id> {
         assert_eq!(self.0.try_wait().unwrap(), None, "the worker ended");
         self.0.kill().unwrap();
@@ -137,15 +137,25 @@ fn sixty_crashes_leave_timestamps_under_thirty_seconds_ahead() {
 }
 
 #[test]
-fn twelve_processes_get_twelve_nodes() {
+fn twelve_processes_share_twelve_nodes_through_kills() {
     let directory = tempdir().unwrap();
-    let mut workers: Vec<_> = (0..12).map(|_| Worker::start(directory.path(), 12, 0)).collect();
-    let mut minted: Vec<_> = workers.iter_mut().flat_map(|worker| worker.read(20_000)).collect();
-    minted.extend(workers.into_iter().flat_map(Worker::kill));
-    let nodes: BTreeSet<_> = minted.iter().map(|id| LAYOUT.decode(*id).unwrap().node()).collect();
-    assert!(nodes.into_iter().eq(0..12));
+    let start = |set_back_ms| Worker::start(directory.path(), 12, set_back_ms);
+    let mut workers: VecDeque<_> = (0..12).map(|_| start(0)).collect();
+    let mut minted = Vec::new();
+    for _ in 0..6 {
+        minted.extend(workers.iter_mut().flat_map(|worker| worker.read(32)));
+        for _ in 0..4 {
+            minted.extend(workers.pop_front().unwrap().kill());
+            // With the clock set back, two holders of one node would soon mint on the same ticks.
+            workers.push_back(start(3_600_000));
+        }
+    }
+    let latest: Vec<_> = workers.iter_mut().flat_map(|worker| worker.read(128 * 400)).collect();
+    let nodes: BTreeSet<_> = latest.iter().map(|id| LAYOUT.decode(*id).unwrap().node()).collect();
+    minted.extend(workers.into_iter().flat_map(Worker::kill).chain(latest));
     minted.sort();
     assert_rising(&minted);
+    assert!(nodes.into_iter().eq(0..12));
 }
 
 #[test]

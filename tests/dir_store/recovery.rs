@@ -17,7 +17,7 @@ use snowmint::{
 };
 use tempfile::tempdir;
 
-use crate::{T, builder, grants::store_error, next_ms};
+use crate::{T, builder, delete_namespace, grants::store_error, next_ms};
 
 const YEAR: u64 = 365 * 24 * 3_600_000;
 
@@ -39,7 +39,7 @@ fn a_holder_whose_directory_is_deleted_lifts_every_later_claim() {
     let (directory, clock) = (tempdir().unwrap(), ManualClock::at_unix_ms(T));
     let ids = builder(directory.path(), &clock).build().unwrap();
     assert_eq!(next_ms(&ids), 0);
-    fs::rename(directory.path().join("ns-orders"), directory.path().join("gone")).unwrap();
+    delete_namespace(directory.path());
     wait_until(|| ids.health().lead() >= Duration::from_secs(5));
     assert_eq!((next_ms(&ids), ids.health().lost_nodes()), (5001, 1));
 
@@ -55,9 +55,22 @@ fn a_holder_whose_directory_is_deleted_takes_its_own_node_again() {
     let pool = || builder(directory.path(), &clock).nodes(0..2);
     let other = pool().term(Duration::from_secs(600)).build().unwrap();
     let ids = pool().build().unwrap();
-    fs::rename(directory.path().join("ns-orders"), directory.path().join("gone")).unwrap();
+    delete_namespace(directory.path());
     wait_until(|| [&ids, &other].iter().all(|ids| ids.health().lead() >= Duration::from_secs(5)));
     assert_eq!((other.health().node(), ids.health().node()), (0, 1));
+}
+
+#[test]
+fn a_holder_whose_file_is_replaced_knows_that_it_lost_the_node() {
+    let (directory, clock) = (tempdir().unwrap(), ManualClock::at_unix_ms(T));
+    let ids = builder(directory.path(), &clock).build().unwrap();
+    let [file, copy, gone] =
+        ["ns-orders/node-7", "copy", "gone"].map(|name| directory.path().join(name));
+    // The copy has a record of node 7 too, and a lock of its own.
+    fs::copy(&file, &copy).unwrap();
+    fs::rename(&file, gone).and_then(|()| fs::rename(copy, &file)).unwrap();
+    clock.set_unix_ms(T + 4000);
+    wait_until(|| ids.health().lost_nodes() == 1);
 }
 
 #[test]

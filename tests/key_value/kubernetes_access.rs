@@ -20,6 +20,7 @@ fn on_kubernetes() {
     let kubernetes =
         Kubernetes::start_trusting(&fs::read_to_string(certificates.path("ca.pem")).unwrap());
     kubernetes.apply(include_str!("../../examples/kubernetes/deployment.yaml"));
+    kubernetes.apply(include_str!("../../examples/service/deployment.yaml"));
     each_way_to_log_in_works(&kubernetes, &certificates);
     mistakes_are_named(&kubernetes, &certificates);
     a_plugin_that_fails_to_renew_its_token_is_not_quoted(&kubernetes);

@@ -9,6 +9,7 @@ use std::{
 };
 
 use super::{
+    identity,
     lock::{self, Access},
     record::{COPY_LEN, FORMAT, Record, Unreadable},
 };
@@ -66,18 +67,11 @@ impl RecordFile {
 
     /// Whether the file was deleted or replaced, so that its lock keeps nobody out.
     pub(super) fn is_unlinked(&self) -> bool {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::MetadataExt;
-            let identity = |file: fs::Metadata| (file.dev(), file.ino());
-            match (self.file.metadata(), fs::metadata(&self.path)) {
-                (Ok(ours), Ok(named)) => identity(ours) != identity(named),
-                (_, Err(error)) => error.kind() == ErrorKind::NotFound,
-                (Err(_), _) => false,
-            }
+        match (identity::of_file(&self.file), identity::of_path(&self.path)) {
+            (Ok(ours), Ok(named)) => ours != named,
+            (_, Err(error)) => error.kind() == ErrorKind::NotFound,
+            (Err(_), _) => false,
         }
-        #[cfg(not(unix))]
-        matches!(self.path.try_exists(), Ok(false))
     }
 
     /// Reads the record of `node`, or with `None` the namespace's own.

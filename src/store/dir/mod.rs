@@ -2,6 +2,7 @@
 
 mod admin;
 mod file;
+mod identity;
 mod lock;
 mod paths;
 mod record;

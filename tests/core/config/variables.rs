@@ -85,6 +85,8 @@ fn a_misspelt_variable_is_refused_unless_its_setting_is_set() {
         ("SNOWMINT_Store_Dir", "store"),
         ("\u{feff}SNOWMINT_STORE", "store"),
         ("SNOWMINT_NODE_ID", "node"),
+        ("SNOWMINT_STORE ", "store"),
+        #[cfg(not(windows))]
         ("snowmint_node", "node"),
     ] {
         with_variables(&[(name, "1")], || {
@@ -93,6 +95,14 @@ fn a_misspelt_variable_is_refused_unless_its_setting_is_set() {
             assert!(config(&[(setting, "2")]).unwrap().or_env().is_ok());
         });
     }
+}
+
+#[cfg(windows)]
+#[test]
+fn windows_ignores_the_case_of_a_name() {
+    with_variables(&[("snowmint_node", "7")], || {
+        assert_eq!(Config::from_env().unwrap().node(), Some(7));
+    });
 }
 
 #[test]
