@@ -7,6 +7,8 @@ mod hooks;
 mod process;
 mod stamp;
 
+#[cfg(feature = "_remote")]
+pub(crate) use gate::{begin_lookup, end_lookup};
 pub(crate) use process::Process;
 use process::stamp;
 pub(crate) use stamp::Stamp;

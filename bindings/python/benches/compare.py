@@ -43,9 +43,11 @@ def main():
         snowmint.Generator(store=store, namespace="bulk", layout="bulk") as bulk,
         snowmint.Generator(store=store, namespace="classic", layout="classic") as classic,
     ):
+        snowmint.configure(store=store, namespace="default", layout="bulk")
         compare(
             {
                 "snowmint next_id, bulk (no cap in reach)": bulk.next_id,
+                "snowmint.next_id, the default generator, bulk": snowmint.next_id,
                 "snowmint next_id, classic (capped at 244 ns)": classic.next_id,
                 "uuid-utils uuid7": uuid_utils.uuid7,
                 # One machine ID allows only 25,600 IDs a second, so it gets enough never to sleep.
@@ -53,6 +55,7 @@ def main():
                 "snowflake-id": SnowflakeGenerator(1).__next__,
             }
         )
+        snowmint.default_generator().close()
 
 
 if __name__ == "__main__":

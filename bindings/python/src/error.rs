@@ -2,18 +2,17 @@
 
 use std::fmt::Display;
 
-use pyo3::prelude::*;
+use pyo3::{exceptions::PyMemoryError, prelude::*};
 use snowmint::{
-    BuildError, ConfigError, MintError,
+    BackfillError, BuildError, ConfigError, MintError,
     store::{StoreError, StoreErrorKind},
 };
 
-/// The class is looked up each time. A cache would need a lock, which a fork could copy while
-/// another thread held it.
+use crate::python;
+
 fn raise(class: &str, message: impl Display) -> PyErr {
     Python::attach(|py| {
-        let module = py.import("snowmint._errors");
-        let exception = module.and_then(|it| it.call_method1(class, (message.to_string(),)));
+        let exception = python::call(py, "snowmint._errors", class, (message.to_string(),));
         exception.map_or_else(|failure| failure, PyErr::from_value)
     })
 }
@@ -48,13 +47,22 @@ pub fn from_config(error: ConfigError) -> PyErr {
     }
 }
 
-pub fn from_mint(error: MintError) -> PyErr {
+pub fn from_backfill(error: BackfillError) -> PyErr {
+    match error {
+        BackfillError::OutOfMemory => PyMemoryError::new_err(()),
+        BackfillError::TickFull { .. } => raise("MintError", error),
+        _ => bad_setting(error),
+    }
+}
+
+/// A `cause` takes the place of the error's own text.
+pub fn from_mint(error: MintError, cause: Option<String>) -> PyErr {
     let class = match error {
         MintError::Closed => "ClosedError",
         MintError::Forked => "ForkError",
         _ => "MintError",
     };
-    let exception = raise(class, error);
+    let exception = raise(class, cause.unwrap_or_else(|| error.to_string()));
     let seconds = error.retry_after().map(|wait| wait.as_secs_f64());
     Python::attach(|py| exception.value(py).setattr("retry_after", seconds).err())
         .unwrap_or(exception)
@@ -62,5 +70,5 @@ pub fn from_mint(error: MintError) -> PyErr {
 
 /// Whether it is a `SnowmintError`, and not an exception from a signal handler.
 pub fn is_ours(py: Python<'_>, error: &PyErr) -> PyResult<bool> {
-    Ok(error.is_instance(py, &py.import("snowmint._errors")?.getattr("SnowmintError")?))
+    Ok(error.is_instance(py, &python::attribute(py, "snowmint._errors", "SnowmintError")?))
 }

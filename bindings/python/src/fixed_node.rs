@@ -4,7 +4,6 @@
 //! `node`. So a process takes a name for its node, which Linux frees when the process ends.
 
 use std::{
-    ffi::CString,
     hash::{DefaultHasher, Hash, Hasher},
     io::ErrorKind,
     os::{
@@ -17,18 +16,24 @@ use std::{
 use pyo3::{exceptions::PyRuntimeWarning, prelude::*};
 use snowmint::Config;
 
+use crate::{error, python};
+
 /// The name is taken for as long as this lives. It is a socket's, but nothing is sent or read.
 pub struct NodeName {
     name: String,
     _socket: UnixDatagram,
 }
 
-/// Generators of one process may share a node, so they share its name. This mutex is taken only
-/// under the interpreter's lock, so a forked child never inherits it held.
+/// Generators of one process may share a node, so they share its name.
 static TAKEN: Mutex<Vec<Weak<NodeName>>> = Mutex::new(Vec::new());
 
-/// Takes the name of a node that has no store, or warns if another process has it.
-pub fn take_name(py: Python<'_>, config: &Config) -> PyResult<Option<Arc<NodeName>>> {
+/// Takes the name of a node that has no store. If another process has it, that is an error if
+/// `is_strict`, and otherwise a warning.
+pub fn take_name(
+    py: Python<'_>,
+    config: &Config,
+    is_strict: bool,
+) -> PyResult<Option<Arc<NodeName>>> {
     let Some(node) = config.node().filter(|_| !config.has_store()) else { return Ok(None) };
     // The layout's text can be longer than a socket's name.
     let mut layout = DefaultHasher::new();
@@ -36,11 +41,15 @@ pub fn take_name(py: Python<'_>, config: &Config) -> PyResult<Option<Arc<NodeNam
     match take(format!("snowmint/{:x}/{node}", layout.finish())) {
         Ok(name) => Ok(Some(name)),
         Err(ErrorKind::AddrInUse) => {
-            let message = CString::new(format!(
-                "another process on this host has node {node} too, so the two will mint the same \
+            let message = format!(
+                "another process on this host has node {node} too, so the two would mint the same \
                  IDs; set a store and no node, and each process will lease its own"
-            ))?;
-            PyErr::warn(py, &py.get_type::<PyRuntimeWarning>(), &message, 1).map(|()| None)
+            );
+            if is_strict {
+                return Err(error::bad_setting(message));
+            }
+            let warning = (message, py.get_type::<PyRuntimeWarning>());
+            python::call(py, "warnings", "warn", warning).map(|_| None)
         }
         // A sandbox may forbid sockets, and minting does not need one.
         Err(_) => Ok(None),

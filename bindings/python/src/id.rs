@@ -3,19 +3,26 @@
 use pyo3::{
     exceptions::PyTypeError,
     prelude::*,
-    types::{PyBool, PyFloat, PyString},
+    types::{PyBool, PyFloat, PyInt, PyString, PyTuple},
 };
 use snowmint::{Id, IdError};
 
-use crate::error;
+use crate::{error, python};
 
 /// Takes an `int` or anything that stands for one, such as NumPy's integers, but not a `bool`.
 pub fn whole_number<'py>(value: &Bound<'py, PyAny>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-    if value.is_instance_of::<PyBool>() || !value.hasattr("__index__")? {
-        let found = value.get_type().name()?;
-        return Err(PyTypeError::new_err(format!("{name} must be an int, not {found}")));
+    if value.is_exact_instance_of::<PyInt>() {
+        return Ok(value.clone());
     }
-    value.call_method0("__index__")
+    match value.get_type().getattr_opt("__index__")? {
+        Some(index) if !value.is_instance_of::<PyBool>() => {
+            python::apply(&index, &PyTuple::new(value.py(), [value])?)
+        }
+        _ => {
+            let found = value.get_type().name()?;
+            Err(PyTypeError::new_err(format!("{name} must be an int, not {found}")))
+        }
+    }
 }
 
 pub fn from_int(value: &Bound<'_, PyAny>) -> PyResult<Id> {
@@ -34,49 +41,49 @@ pub fn from_int(value: &Bound<'_, PyAny>) -> PyResult<Id> {
     id.map_err(error::invalid_id)
 }
 
-fn to_int(read: Result<Id, IdError>) -> PyResult<i64> {
-    read.map(i64::from).map_err(error::invalid_id)
+pub fn to_int(py: Python<'_>, read: Result<Id, IdError>) -> PyResult<Bound<'_, PyAny>> {
+    python::int(py, read.map_err(error::invalid_id)?.get())
 }
 
 /// Reads a decimal ID. Like the other readers, it ignores spaces and quotes around the text, and
 /// raises InvalidIdError if the rest is not an ID.
 #[pyfunction]
-pub fn from_decimal(text: &str) -> PyResult<i64> {
-    to_int(text.parse())
+pub fn from_decimal<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
+    to_int(py, text.parse())
 }
 
 /// Writes an ID as 13 characters of Crockford's base32, in upper case.
 #[pyfunction]
-pub fn to_base32(id: &Bound<'_, PyAny>) -> PyResult<String> {
-    Ok(from_int(id)?.to_base32().to_string())
+pub fn to_base32<'py>(id: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
+    PyString::from_bytes(id.py(), from_int(id)?.to_base32().as_bytes())
 }
 
 /// Reads the text of to_base32, in either case.
 #[pyfunction]
-pub fn from_base32(text: &str) -> PyResult<i64> {
-    to_int(Id::from_base32(text))
+pub fn from_base32<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
+    to_int(py, Id::from_base32(text))
 }
 
 /// Writes an ID as 11 characters of 0-9, A-Z and a-z. Case matters.
 #[pyfunction]
-pub fn to_base62(id: &Bound<'_, PyAny>) -> PyResult<String> {
-    Ok(from_int(id)?.to_base62().to_string())
+pub fn to_base62<'py>(id: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
+    PyString::from_bytes(id.py(), from_int(id)?.to_base62().as_bytes())
 }
 
 /// Reads the text of to_base62.
 #[pyfunction]
-pub fn from_base62(text: &str) -> PyResult<i64> {
-    to_int(Id::from_base62(text))
+pub fn from_base62<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
+    to_int(py, Id::from_base62(text))
 }
 
 /// Writes an ID as 16 hex digits, in lower case.
 #[pyfunction]
-pub fn to_hex(id: &Bound<'_, PyAny>) -> PyResult<String> {
-    Ok(from_int(id)?.to_hex().to_string())
+pub fn to_hex<'py>(id: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
+    PyString::from_bytes(id.py(), from_int(id)?.to_hex().as_bytes())
 }
 
 /// Reads the text of to_hex, in either case.
 #[pyfunction]
-pub fn from_hex(text: &str) -> PyResult<i64> {
-    to_int(Id::from_hex(text))
+pub fn from_hex<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
+    to_int(py, Id::from_hex(text))
 }

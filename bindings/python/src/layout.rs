@@ -5,13 +5,13 @@ use std::{
     time::{Duration, UNIX_EPOCH},
 };
 
-use pyo3::{prelude::*, types::PyDict};
-use snowmint::{Config, Layout};
+use pyo3::{prelude::*, types::PyList};
+use snowmint::{Config, Id, Layout};
 
-use crate::{error, id};
+use crate::{error, id, python};
 
 #[pyclass(frozen, module = "snowmint._native")]
-pub struct RawLayout(Layout);
+pub struct RawLayout(pub Layout);
 
 #[pymethods]
 impl RawLayout {
@@ -24,29 +24,36 @@ impl RawLayout {
         self.0.to_string()
     }
 
-    /// The fields of `snowmint.Parts`.
-    fn decode<'py>(&self, id: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
-        let parts = self.0.decode(id::from_int(id)?).map_err(error::invalid_id)?;
-        let (fields, node_parts) = (PyDict::new(id.py()), PyDict::new(id.py()));
-        for (name, _) in self.0.fields() {
-            if let Some(value) = parts.node_part(name) {
-                node_parts.set_item(name, value)?;
-            }
-        }
-        fields.set_item("unix_ms", parts.unix_ms())?;
-        fields.set_item("node", parts.node())?;
-        fields.set_item("node_parts", node_parts)?;
-        fields.set_item("sequence", parts.sequence())?;
-        fields.set_item("spare", parts.spare())?;
-        Ok(fields)
+    /// Its epoch and its expiry, in milliseconds since 1970.
+    fn life(&self) -> (u64, u64) {
+        (self.0.epoch_unix_ms(), self.0.expiry_unix_ms())
     }
 
-    /// The times are in microseconds since 1970.
-    fn bounds(&self, start: Option<u64>, end: Option<u64>) -> Option<(i64, i64)> {
+    fn node_part_names(&self) -> PyResult<Vec<&str>> {
+        let parts = self.0.decode(Id::default()).map_err(error::invalid_id)?;
+        let names = self.0.fields().map(|(name, _)| name);
+        Ok(names.filter(|name| parts.node_part(name).is_some()).collect())
+    }
+
+    /// The time, the node, the sequence, the spare bits, and then each part of the node.
+    fn decode<'py>(&self, id: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+        let parts = self.0.decode(id::from_int(id)?).map_err(error::invalid_id)?;
+        let node_parts = self.0.fields().filter_map(|(name, _)| parts.node_part(name));
+        let fields = [parts.unix_ms(), parts.node(), parts.sequence(), parts.spare()];
+        python::ints(id.py(), fields.into_iter().chain(node_parts))
+    }
+
+    /// The first ID and the last, or none. The times are in microseconds since 1970.
+    fn bounds<'py>(
+        &self,
+        py: Python<'py>,
+        start: Option<u64>,
+        end: Option<u64>,
+    ) -> PyResult<Bound<'py, PyList>> {
         let time = |micros| UNIX_EPOCH + Duration::from_micros(micros);
         let start = start.map(time).map_or(Unbounded, Included);
         let end = end.map(time).map_or(Unbounded, Excluded);
-        let (first, last) = self.0.bounds((start, end))?.into_inner();
-        Some((first.into(), last.into()))
+        let ends = self.0.bounds((start, end)).map(|ids| [ids.start().get(), ids.end().get()]);
+        python::ints(py, ends.into_iter().flatten())
     }
 }

@@ -1,6 +1,8 @@
 //! `snowmint.Mask`.
 
-use pyo3::prelude::*;
+use std::io::Write;
+
+use pyo3::{prelude::*, types::PyString};
 
 use crate::{error, id};
 
@@ -22,12 +24,15 @@ impl Mask {
     }
 
     /// Returns 13 characters that show neither the ID's time nor its order.
-    fn hide(&self, id: &Bound<'_, PyAny>) -> PyResult<String> {
-        Ok(self.0.hide(id::from_int(id)?).to_string())
+    fn hide<'py>(&self, id: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
+        // A `String` would abort the process if memory ran out.
+        let mut text = [0; 13];
+        write!(&mut text[..], "{}", self.0.hide(id::from_int(id)?))?;
+        PyString::from_bytes(id.py(), &text)
     }
 
     /// Returns the ID that hide was given. Raises InvalidIdError for a text that hide never writes.
-    fn reveal(&self, text: &str) -> PyResult<i64> {
-        Ok(self.0.reveal(text.parse().map_err(error::invalid_id)?).into())
+    fn reveal<'py>(&self, py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
+        id::to_int(py, text.parse().map(|masked| self.0.reveal(masked)))
     }
 }

@@ -1,134 +1,206 @@
-//! Gives each forked process a generator of its own, from the same settings.
-//!
-//! Python forks only while it holds the interpreter's lock. This file writes to its cells and takes
-//! its mutexes only under that lock, so a child never inherits one of them half written or held.
+//! Gives each process a generator of its own, from the same settings, when it first needs one.
 
-use std::sync::{
-    Mutex, MutexGuard, OnceLock, PoisonError,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    process,
+    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
+    time::Duration,
 };
 
 use pyo3::prelude::*;
-use snowmint::{Config, ConfigError, MintError, clock::AnyClock};
+use snowmint::{Config, ConfigError, MintError, clock::AnyClock, store::StoreError};
 
 #[cfg(target_os = "linux")]
 use crate::fixed_node::{self, NodeName};
-use crate::{error, job::Job};
+use crate::{
+    claim::Claim,
+    error,
+    job::{self, SIGNAL_INTERVAL},
+    lineage::Lineage,
+    log,
+    settings::Settings,
+};
 
 pub type Ids = snowmint::Generator<AnyClock>;
-type Build = Job<Result<Ids, ConfigError>>;
 
 pub struct PerProcess {
-    config: Config,
-    first: Generation,
-    /// The build that a child has begun. All of its threads wait for this one, so that the child
-    /// needs only one free node.
-    pending: Mutex<Option<Build>>,
-    /// In a child, an inherited generator says that it is forked, whether or not it was closed.
-    is_closed: AtomicBool,
+    generators: Lineage<Ids>,
+    settings: Settings,
+    /// What the first generator was built from. Until then, each claim reads the environment again.
+    config: OnceLock<Config>,
+    made_in: u32,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// In a child, an inherited generator says that it is forked, whatever else was done to it.
+    stopped: Option<MintError>,
+    /// All threads wait for this one claim, so that the process needs only one free node. One that
+    /// has failed stays here until the next begins.
+    claim: Option<Claim>,
+    /// The process in which a claim on a store last began.
+    claimed_in: Option<u32>,
     #[cfg(target_os = "linux")]
-    node_name: Mutex<Option<std::sync::Arc<NodeName>>>,
+    node_name: Option<std::sync::Arc<NodeName>>,
 }
 
-/// One process's generator, and then its descendants'. The list only grows, so reading needs no lock.
-struct Generation {
-    ids: Ids,
-    child: OnceLock<Box<Generation>>,
+pub enum Access<'a> {
+    Ready(&'a Ids),
+    /// `is_first` is for this process's first claim on a store.
+    Claiming {
+        claim: Box<Claim>,
+        is_first: bool,
+    },
 }
 
-impl Generation {
-    fn new(ids: Ids) -> Self {
-        Self { ids, child: OnceLock::new() }
+/// Why no claim can begin. It becomes an exception only once the state is unlocked.
+enum Refusal {
+    Stopped(MintError),
+    Config(ConfigError),
+    ParentsNode(u64),
+}
+
+impl From<ConfigError> for Refusal {
+    fn from(error: ConfigError) -> Self {
+        Self::Config(error)
     }
 }
 
 impl PerProcess {
-    pub fn build(py: Python<'_>, config: Config) -> PyResult<Self> {
-        let ids = start_build(&config)?.wait(py)?.map_err(error::from_config)?;
-        let first = Generation::new(ids);
-        Ok(Self {
-            #[cfg(target_os = "linux")]
-            node_name: Mutex::new(fixed_node::take_name(py, &config)?),
-            config,
-            first,
-            pending: Mutex::new(None),
-            is_closed: AtomicBool::new(false),
-        })
+    pub fn new(settings: Settings) -> Self {
+        let (generators, config, state) = (Lineage::new(), OnceLock::new(), Mutex::default());
+        Self { generators, settings, config, made_in: process::id(), state }
     }
 
-    pub fn config(&self) -> &Config {
-        &self.config
+    /// `ids` is built already, with the node and the layout of `config`.
+    pub fn of(ids: Ids, config: Config) -> Self {
+        let this = Self::new(Settings::Own(config.clone()));
+        this.generators.push(ids);
+        let _ = this.config.set(config);
+        this
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.is_closed.load(Relaxed)
+    pub fn config(&self) -> Result<Config, ConfigError> {
+        self.config.get().cloned().map_or_else(|| self.settings.with_environment(), Ok)
+    }
+
+    /// Whether it is closed or suspended.
+    pub fn stopped(&self) -> Option<MintError> {
+        self.state().stopped
     }
 
     /// The newest generator. If it is an ancestor's, it refuses to mint.
     #[inline]
-    pub fn newest(&self) -> &Ids {
-        &self.last().ids
+    pub fn newest(&self) -> Option<&Ids> {
+        self.generators.newest()
     }
 
-    /// This process's generator. A child's first call leases a node for it.
-    pub fn own(&self, py: Python<'_>) -> PyResult<&Ids> {
-        while !self.is_closed() {
-            if !is_inherited(self.newest()) {
-                return Ok(self.newest());
-            }
-            self.lease(py)?;
+    /// This process's generator, or else the claim to wait for, which begins now if need be.
+    pub fn access(&self, py: Python<'_>) -> PyResult<Access<'_>> {
+        self.try_access(py).map_err(|refusal| match refusal {
+            Refusal::Stopped(error) => error::from_mint(error, None),
+            Refusal::Config(error) => error::from_config(error),
+            Refusal::ParentsNode(node) => error::forked(format_args!(
+                "node {node} belongs to the parent of this forked process; set a store and no \
+                 node, and each worker will lease its own"
+            )),
+        })
+    }
+
+    fn try_access(&self, py: Python<'_>) -> Result<Access<'_>, Refusal> {
+        let mut state = self.state();
+        if let Some(error) = state.stopped {
+            return Err(Refusal::Stopped(error));
         }
-        Err(error::from_mint(MintError::Closed))
+        if let Some(ids) = self.newest().filter(|ids| refusal(ids).is_none()) {
+            return Ok(Access::Ready(ids));
+        }
+        let claim = match &state.claim {
+            Some(claim) if !claim.has_failed() => claim.clone(),
+            failed => self.begin_claim(py, failed.as_ref())?,
+        };
+        state.claim = Some(claim.clone());
+        let here = process::id();
+        let is_first = claim.config.has_store() && state.claimed_in.replace(here) != Some(here);
+        Ok(Access::Claiming { claim: claim.into(), is_first })
+    }
+
+    fn begin_claim(&self, py: Python<'_>, failed: Option<&Claim>) -> Result<Claim, Refusal> {
+        log::start(py);
+        let config = self.config()?;
+        // With no store to tell them apart, all children would take the node, even if the parent has not.
+        let is_unguarded = !config.has_store() && self.made_in != process::id();
+        Ok(match (self.newest(), config.node()) {
+            (Some(ids), _) if refusal(ids) == Some(MintError::Suspended) => {
+                Claim::resume(config, ids)?
+            }
+            (parents, Some(node)) if parents.is_some() || is_unguarded => {
+                return Err(Refusal::ParentsNode(node));
+            }
+            (None, _) if !self.settings.is_default() => Claim::build(config)?,
+            _ => Claim::build_openly(config, failed)?,
+        })
+    }
+
+    /// Takes the generator that `claim` has got, unless another waiter or a `close` came first.
+    #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+    pub fn adopt(&self, py: Python<'_>, claim: &Claim, ids: Ids) -> PyResult<()> {
+        #[cfg(target_os = "linux")]
+        let name = fixed_node::take_name(py, &claim.config, self.settings.is_default())?;
+        let mut state = self.state();
+        if state.claim.take_if(|ours| ours.is_same(claim)).is_some() {
+            #[cfg(target_os = "linux")]
+            (state.node_name = name);
+            let _ = self.config.set(claim.config.clone());
+            if self.newest().is_none_or(is_inherited) {
+                self.generators.push(ids);
+            }
+        }
+        Ok(())
     }
 
     /// In a child that has not leased, this gives nothing back: the node is the parent's.
     pub fn close(&self, py: Python<'_>) -> PyResult<()> {
-        self.is_closed.store(true, Relaxed);
+        let mut state = self.state();
+        state.stopped = Some(MintError::Closed);
         #[cfg(target_os = "linux")]
-        self.node_name.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let (ids, pending) = (self.newest().clone(), self.pending().take());
+        (state.node_name = None);
+        let (ids, claim) = (self.newest().cloned(), state.claim.take());
+        drop(state);
         let close = move || {
-            drop(pending);
-            ids.close()
+            let unused = claim.and_then(|claim| claim.wait(Duration::ZERO)?.ok()?.ok());
+            ids.iter().chain(&unused).try_for_each(Ids::close)
         };
-        Job::start(close)?.wait(py)?.map_err(error::from_store)
+        job::run(py, close)?.map_err(error::from_store)
     }
 
-    #[inline]
-    fn last(&self) -> &Generation {
-        let mut generation = &self.first;
-        while let Some(child) = generation.child.get() {
-            generation = child;
+    pub fn suspend(&self, py: Python<'_>) -> PyResult<()> {
+        let ids = self.newest().filter(|ids| !is_inherited(ids));
+        if let Some(ids) = ids.filter(|ids| ids.health().grant_left().is_none()) {
+            // With no store it refuses, and nothing is changed.
+            return ids.suspend().map_err(error::from_store);
         }
-        generation
-    }
-
-    fn lease(&self, py: Python<'_>) -> PyResult<()> {
-        if !self.config.has_store() || self.config.node().is_some() {
-            return Err(error::forked(format_args!(
-                "node {} belongs to the parent of this forked process; set a store and no node, \
-                 and each worker will lease its own",
-                self.newest().health().node()
-            )));
-        }
-        let last = self.last();
-        let build = match &mut *self.pending() {
-            Some(build) if !build.is_inherited() => build.clone(),
-            pending => pending.insert(start_build(&self.config)?).clone(),
+        let mut state = self.state();
+        state.stopped.get_or_insert(MintError::Suspended);
+        let (ids, claim) = (self.newest().cloned(), state.claim.take());
+        drop(state);
+        let suspend = move || -> Result<(), StoreError> {
+            // A snapshot must not hold a claim that is under way either.
+            let unused = claim.and_then(|claim| {
+                std::iter::repeat_with(|| claim.wait(SIGNAL_INTERVAL)).flatten().next()?.ok()?.ok()
+            });
+            ids.iter().chain(&unused).try_for_each(Ids::suspend)
         };
-        let built = build.wait(py)?;
-        self.pending().take_if(|pending| pending.is_same(&build));
-        let ids = built.map_err(error::from_config)?;
-        if self.is_closed() {
-            return py.detach(|| ids.close()).map_err(error::from_store);
-        }
-        // This fails if another thread that waited for the same build came first.
-        let _ = last.child.set(Box::new(Generation::new(ids)));
-        Ok(())
+        job::run(py, suspend)?.map_err(error::from_store)
     }
 
-    fn pending(&self) -> MutexGuard<'_, Option<Build>> {
-        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Lets the next call claim a node again after `suspend`.
+    pub fn wake(&self) {
+        self.state().stopped.take_if(|stopped| *stopped == MintError::Suspended);
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -136,18 +208,17 @@ impl PerProcess {
 /// the store answers.
 impl Drop for PerProcess {
     fn drop(&mut self) {
-        if !self.is_closed() {
-            Python::try_attach(|py| py.detach(|| self.newest().close()));
+        if let Some(ids) = self.newest().filter(|_| self.stopped() != Some(MintError::Closed)) {
+            Python::try_attach(|py| py.detach(|| ids.close()));
         }
     }
 }
 
-fn start_build(config: &Config) -> PyResult<Build> {
-    let config = config.clone();
-    Job::start(move || config.build())
+/// Reserving no IDs only checks that the generator may mint.
+fn refusal(ids: &Ids) -> Option<MintError> {
+    ids.try_reserve_up_to(0).err()
 }
 
-/// Reserving no IDs only checks that the generator may mint.
 pub fn is_inherited(ids: &Ids) -> bool {
-    matches!(ids.try_reserve_up_to(0), Err(MintError::Forked))
+    refusal(ids) == Some(MintError::Forked)
 }

@@ -1,9 +1,15 @@
 import os
 import re
+import shutil
+import uuid
+from pathlib import Path
 
 import pytest
 
-from support import MANUAL, Postgres
+import snowmint
+from support import MANUAL, Postgres, Service
+
+collect_ignore = ["project"]
 
 
 @pytest.fixture(autouse=True)
@@ -13,18 +19,44 @@ def isolated(monkeypatch, tmp_path):
         if name.startswith(("SNOWMINT_", "PG")):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
+    yield
+    snowmint.configure()
 
 
 @pytest.fixture
 def shop(tmp_path):
-    """Writes the manual's recipes to the files that their first lines name."""
-    (tmp_path / "shop").mkdir()
-    (tmp_path / "shop/__init__.py").touch()
-    for code, path in re.findall(r"```python\n(# (shop/\S+)\n.*?)```", MANUAL, re.DOTALL):
+    """Copies the sample project, and adds the manual's recipes as the files that their first lines name."""
+    shutil.copytree(Path(__file__).with_name("project"), tmp_path, dirs_exist_ok=True)
+    for code, path in re.findall(r"```python\n(# (\S+\.py)\n.*?)```", MANUAL, re.DOTALL):
         (tmp_path / path).write_text(code)
 
 
 @pytest.fixture(scope="session")
-def postgres():
+def shared_postgres():
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture
+def postgres(shared_postgres):
+    """A test may stop it."""
+    yield shared_postgres
+    shared_postgres.start()
+
+
+@pytest.fixture
+def store(postgres, monkeypatch):
+    """PostgreSQL as the store of the environment, with a namespace for this test alone."""
+    monkeypatch.setenv("SNOWMINT_STORE", postgres.url)
+    monkeypatch.setenv("SNOWMINT_NAMESPACE", uuid.uuid4().hex)
+    return postgres
+
+
+@pytest.fixture
+def redis_url(monkeypatch):
+    """A broker for Celery and RQ."""
+    with Service("redis-server", "--bind", "127.0.0.1", "--port", "{port}", "--save", "") as server:
+        server.wait_until_listening()
+        url = f"redis://127.0.0.1:{server.port}"
+        monkeypatch.setenv("BROKER_URL", url)
+        yield url

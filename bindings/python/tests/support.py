@@ -1,5 +1,6 @@
 """Programs and servers for the tests to start."""
 
+import json
 import os
 import shutil
 import signal
@@ -47,6 +48,13 @@ def run_program(code, *arguments):
     return done.stdout
 
 
+def run_module(*words):
+    """Runs python -m, checks that it succeeds, and returns what it printed."""
+    done = subprocess.run([sys.executable, "-m", *words], capture_output=True, text=True, timeout=90)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def wait_until(condition, what):
     deadline = time.monotonic() + 60
     while not condition():
@@ -59,21 +67,27 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def get(port, path):
-    """The body of a whole, successful reply, or else None."""
+def request(port, method, path, body=None):
+    """The status and the body of a whole reply, or else two Nones."""
     connection = HTTPConnection("127.0.0.1", port, timeout=30)
     try:
-        connection.request("GET", path)
+        connection.request(method, path, body and json.dumps(body), {"Content-Type": "application/json"})
         reply = connection.getresponse()
-        return reply.read().decode() if reply.status == 200 else None
+        return reply.status, reply.read().decode()
     except (OSError, HTTPException):
-        return None
+        return None, None
     finally:
         connection.close()
 
 
+def get(port, path):
+    """The body of a whole, successful reply, or else None."""
+    status, body = request(port, "GET", path)
+    return body if status == 200 else None
+
+
 class Service:
-    """An HTTP server in a process group of its own. In its command, {address} stands for where it listens."""
+    """A server in a process group of its own. In its command, {address} and {port} stand for where it listens."""
 
     def __init__(self, *command):
         self.command = command
@@ -81,15 +95,27 @@ class Service:
 
     def start(self):
         self.port = free_port()
-        command = [word.replace("{address}", f"127.0.0.1:{self.port}") for word in self.command]
+        command = [word.format(address=f"127.0.0.1:{self.port}", port=self.port) for word in self.command]
         self.process = subprocess.Popen(command, start_new_session=True)
 
-    def wait_until_ready(self):
-        def is_ready():
-            assert self.process.poll() is None, f"{self.command} has ended"
-            return get(self.port, "/ready") is not None
+    def wait_until_ready(self, path="/ready"):
+        self.wait_until(lambda: get(self.port, path) is not None)
 
-        wait_until(is_ready, self.command)
+    def wait_until_listening(self):
+        def is_listening():
+            with socket.socket() as client:
+                return client.connect_ex(("127.0.0.1", self.port)) == 0
+
+        self.wait_until(is_listening)
+
+    def wait_until(self, condition):
+        wait_until(lambda: self.process.poll() is not None or condition(), self.command)
+        assert self.process.poll() is None, f"{self.command} has ended"
+
+    def terminate(self):
+        """Stops it as a service manager does, and returns its status."""
+        self.process.terminate()
+        return self.process.wait()
 
     def stop(self, how=signal.SIGKILL):
         if self.process.poll() is None:
@@ -103,10 +129,12 @@ class Service:
         self.stop()
 
 
-def gunicorn():
-    """Serves the manual's recipe."""
-    options = ["--preload", "--workers", "4", "--bind", "{address}", "--no-control-socket"]
-    return Service(sys.executable, "-m", "gunicorn", *options, "shop.wsgi")
+def gunicorn(*options):
+    return Service(sys.executable, "-m", "gunicorn", "--bind", "{address}", "--no-control-socket", *options)
+
+
+def gunicorn_of_ids():
+    return gunicorn("--preload", "--workers", "4", "shop.plain_wsgi")
 
 
 class Postgres:
@@ -124,8 +152,30 @@ class Postgres:
         port = free_port()
         self.url = f"postgres://postgres@127.0.0.1:{port}/postgres"
         self.control("init", "-o", "--no-sync --encoding=UTF8 --username=postgres --auth=trust")
-        self.control("start", "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k '' -c fsync=off")
+        self.options, self.is_running = f"-p {port} -h 127.0.0.1 -k '' -c fsync=off", False
+        self.start()
         return self
+
+    def start(self):
+        if not self.is_running:
+            self.control("start", "-l", "log", "-o", self.options)
+            self.is_running = True
+        self.send_signal(signal.SIGCONT)
+
+    def stop(self):
+        self.control("stop", "-m", "fast")
+        self.is_running = False
+
+    def send_signal(self, number):
+        """After SIGSTOP, new connections hang."""
+        os.kill(int(Path(self.directory, "data/postmaster.pid").read_text().split()[0]), number)
+
+    def nodes(self):
+        """How many nodes the environment's namespace has ever granted, and how many have not been given back."""
+        namespace = os.environ["SNOWMINT_NAMESPACE"]
+        query = f"SELECT count(*), count(token) FROM snowmint_nodes WHERE namespace = '{namespace}'"
+        command = [Path(self.pg_ctl).with_name("psql"), "-XAtc", query, self.url]
+        return tuple(map(int, subprocess.check_output(command, text=True).split("|")))
 
     def __exit__(self, *_):
         self.control("stop", "-m", "immediate")

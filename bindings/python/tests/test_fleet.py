@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import Service, get, gunicorn, wait_until
+from support import Service, get, gunicorn_of_ids, wait_until
 
 COMMAND = os.environ.get("SNOWMINT_TEST_COMMAND")
 
@@ -68,7 +68,7 @@ def test_a_million_ids_are_distinct(shop, postgres, monkeypatch):
     minted = []
     with ExitStack() as stack:
         copies = [stack.enter_context(Service(COMMAND, "serve", "--listen", "{address}")) for _ in range(2)]
-        python = stack.enter_context(gunicorn())
+        python = stack.enter_context(gunicorn_of_ids())
         for service in (*copies, python):
             service.wait_until_ready()
         restarts = [

@@ -81,6 +81,17 @@ impl<C: Clock> Generator<C> {
         })
     }
 
+    /// Not part of the API. The Python package sleeps in its own way, and asks this how long to
+    /// sleep after each refusal of one call.
+    #[doc(hidden)]
+    pub fn __naps(
+        &self,
+    ) -> impl FnMut(MintError) -> Result<core::time::Duration, MintError> + Send + Sync + use<C>
+    {
+        let mut budget = self.wait_budget();
+        move |refusal| budget.nap(refusal)
+    }
+
     pub(crate) fn wait_budget(&self) -> WaitBudget {
         WaitBudget::new(self.shared.holding.max_wait, self.engine.rules.rollback)
     }

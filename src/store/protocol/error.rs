@@ -62,7 +62,9 @@ impl StoreError {
         Self { transient: true, ..self }
     }
 
-    pub(crate) fn is_transient(&self) -> bool {
+    /// Not part of the API. The Python package asks it.
+    #[doc(hidden)]
+    pub fn is_transient(&self) -> bool {
         self.transient
     }
 

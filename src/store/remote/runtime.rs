@@ -3,19 +3,26 @@
 //! The clients are async, because only so can one deadline cover the name lookup, the handshakes
 //! and the request. Each connection has a runtime of its own, which runs only during a call.
 
-use std::{fmt::Display, time::Instant};
+use std::{
+    fmt::Display,
+    time::{Duration, Instant},
+};
 
 use tokio::{runtime, task::yield_now, time::timeout_at};
 
 use super::Failure;
-use crate::store::StoreError;
+use crate::{fork, store::StoreError};
 
 /// It must be used and dropped outside any other runtime. It is `Some` until it is dropped.
 pub(crate) struct Runtime(Option<runtime::Runtime>);
 
 impl Runtime {
     pub(in crate::store) fn new(server: &impl Display) -> Result<Self, StoreError> {
-        let built = runtime::Builder::new_current_thread().enable_io().enable_time().build();
+        let mut builder = runtime::Builder::new_current_thread();
+        // The runtime starts a thread only to look up a name, and this ends it with the lookup.
+        builder.thread_keep_alive(Duration::ZERO);
+        builder.on_thread_start(fork::begin_lookup).on_thread_stop(fork::end_lookup);
+        let built = builder.enable_io().enable_time().build();
         Ok(Self(Some(built.map_err(|error| Failure::from(error).at(server))?)))
     }
 

@@ -6,7 +6,7 @@ class SnowmintError(Exception):
 
 
 class ConfigError(SnowmintError, ValueError):
-    """A setting is missing or cannot be used."""
+    """A setting is missing or cannot be used, or the layout cannot hold a time."""
 
 
 class InvalidIdError(SnowmintError, ValueError):

@@ -1,6 +1,7 @@
 """What Generator.health() returns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,7 +13,7 @@ class Health:
     reason: str | None
     """Why the generator is not ready."""
     node: int | None
-    """The node, which can change with a store. None after close(), and in a forked worker that could not get one."""
+    """The node, which can change with a store. None if the generator is closed, suspended or could get none."""
     lead: float
     """How far the time in the IDs is ahead of the clock."""
     grant_left: float | None
@@ -30,3 +31,11 @@ class Health:
 
     def __bool__(self) -> bool:
         return self.ready
+
+
+def from_fields(fields: dict[str, Any]) -> Health:
+    """A generator that has never had a node gives no figures."""
+    lengths = {"lead": 0.0, "grant_left": None, "expires_in": 0.0}
+    counts = {"rollbacks": 0, "full_ticks": 0, "lost_nodes": 0}
+    all_fields: dict[str, Any] = {"store_error": None, **lengths, **counts, **fields}
+    return Health(**all_fields)

@@ -27,7 +27,7 @@ class Parts:
     @property
     def time(self) -> datetime:
         """The start of the ID's tick, as an aware datetime in UTC."""
-        return _UNIX_EPOCH + timedelta(milliseconds=self.unix_ms)
+        return from_unix_ms(self.unix_ms)
 
 
 class Layout:
@@ -35,10 +35,13 @@ class Layout:
 
     def __init__(self, text: str) -> None:
         self._raw = RawLayout(text)
+        self._node_part_names = self._raw.node_part_names()
 
     def decode(self, id: SupportsIndex) -> Parts:
         """Takes an ID apart. Raises InvalidIdError if it is negative, or has more bits than the layout."""
-        return Parts(**self._raw.decode(id))
+        unix_ms, node, sequence, spare, *values = self._raw.decode(id)
+        node_parts = dict(zip(self._node_part_names, values, strict=True))
+        return Parts(unix_ms=unix_ms, node=node, node_parts=node_parts, sequence=sequence, spare=spare)
 
     def bounds(self, start: datetime | None = None, end: datetime | None = None) -> tuple[int, int] | None:
         """Returns the first and the last ID that any node can mint from start up to, but not including, end.
@@ -46,7 +49,10 @@ class Layout:
         Both times must be aware. A tick that is partly in the range counts whole. The result is None if the range is
         empty, or lies outside the layout's time.
         """
-        return self._raw.bounds(_unix_micros("start", start), _unix_micros("end", end))
+        ends = self._raw.bounds(
+            None if start is None else unix_micros("start", start), None if end is None else unix_micros("end", end)
+        )
+        return (ends[0], ends[1]) if ends else None
 
     def __str__(self) -> str:
         return str(self._raw)
@@ -64,9 +70,11 @@ class Layout:
         return Layout, (str(self),)
 
 
-def _unix_micros(name: str, time: datetime | None) -> int | None:
-    if time is None:
-        return None
+def from_unix_ms(unix_ms: int) -> datetime:
+    return _UNIX_EPOCH + timedelta(milliseconds=unix_ms)
+
+
+def unix_micros(name: str, time: datetime) -> int:
     if not isinstance(time, datetime):
         raise TypeError(f"{name} must be a datetime, not {type(time).__name__}")
     if time.utcoffset() is None:

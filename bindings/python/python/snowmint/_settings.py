@@ -28,7 +28,7 @@ def as_text(name: str, value: object) -> str:
             if value.step != 1:
                 raise ConfigError(f"nodes: the range's step must be 1, not {value.step}")
             return f"{value.start}..{value.stop}"
-        case os.PathLike() if name == "password_file":
+        case os.PathLike() if name in ("store", "password_file"):
             return os.fsdecode(value)
         case Layout() if name == "layout":
             return str(value)

@@ -1,0 +1,72 @@
+"""Keeps track of the open generators, so that their nodes go back at an exit and before a snapshot.
+
+The compiled module calls made(), leasing() and closed(). In a forked child, closing or suspending touches only a node
+that the child leased.
+"""
+
+import atexit
+import contextlib
+import warnings
+import weakref
+
+from . import _exit, _log
+from ._errors import SnowmintError, StoreError
+from ._native import Generator, wake
+
+_open: set[weakref.ref[Generator]] = set()
+
+
+def install_hooks() -> None:
+    # Hooks run in reverse order, so those that the program registers after its imports can still mint.
+    atexit.register(_close_all)
+    try:
+        # AWS Lambda's runtime has this module. It too runs the last hook first before a snapshot.
+        import snapshot_restore_py as lambda_hooks
+    except ImportError:
+        return
+    lambda_hooks.register_before_snapshot(_suspend_all)
+    lambda_hooks.register_after_restore(_wake_all)
+
+
+def made(generator: Generator) -> None:
+    # The callback runs inside compiled code, so it must not be Python code.
+    _open.add(weakref.ref(generator, _open.discard))
+
+
+def leasing(generator: Generator) -> None:
+    """The generator has begun its first claim on a store in this process."""
+    reference = weakref.ref(generator)
+    _log.flush_while(lambda: reference in _open)
+    _exit.call_before_abrupt_exit(_close_all)
+
+
+def closed(generator: Generator) -> None:
+    _open.discard(weakref.ref(generator))
+    _log.flush()
+
+
+def _generators() -> list[Generator]:
+    return [generator for reference in _open.copy() if (generator := reference()) is not None]
+
+
+def _close_all() -> None:
+    for generator in _generators():
+        try:
+            generator.close()
+        except SnowmintError as error:
+            warnings.warn(f"the IDs are good, but the node was not given back: {error}", RuntimeWarning, stacklevel=1)
+    _log.flush()
+
+
+def _suspend_all() -> None:
+    # A generator with no store raises ConfigError, and so stops a snapshot whose copies would all repeat each other.
+    for generator in _generators():
+        # It is suspended all the same, and the failure is logged.
+        with contextlib.suppress(StoreError):
+            generator.suspend()
+
+
+def _wake_all() -> None:
+    # Each gets its node at its next call, so that an outage cannot fail the restore.
+    for generator in _generators():
+        wake(generator)
