@@ -58,6 +58,9 @@ mod engine;
 mod for_tests;
 mod fork;
 mod generator;
+#[cfg(any(feature = "cli", all(test, feature = "std")))]
+#[doc(hidden)]
+pub mod grants;
 mod id;
 mod integrations;
 mod layout;

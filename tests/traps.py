@@ -31,6 +31,7 @@ KEY_VALUE = "--lib key_value::tests::"
 MYSQL, MYSQL_LOSS = "src/store/mysql/sql.rs", "--features cli --test key_value mysql_loss::on_mariadb"
 REDIS_CONNECTION = "src/store/redis/connection.rs"
 SERVE = "src/bin/snowmint/serve/"
+POOL, CLIENTS = "src/grants/pool.rs", "--lib simulation::grants"
 
 
 def fleet(name):
@@ -175,6 +176,15 @@ TRAPS = [
     ("a cluster's primary is believed about itself", REDIS_CONNECTION,
      "self.confirm_primary(is_importing).await.map(|()| reply)", "Ok(reply)",
      fleet("a_primary_that_was_replaced")),
+    ("a client's range is released with the node", POOL,
+     "session.release(node, token, grant.ceiling)?; Ok(Grant {", "session.release(node, token, grant.floor)?; Ok(Grant {", CLIENTS),
+    ("a client's forgotten grant lifts nothing", POOL, "forgotten = Some(last.ceiling);", "", CLIENTS),
+    ("a client's forgotten grant goes unseen under a holder", POOL, "found != Found::default() &&", "false &&", CLIENTS),
+    ("a crash loop of clients takes whole terms", POOL, "if is_in_lower_half || is_far_ahead {", "if true {", CLIENTS),
+    ("serve: a client lifts a directory by a short range", POOL,
+     "if forgotten.is_some() {", "if false {", serve("grants::on_a_directory")),
+    ("serve: new clients fill the queue for grants", SERVE + "grants.rs",
+     "wish.has_receipt() ||", "true ||", serve("new_clients_leave_room")),
     ("serve: every batch queues ahead of a single request", SERVE + "minter.rs",
      "Some(self.batch_queue.lock().await)", "None", serve("a_single_request_is_behind")),
     ("serve: the waits of an outage add up", SERVE + "minter.rs",

@@ -156,6 +156,11 @@ impl Config {
         self.namespace.as_deref().unwrap_or("default")
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn term(&self) -> Option<Duration> {
+        self.term
+    }
+
     /// Whether a store is set.
     pub fn has_store(&self) -> bool {
         self.store.is_some()

@@ -13,6 +13,8 @@ mod worker;
 pub(crate) use registry::Registration;
 pub(crate) use renewer::Renewer;
 pub(crate) use settings::{Source, StoreSettings};
+#[cfg(feature = "cli")]
+pub(crate) use worker::{caught, draw_token};
 
 /// What a generator must give back when it closes.
 #[derive(Default)]

@@ -21,7 +21,7 @@ pub(crate) struct StoreSettings {
 
 /// A store, with checked settings.
 pub(crate) struct Source {
-    pub(super) store: Box<dyn Store>,
+    pub(crate) store: Box<dyn Store>,
     pub(crate) scope: Scope,
 }
 

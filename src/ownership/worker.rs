@@ -243,7 +243,7 @@ impl<C: Clock> Worker<C> {
 
 /// Copies of a virtual machine can share the state of the OS's random generator. They hardly get
 /// here in the same nanosecond.
-fn draw_token() -> Result<Token, StoreError> {
+pub(crate) fn draw_token() -> Result<Token, StoreError> {
     // 2^64 divided by the golden ratio. It spreads the nanoseconds over all of the bits.
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     let random = getrandom::u64().map_err(|error| {
@@ -255,7 +255,7 @@ fn draw_token() -> Result<Token, StoreError> {
 
 /// Turns a panic into an error. The user's clock, store or log subscriber can cause one. It leaves
 /// nothing half done, since the lease changes its state in single assignments.
-fn caught<T>(work: impl FnOnce() -> T) -> Result<T, StoreError> {
+pub(crate) fn caught<T>(work: impl FnOnce() -> T) -> Result<T, StoreError> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic: Box<dyn Any + Send>| {
         let text =
             panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());

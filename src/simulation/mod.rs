@@ -7,6 +7,7 @@
 
 mod conformance;
 mod fleet;
+mod grants;
 mod host;
 mod model;
 mod network;

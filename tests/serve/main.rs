@@ -2,13 +2,19 @@
 
 #![cfg(all(feature = "cli", unix))]
 
-mod clients;
 mod connections;
+mod grants;
 mod http;
+#[path = "../support/kubernetes.rs"]
+mod kubernetes;
 mod limits;
 mod log;
 mod memory;
+#[path = "../support/mysql.rs"]
+mod mysql;
 mod outages;
+#[path = "../support/proxy.rs"]
+mod proxy;
 mod routes;
 #[path = "../support/servers.rs"]
 mod servers;

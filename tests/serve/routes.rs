@@ -107,8 +107,9 @@ fn the_description_fits_the_routes() {
     let service = Service::start("--node 7");
     let description = service.get("/openapi.json").json();
     let paths = description["paths"].as_object().unwrap();
-    assert_eq!(paths.len(), 7);
-    for path in paths.keys() {
+    assert_eq!(paths.len(), 8);
+    // The tests of grants check that route.
+    for path in paths.keys().filter(|path| *path != "/grants") {
         assert_eq!(service.get(&(path.replace("{id}", "1") + "?n=1")).status, 200, "{path}");
     }
     for (path, schema) in [("/ready", "Health"), ("/decode/1", "Parts")] {

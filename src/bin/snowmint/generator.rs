@@ -77,13 +77,19 @@ impl Args {
     }
 }
 
-/// Builds the generator, on the default store if `config` has neither a store nor a node. It warns
-/// if that makes a new namespace beside others, or if the next run could repeat this one's IDs.
-pub fn build(mut config: Config) -> Result<Generator<AnyClock>> {
-    if !config.has_store() && config.node().is_none() {
-        let directory = store::local(&config.layout())?;
-        config = config.with_store(directory);
+/// Adds the default store if `config` has neither a store nor a node.
+pub fn with_default_store(config: Config) -> Result<Config> {
+    if config.has_store() || config.node().is_some() {
+        return Ok(config);
     }
+    let directory = store::local(&config.layout())?;
+    Ok(config.with_store(directory))
+}
+
+/// Builds the generator, on the default store if need be. It warns
+/// if that makes a new namespace beside others, or if the next run could repeat this one's IDs.
+pub fn build(config: Config) -> Result<Generator<AnyClock>> {
+    let config = with_default_store(config)?;
     // A script may pass a new `above` each time, so one that is far ahead only gets the warning below.
     let builder = config.above().into_iter().fold(config.builder()?, snowmint::Builder::above);
     let store = config.open_store()?;

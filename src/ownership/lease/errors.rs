@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Refuses a grant that no store should have made.
-pub(super) fn check(
+pub(crate) fn check(
     grant: &Grant,
     asked: &Range<Node>,
     geometry: &Geometry,

@@ -3,7 +3,7 @@
 //! A state machine with no thread, sleep, randomness or I/O of its own: it is handed a session, a
 //! clock and a token. The renewal thread and the fleet simulation both drive it.
 
-mod errors;
+pub(crate) mod errors;
 mod renewal;
 mod state;
 #[cfg(test)]

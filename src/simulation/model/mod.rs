@@ -2,6 +2,7 @@
 //!
 //! Any process can be paused for any time, so that is no fault. A failure prints its steps.
 
+mod grants;
 mod moving;
 mod world;
 

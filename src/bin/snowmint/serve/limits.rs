@@ -15,6 +15,15 @@ pub const BATCH_MEMORY: usize = 64 << 20;
 /// How long a large batch may wait for its share of [`BATCH_MEMORY`].
 pub const MEMORY_WAIT: Duration = Duration::from_secs(5);
 
+/// The requests for grants that may wait for the store.
+pub const GRANT_QUEUE: usize = 128;
+
+/// A client with no receipt is refused once this many are waiting.
+pub const GRANT_QUEUE_FOR_NEW_CLIENTS: usize = 32;
+
+/// How long a request for a grant may take. The clients wait a second longer, and so get the cause.
+pub const GRANT_WAIT: Duration = Duration::from_secs(4);
+
 /// Open connections. With the spare ones, it leaves the store some files under the common limit of
 /// 1,024.
 pub const CONNECTIONS: u32 = 1000;

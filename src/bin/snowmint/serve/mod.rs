@@ -2,6 +2,7 @@
 
 mod batch;
 mod connections;
+mod grants;
 mod limits;
 mod log;
 mod minter;
@@ -19,10 +20,10 @@ use std::{
 };
 
 use jiff::SignedDuration;
-use snowmint::{Config, Layout};
+use snowmint::{Config, Layout, grants::Granter};
 use tokio::{runtime::Runtime, task};
 
-use self::{routes::Routes, signals::StopSignals, token::Token};
+use self::{grants::Grants, routes::Routes, signals::StopSignals, token::Token};
 use crate::{
     Result, generator, report,
     settings::{self, bare},
@@ -31,8 +32,9 @@ use crate::{
 /// Serve new IDs over HTTP
 #[derive(clap::Args)]
 #[command(after_help = "\
-GET /id gives one ID, and GET /ids?n=N gives up to 100000. /openapi.json describes every route.
-If SNOWMINT_TOKEN is set, a request for IDs needs the header `Authorization: Bearer TOKEN`.
+GET /id gives one ID, and GET /ids?n=N gives up to 100000. POST /grants lets the Java, Go and
+JavaScript clients mint by themselves. /openapi.json describes every route.
+If SNOWMINT_TOKEN is set, those three routes need the header `Authorization: Bearer TOKEN`.
 
 With no node and no store, a node is leased from the same directory as `mint` uses. That covers
 one user on one host: copies on several hosts, or in containers, must share a store.
@@ -70,6 +72,7 @@ pub fn run(args: Args, layout: &Layout) -> Result {
     config.check_spelling()?;
     let token = Token::from_env()?;
     report_risks(args.listen, &config, token.as_ref());
+    let config = generator::with_default_store(config)?;
     log::start();
     let runtime = Runtime::new().map_err(|error| format!("cannot start the service: {error}"))?;
     let served = runtime.block_on(serve(args.listen, args.idle_timeout, config, token));
@@ -105,12 +108,14 @@ async fn serve(
     // Binding comes first, so that a port in use is reported before a node is claimed. Listening
     // comes last, so that no client is kept waiting during the claim.
     let socket = socket::bind(address).map_err(cannot_listen)?;
-    let claim = task::spawn_blocking(|| generator::build(config).map_err(|e| e.to_string()));
+    let own_config = config.clone();
+    let claim = task::spawn_blocking(|| generator::build(own_config).map_err(|e| e.to_string()));
     let ids = tokio::select! {
         built = claim => built??,
         () = signals.next() => return Ok(()),
     };
-    let routes = Routes::new(ids.clone(), token)?;
+    let grants = Granter::new(&config)?.map(Grants::start).transpose()?;
+    let routes = Routes::new(ids.clone(), grants, token)?;
     let listener = socket.listen(limits::CONNECTIONS).map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
     report(format_args!("node {} is listening on http://{address}", ids.health().node()));

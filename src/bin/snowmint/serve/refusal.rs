@@ -15,10 +15,11 @@ use super::limits;
 /// No message repeats the request, which may hold a token in the wrong place.
 pub enum Refusal {
     BadCount,
-    BadId(String),
+    BadRequest(String),
     NoToken,
     NoRoute,
-    WrongMethod,
+    WrongMethod { allowed: &'static str },
+    NoGrants,
     LargeBody,
     Unavailable { cause: String, retry_in: Duration },
 }
@@ -31,7 +32,7 @@ impl IntoResponse for Refusal {
                 None,
                 format!("give n once, as a number from 1 to {}, as in /ids?n=100", limits::BATCH),
             ),
-            Self::BadId(cause) => (StatusCode::BAD_REQUEST, None, cause),
+            Self::BadRequest(cause) => (StatusCode::BAD_REQUEST, None, cause),
             Self::NoToken => (
                 StatusCode::UNAUTHORIZED,
                 Some([(WWW_AUTHENTICATE, "Bearer".into())]),
@@ -42,10 +43,15 @@ impl IntoResponse for Refusal {
                 None,
                 "there is no such route; try /id, /ids?n=100 or /openapi.json".into(),
             ),
-            Self::WrongMethod => (
+            Self::WrongMethod { allowed } => (
                 StatusCode::METHOD_NOT_ALLOWED,
-                Some([(ALLOW, "GET, POST".into())]),
-                "ask for IDs with GET or POST".into(),
+                Some([(ALLOW, allowed.into())]),
+                format!("ask with {}", allowed.replace(", ", " or ")),
+            ),
+            Self::NoGrants => (
+                StatusCode::NOT_IMPLEMENTED,
+                None,
+                "this service has only its own node, so it gives no grants; start it with a store and a range of nodes".into(),
             ),
             Self::LargeBody => (
                 StatusCode::PAYLOAD_TOO_LARGE,

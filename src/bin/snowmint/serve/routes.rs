@@ -19,6 +19,7 @@ use snowmint::{Generator, clock::AnyClock};
 
 use super::{
     batch::{self, Form, Memory},
+    grants::Grants,
     limits,
     minter::Minter,
     refusal::Refusal,
@@ -39,6 +40,8 @@ const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
 struct Service {
     minter: Minter,
     memory: Memory,
+    /// `None` if there are no nodes for clients.
+    grants: Option<Grants>,
     token: Option<Token>,
     metrics: PrometheusHandle,
 }
@@ -52,10 +55,14 @@ pub struct Routes {
 }
 
 impl Routes {
-    pub fn new(ids: Generator<AnyClock>, token: Option<Token>) -> crate::Result<Self> {
+    pub fn new(
+        ids: Generator<AnyClock>,
+        grants: Option<Grants>,
+        token: Option<Token>,
+    ) -> crate::Result<Self> {
         let metrics_handle = PrometheusBuilder::new().install_recorder()?;
         let (minter, memory) = (Minter::new(ids), Memory::default());
-        let service = Arc::new(Service { minter, memory, token, metrics: metrics_handle });
+        let service = Arc::new(Service { minter, memory, grants, token, metrics: metrics_handle });
         let probes = Router::new()
             .route("/live", get(async || ()))
             .route("/ready", get(ready))
@@ -64,6 +71,7 @@ impl Routes {
             .clone()
             .route("/id", any(one_id))
             .route("/ids", any(many_ids))
+            .route("/grants", any(grant))
             .route("/decode/{id}", get(decode))
             .route("/openapi.json", get(async || uncached(JSON, include_str!("openapi.json"))))
             .fallback(async || Refusal::NoRoute)
@@ -84,8 +92,12 @@ impl Service {
     /// only to throw them away.
     fn admit(&self, request: &Request) -> Result<(), Refusal> {
         if !matches!(*request.method(), Method::GET | Method::POST) {
-            return Err(Refusal::WrongMethod);
+            return Err(Refusal::WrongMethod { allowed: "GET, POST" });
         }
+        self.check_token(request)
+    }
+
+    fn check_token(&self, request: &Request) -> Result<(), Refusal> {
         match &self.token {
             Some(token) if !token.is_in(request.headers()) => Err(Refusal::NoToken),
             _ => Ok(()),
@@ -114,10 +126,21 @@ async fn many_ids(State(service): Shared, request: Request) -> Result<Response, 
     Ok(uncached(content_type, text))
 }
 
+/// Only `POST`, because a cache that kept a grant would give one range to two clients.
+async fn grant(State(service): Shared, request: Request) -> Result<Response, Refusal> {
+    if request.method() != Method::POST {
+        return Err(Refusal::WrongMethod { allowed: "POST" });
+    }
+    service.check_token(&request)?;
+    let grants = service.grants.as_ref().ok_or(Refusal::NoGrants)?;
+    let query = request::grant_query(request.uri())?;
+    Ok(uncached(JSON, grants.ask(query).await?.to_string()))
+}
+
 async fn decode(State(service): Shared, Path(text): Path<String>) -> Result<Response, Refusal> {
     let layout = service.minter.generator().layout();
-    let id = Format::Decimal.read(&text).map_err(|error| Refusal::BadId(error.to_string()))?;
-    let parts = layout.decode(id).map_err(|error| Refusal::BadId(error.to_string()))?;
+    let id = Format::Decimal.read(&text).map_err(|error| Refusal::BadRequest(error.to_string()))?;
+    let parts = layout.decode(id).map_err(|error| Refusal::BadRequest(error.to_string()))?;
     let mut json = Vec::new();
     Output::new(layout, Style::Json, &mut json).print(id, &parts).expect("a Vec takes any write");
     Ok(uncached(JSON, json))

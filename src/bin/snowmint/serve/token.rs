@@ -1,4 +1,4 @@
-//! The bearer token that guards the ID routes.
+//! The bearer token that guards the routes for IDs and grants.
 
 use std::env;
 

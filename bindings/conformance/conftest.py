@@ -1,0 +1,54 @@
+import shlex
+from contextlib import ExitStack
+
+import pytest
+
+from support import TOKEN, Client, Front, Layout, Service
+
+
+def pytest_addoption(parser):
+    parser.addoption("--client", action="append", default=[], metavar="NAME=COMMAND", help="a client's driver")
+
+
+def drivers(config):
+    pairs = (option.split("=", 1) for option in config.getoption("client"))
+    return {name: shlex.split(command) for name, command in pairs}
+
+
+def pytest_generate_tests(metafunc):
+    if "driver" in metafunc.fixturenames:
+        if not (commands := drivers(metafunc.config)):
+            raise pytest.UsageError("name a client, as in --client='mine=./driver'")
+        metafunc.parametrize("driver", commands.values(), ids=commands)
+
+
+class World(ExitStack):
+    """Starts services and clients, and stops them when the test ends."""
+
+    def __init__(self, directory):
+        super().__init__()
+        self.store = directory / "ids"
+
+    def serve(self, *flags, layout=None):
+        service = Service(self.store, layout or Layout(), flags)
+        self.callback(service.kill)
+        return service
+
+    def connect(self, driver, *services, token=TOKEN, urls=lambda usual: usual):
+        fronts = [Front(service) for service in services]
+        for front in fronts:
+            self.callback(front.close)
+        client = Client(driver, fronts, urls([front.url for front in fronts]), token)
+        self.callback(client.kill)
+        return client
+
+
+@pytest.fixture
+def world(tmp_path):
+    with World(tmp_path) as world:
+        yield world
+
+
+@pytest.fixture
+def all_drivers(request):
+    return drivers(request.config)

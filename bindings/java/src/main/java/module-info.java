@@ -1,0 +1,6 @@
+/** Mints Snowflake IDs in your own process, under grants from a snowmint service. */
+module snowmint {
+  requires java.net.http;
+
+  exports snowmint;
+}
