@@ -151,14 +151,6 @@ pub fn measure(contenders: &[Contender], threads: usize, pause: Pause) -> Vec<Po
         let last = (samples.len() - 1) as f64;
         let costs =
             [0.5, 0.99].map(|share| *samples.select_nth_unstable((last * share) as usize).1);
-        samples.sort();
-        let n = samples.len();
-        let mid = &samples[n * 35 / 100..n * 65 / 100]; // TEMP
-        let costs = if std::env::var_os("FINE").is_some() {
-            [mid.iter().sum::<u32>() / mid.len() as u32, costs[1]]
-        } else {
-            costs
-        }; // TEMP
         Point { name: contender.name, threads, pause, costs }
     };
     contenders.iter().zip(samples).map(point).collect()

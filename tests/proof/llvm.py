@@ -51,7 +51,7 @@ def translate(module, function, names, constants, products):
         if kind != "ptr"
     }
     blocks = {}
-    for label, text in re.findall(r'^(\S+):.*\n((?: .*\n)+)', re.sub(r"(?m)^;.*\n", "", body), re.M):
+    for label, text in re.findall(r"^(\S+):.*\n((?: .*\n)+)", re.sub(r"(?m)^;.*\n", "", body), re.M):
         # A switch is the one instruction that takes several lines.
         lines = re.sub(r"\n    |\n  \]", " ", text).splitlines()
         blocks[label] = [" ".join(re.sub(NOTES, "", line).split()) for line in lines]

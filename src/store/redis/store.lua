@@ -165,7 +165,8 @@ function repairs.relabel(records)
         save({ node = record.node, floor = mark, mark = mark })
         redis.call('HSET', key, 'reserved:' .. name, '')
       else
-        redis.call('HSET', key, 'node:' .. name, given.last_tick .. ' ' .. given.last_tick, 'reserved:' .. name, digits(mark) .. ' ' .. to)
+        redis.call('HSET', key, 'node:' .. name, given.last_tick .. ' ' .. given.last_tick,
+          'reserved:' .. name, digits(mark) .. ' ' .. to)
       end
     end
     index = index + 1

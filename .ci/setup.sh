@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# Sourced from the root of the repository by whatever builds for another platform. Each function `use_*` installs
-# something if it is missing, and sets the variables that make cargo use it.
+# The scripts beside this one source it from the root of the repository, to install what they use.
+# Each function `use_*` installs something for another platform if it is missing, and sets the variables that make cargo use it.
 
-cross=$PWD/.ci/cross
-tools=${SNOWMINT_SERVERS:-/var/tmp/snowmint-servers}-platforms
+export SNOWMINT_SERVERS=${SNOWMINT_SERVERS:-/var/tmp/snowmint-servers}
+tools=$SNOWMINT_SERVERS-tools
 scratch=$(mktemp -d)
 clean_up() {
     [[ ${WINEPREFIX:-} != "$scratch"/* ]] || { /usr/lib/wine/wineserver64 --kill && /usr/lib/wine/wineserver64 --wait; } || true
@@ -24,28 +24,29 @@ from_debian() {
     alone "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null
 }
 
-# Makes the folder $tools/$1 from the other arguments, unless it was made from the same ones.
+# Makes the folder $1 from the other arguments, unless it was made from the same ones.
 from_conda() {
     # shellcheck disable=SC2016
     alone bash -ec '
         [[ -f $0/made-from && $(<"$0/made-from") == "$*" ]] && exit
         rm -rf "$0"
         micromamba create --yes --quiet --prefix "$0" --channel conda-forge "$@"
-        echo "$*" >"$0/made-from"' "$tools/$1" "${@:2}"
+        echo "$*" >"$0/made-from"' "$@"
 }
 
 # conda-forge has the standard library built for a few targets. For the rest, cargo builds it from source.
 use_rust() {
-    from_conda rust --no-deps {rust,rust-src,rust-std-{{x86_64,aarch64}-unknown-linux-gnu,aarch64-apple-darwin}}=1.94
+    from_conda "$tools/rust" --no-deps {rust,rust-src,rust-std-{{x86_64,aarch64}-unknown-linux-gnu,aarch64-apple-darwin}}=1.94
     export PATH=$tools/rust/bin:$PATH RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$PWD/target/cross
 }
 
 use_qemu() {
     from_debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     # Debian 12's qemu hangs when a program with threads forks, and cannot start another Arm program.
-    from_conda qemu qemu-execve-aarch64=10.2
+    from_conda "$tools/qemu" qemu-execve-aarch64=10.2
     # The program that a test starts may have no variables, so the paths are written into the runner.
     qemu=$scratch/qemu
+    # shellcheck disable=SC2016
     printf '#!/bin/sh\nexec "%s" -L /usr/aarch64-linux-gnu -execve "$0" "$@"\n' "$tools/qemu/bin/qemu-execve-aarch64" >"$qemu"
     chmod +x "$qemu"
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$qemu
@@ -59,5 +60,5 @@ use_wine() {
     mkdir "$WINEPREFIX"
     /usr/lib/wine/wineserver64 --persistent
     "$wine" wineboot --init &>"$scratch/wineboot.log" || { cat "$scratch/wineboot.log" && false; }
-    x86_64-w64-mingw32-gcc -Wall -Werror -shared "$cross/bcryptprimitives.c" -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
+    x86_64-w64-mingw32-gcc -Wall -Werror -shared .ci/bcryptprimitives.c -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
 }
