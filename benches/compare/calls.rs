@@ -122,7 +122,7 @@ pub fn lone_contenders(store: &Path) -> Vec<Contender> {
     all.insert(1, Contender::new("a clone, held by value", move || clone.next_id().unwrap().get()));
     all.insert(2, Contender::new("Config, a store", move || configured.next_id().unwrap().get()));
     all.insert(6, Contender::new("a clock read and a bare CAS", floor));
-    let plain = support::textbook(support::StdClock);
+    let plain = support::textbook(support::mutex::StdClock);
     all.insert(5, Contender::new("mutex, SystemTime", move || plain.next_id().unwrap()));
     all
 }

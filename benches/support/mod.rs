@@ -1,7 +1,7 @@
 //! Ours and the rivals, each on `BULK`'s split (time 39, node 2, sequence 22) and a real clock.
 
 mod handles;
-mod mutex;
+pub mod mutex;
 pub mod work;
 
 use std::{
@@ -13,7 +13,6 @@ use std::{
 };
 
 use ferroid::{generator::AtomicSnowflakeGenerator, time::MonotonicClock};
-pub use mutex::StdClock;
 use snowmint::{
     Block, Config, Generator, Id, Layout,
     clock::{AnyClock, Clock, SystemClock, TickerClock, TscClock},
