@@ -113,6 +113,8 @@ impl<C: Clock> Worker<C> {
             let (renewal, pause) = self.renew();
             let (geometry, position) = (&self.engine.rules.geometry, self.engine.position());
             let setback = match renewal {
+                Renewal::Failed(error) if error.is_transient() => Some(error.into()),
+                Renewal::Failed(error) => return Err(error.into()),
                 _ if pause == Pause::NONE => None,
                 Renewal::Granted(grant) if grant.ceiling > position => return Ok(Continue(pause)),
                 Renewal::Granted(_) if position == geometry.last_tick() => {
@@ -120,8 +122,6 @@ impl<C: Clock> Worker<C> {
                 }
                 Renewal::Granted(_) => Some(self.floor_ahead(position, above)),
                 Renewal::Stalled { reached, .. } => Some(self.floor_ahead(reached, above)),
-                Renewal::Failed(error) if error.is_transient() => Some(error.into()),
-                Renewal::Failed(error) => return Err(error.into()),
                 Renewal::Unfinished | Renewal::Lost(..) | Renewal::Returned(_) => None,
             };
             setback.map(|error| progress.send(Progress::Retrying(error)));

@@ -23,7 +23,8 @@ TARGET = ROOT / "target"
 COPY = TARGET / "proof"
 
 # These make the subject one function, of plain numbers.
-FLAGS = "-Copt-level=3 -Cpanic=abort -Cdebuginfo=0 -Cdebug-assertions=off -Ccodegen-units=1 -Cno-vectorize-slp"
+FLAGS = """-Copt-level=3 -Cpanic=abort -Cdebuginfo=0 -Cdebug-assertions=off -Ccodegen-units=1 -Cno-vectorize-slp
+    -Cjump-tables=no -Cllvm-args=-inline-threshold=100000"""
 LAYOUT_NUMBERS = ["time_mask", "sequence_mask", "spare_mask", "node_mask", "tick_ms", "epoch"]
 CLOSED, SPARE_POLICY, JUMP_MS = 2**64 - 1, 1, 1000
 
@@ -111,7 +112,7 @@ def compile_subject():
     """Returns the LLVM text of the copy's subject, and each layout's numbers."""
     text = COPY / "subject.ll"
     cargo = ["cargo", "rustc", "--quiet", "--package=snowmint-proof", f"--target-dir={TARGET}", "--", *FLAGS.split()]
-    subprocess.run([*cargo, "-Cllvm-args=-inline-threshold=100000", f"--emit=llvm-ir={text}"], cwd=COPY, check=True)
+    subprocess.run([*cargo, f"--emit=llvm-ir={text}"], cwd=COPY, check=True)
     printed = subprocess.check_output(TARGET / "debug" / "subject", text=True)
     rows = map(str.split, printed.splitlines())
     return text.read_text(), {name: dict(zip(LAYOUT_NUMBERS, map(int, row), strict=True)) for name, *row in rows}
