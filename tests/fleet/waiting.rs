@@ -22,7 +22,8 @@ fn two_hundred_generators_start_at_once_through_pgbouncer_on_a_slow_disk() {
     let start = || {
         let builder = shared::builder(&bouncer.url(), Layout::CLASSIC).unwrap().nodes(0..200);
         together.wait();
-        builder.build()
+        // A server that is short of CPU gets through such a crowd only after many calls have timed out.
+        builder.claim_timeout(Duration::from_secs(240)).build()
     };
     thread::scope(|threads| {
         let starts = [(); 200].map(|()| threads.spawn(start));

@@ -196,6 +196,20 @@ fn it_goes_on_above_its_ids_after_a_dump_a_restore_and_a_promotion() {
     assert!(next_id(&stale) > last);
 }
 
+#[test]
+fn a_step_back_of_the_clock_ends_the_wait_at_a_full_tick() {
+    let postgres = with_a_false_clock();
+    set_up(&postgres, "time=41,node=6,sequence=1,tick=60000ms,epoch=2020-01-01");
+    let three_ticks = "SELECT count(snowmint_next_id()) FROM generate_series(1, 6)";
+    let mut session =
+        postgres.client("psql", "postgres").args(["-Xqc", three_ticks]).spawn().unwrap();
+    let taken = "SELECT last_value > 2 FROM snowmint_counter";
+    wait_until("it has filled a tick", || postgres.psql(taken) == "t");
+    shift(&postgres, -3600);
+    wait_until("it has its IDs", || session.try_wait().unwrap().is_some());
+    assert!(session.wait().unwrap().success());
+}
+
 /// Sixteen sessions insert IDs through cancelled statements, crashes and a step back of the clock.
 /// Returns how many of the committed IDs are duplicates.
 fn duplicates_in_a_storm(function: Option<&str>, count: u64) -> u64 {

@@ -69,7 +69,6 @@ fn function(layout: &Layout, node: u64, mark_unix_ms: u64) -> String {
         sequence_shift = sequence.shift,
         last_sequence = sequence.max(),
         longest_wait = (LONGEST_WAIT_MS / tick_ms).max(2),
-        nap = tick_ms.div_ceil(10) as f64 / 1000.0,
         setup_lock = i64::from_be_bytes(*b"snowmint"),
         lock = i64::from_be_bytes(*b"snowword"),
     )

@@ -64,8 +64,9 @@ BEGIN
     IF word >> {sequence_bits} > {last_tick} THEN
       RAISE '{expired}';
     END IF;
+    -- pg_sleep waits for a time on the clock, so it would sleep through the whole of a step back.
     WHILE (word >> {sequence_bits}) - {clock} BETWEEN 1 AND {longest_wait} LOOP
-      PERFORM pg_sleep({nap});
+      NULL;
     END LOOP;
   END IF;
   RETURN ((word >> {sequence_bits}) << {time_shift}) | ((word & {last_sequence}) << {sequence_shift}) | {node_bits};
