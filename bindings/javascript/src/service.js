@@ -42,6 +42,7 @@ export class Grant {
 
 /** The copies of the service. */
 export class Service {
+  /** @type {string[]} */
   #urls;
   #headers;
   #current;

@@ -32,8 +32,8 @@ def test_other_tasks_run_while_the_first_call_waits_for_a_node():
 
 def test_full_ticks_are_waited_out_up_to_max_wait():
     async def mint(max_wait):
-        with snowmint.Generator(node=3, layout="js_safe", max_wait=max_wait) as ids:
-            minted = [await ids.next_id_async() for _ in range(3000)]
+        with snowmint.Generator(node=3, layout="time=41,node=5,sequence=2,epoch=2026-01-01", max_wait=max_wait) as ids:
+            minted = [await ids.next_id_async() for _ in range(300)]
             assert minted == sorted(set(minted)) and ids.health().full_ticks > 0
 
     asyncio.run(mint("30s"))
