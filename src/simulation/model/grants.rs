@@ -37,11 +37,27 @@ struct Scenario {
     ticks: u64,
     /// How many each client makes.
     requests: [u64; 2],
+    allows: fn(Step) -> bool,
     breach: Option<Breach>,
 }
 
-const USUAL: Scenario =
-    Scenario { manner: Manner::Expiring, ticks: 2, requests: [2, 1], breach: None };
+const USUAL: Scenario = Scenario {
+    manner: Manner::Expiring,
+    ticks: 2,
+    requests: [2, 1],
+    allows: |_| true,
+    breach: None,
+};
+
+/// A late release can do harm only if two clients take turns on a node, which needs one more request.
+const TAKING_TURNS: Scenario = Scenario {
+    requests: [2, 2],
+    allows: |step| {
+        use Step::*;
+        matches!(step, PassATick | Call(_) | Renew | CallNowAndLater(0) | DeliverLate)
+    },
+    ..USUAL
+};
 
 /// A rule that is left out. The check must then find a tick that is used twice.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -148,6 +164,7 @@ impl Model for Scenario {
         if world.backup.is_some() {
             steps.extend([false, true].map(|in_secret| Step::Restore { in_secret }));
         }
+        steps.retain(|&step| (self.allows)(step));
     }
 
     fn next_state(&self, world: &World, step: Step) -> Option<World> {
@@ -369,6 +386,7 @@ impl Scenario {
 #[ignore = "slow"]
 fn no_fault_gives_a_tick_to_two() {
     USUAL.check().assert_properties();
+    TAKING_TURNS.check().assert_no_discovery(UNIQUE);
     // Redis lifts at its start, so it takes a tick until there is anything to grant.
     Scenario { manner: Manner::Forgetful, ticks: 3, ..USUAL }.check().assert_properties();
 }
@@ -377,13 +395,14 @@ fn no_fault_gives_a_tick_to_two() {
 #[ignore = "slow"]
 fn each_rule_for_clients_is_needed() {
     use Breach::*;
-    for breach in [
-        Store(Flaw::NoLift),
-        Store(Flaw::IgnoresWhatHoldersReport),
-        ClaimsShareAToken,
-        ReleasesUnderTheCeiling,
+    for (breach, scenario) in [
+        (Store(Flaw::NoLift), USUAL),
+        (Store(Flaw::IgnoresWhatHoldersReport), USUAL),
+        (ClaimsShareAToken, TAKING_TURNS),
+        (ReleasesUnderTheCeiling, USUAL),
     ] {
-        let steps = Scenario { breach: Some(breach), ..USUAL }.check().assert_any_discovery(UNIQUE);
+        let steps =
+            Scenario { breach: Some(breach), ..scenario }.check().assert_any_discovery(UNIQUE);
         println!("{:?}", steps.into_actions());
     }
 }
