@@ -112,6 +112,8 @@ fn a_standby_that_missed_the_claims_is_promoted() {
 fn a_standby_that_missed_even_the_namespace_is_promoted() {
     let mut cluster = Cluster::start();
     let standby = cluster.lagging_standby();
+    // Until then, the standby's own start would count as a recovery.
+    sleep(TERM);
     cluster.survives(|cluster| cluster.fail_over_to(standby));
 }
 
