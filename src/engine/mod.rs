@@ -40,6 +40,9 @@ use crate::{
 const RETRIES_AT_ONCE: u32 = 3;
 /// A thread that mints flat out passes this sequence early in each tick.
 const BUSY_TICK: u64 = 1024;
+/// Each return to the word costs that thread several moves of the cache line. Where those are slow,
+/// a single pause would leave two threads at half the rate of one.
+const BUSY_PAUSES: u32 = 8;
 /// Such a thread takes at least this many IDs during a [`sync::brief_pause`].
 const RUN_OF_IDS: u64 = 3;
 
@@ -99,7 +102,8 @@ impl Engine {
                 Attempt::Lost => {
                     losses += 1;
                     if losses > RETRIES_AT_ONCE || self.is_crowded() {
-                        sync::back_off();
+                        let pauses = if self.sequence() > BUSY_TICK { BUSY_PAUSES } else { 1 };
+                        (0..pauses).for_each(|_| sync::back_off());
                     }
                     Attempt::Undecided
                 }
@@ -172,12 +176,16 @@ impl Engine {
     /// keeps the cache line for a run of IDs. Between pieces of other work it only adds delay.
     #[inline]
     fn is_crowded(&self) -> bool {
-        let sequence = || Word(self.state.word.load(Relaxed)).sequence(&self.rules.geometry);
-        let before = sequence();
+        let before = self.sequence();
         before > BUSY_TICK && {
             sync::brief_pause();
-            sequence().wrapping_sub(before) >= RUN_OF_IDS
+            self.sequence().wrapping_sub(before) >= RUN_OF_IDS
         }
+    }
+
+    #[inline]
+    fn sequence(&self) -> u64 {
+        Word(self.state.word.load(Relaxed)).sequence(&self.rules.geometry)
     }
 
     /// Reads the state and then the clock. The order matters: see [`State::word`].
