@@ -4,6 +4,9 @@
 
 export SNOWMINT_SERVERS=${SNOWMINT_SERVERS:-/var/tmp/snowmint-servers}
 tools=$SNOWMINT_SERVERS-tools
+# Clippy stands in for the compiler, so that one build also lints.
+# shellcheck disable=SC2034
+linted=(env RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings)
 scratch=$(mktemp -d)
 clean_up() {
     [[ ${WINEPREFIX:-} != "$scratch"/* ]] || { /usr/lib/wine/wineserver64 --kill && /usr/lib/wine/wineserver64 --wait; } || true
@@ -45,9 +48,10 @@ use_qemu() {
     # Debian 12's qemu hangs when a program with threads forks, and cannot start another Arm program.
     from_conda "$tools/qemu" qemu-execve-aarch64=10.2
     # The program that a test starts may have no variables, so the paths are written into the runner.
+    # Unlike dash, bash passes on a variable with an odd name.
     qemu=$scratch/qemu
     # shellcheck disable=SC2016
-    printf '#!/bin/sh\nexec "%s" -L /usr/aarch64-linux-gnu -execve "$0" "$@"\n' "$tools/qemu/bin/qemu-execve-aarch64" >"$qemu"
+    printf '#!/bin/bash\nexec "%s" -L /usr/aarch64-linux-gnu -execve "$0" "$@"\n' "$tools/qemu/bin/qemu-execve-aarch64" >"$qemu"
     chmod +x "$qemu"
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$qemu
 }
