@@ -1,5 +1,4 @@
 use std::{
-    boxed::Box,
     cell::Cell,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
     thread::{self, Thread},

@@ -1,6 +1,6 @@
 //! Checks what clients ask for, and takes it to the store.
 
-use std::{boxed::Box, format, string::String, time::Duration};
+use std::time::Duration;
 
 use super::pool::{Pool, Receipt};
 use crate::{

@@ -4,7 +4,7 @@
 //! the range is the client's alone, and nobody has to remember anything. As in the lease, nothing
 //! here reads a clock or does I/O of its own, so the model check can drive it.
 
-use std::{format, ops::Range};
+use std::ops::Range;
 
 use crate::{
     layout::{Geometry, Node, Tick, UnixMs},

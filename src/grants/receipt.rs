@@ -4,8 +4,6 @@
 //! namespace. The checksum keeps a client's bug, or a grant of another namespace or layout, from
 //! causing that. It is no secret: whoever may ask for grants is trusted.
 
-use std::{format, string::String};
-
 use super::pool::Receipt;
 use crate::{
     layout::{Node, Tick},

@@ -1,9 +1,6 @@
 //! Reports the renewal thread's changes of state through `tracing`, and not each retry.
 
-use std::{
-    string::String,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use super::lease::{Cause, Renewal};
 use crate::{

@@ -2,7 +2,7 @@
 //! may be stuck in a call to a disk.
 
 use std::{
-    format, mem,
+    mem,
     ops::Range,
     sync::{
         Arc, Mutex, PoisonError,

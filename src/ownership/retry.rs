@@ -51,7 +51,7 @@ impl Retries {
 
 #[cfg(test)]
 mod tests {
-    use std::{iter, vec::Vec};
+    use std::iter;
 
     use super::*;
 

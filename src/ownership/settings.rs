@@ -1,6 +1,6 @@
 //! The builder's settings for a store, and their checks.
 
-use std::{boxed::Box, format, string::String, time::Duration};
+use std::time::Duration;
 
 use crate::{
     build_error::BuildError,

@@ -1,7 +1,6 @@
 //! What the renewal thread tells its generator.
 
 use std::{
-    format,
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };

@@ -2,11 +2,8 @@
 
 use std::{
     any::Any,
-    boxed::Box,
-    format,
     ops::ControlFlow::{self, Break, Continue},
     panic::{AssertUnwindSafe, catch_unwind},
-    string::String,
     sync::{
         Arc,
         mpsc::{Receiver, Sender, TryRecvError},

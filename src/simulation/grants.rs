@@ -1,7 +1,5 @@
 //! What clients of `POST /grants` get, and what they cannot make a store do.
 
-use std::vec::Vec;
-
 use super::store::{Data, Manner, Memory};
 use crate::{
     grants::pool::{Pool, Receipt},

@@ -15,7 +15,7 @@ mod store;
 mod table;
 mod tally;
 
-use std::{env, ops::Range, panic, println, string::String, time::Duration, vec::Vec};
+use std::{env, ops::Range, panic, println, time::Duration};
 
 use fleet::{Canary, Fleet};
 use host::Host;

@@ -1,6 +1,6 @@
 //! What the lease says when a store answers, but with no grant that can be used.
 
-use std::{format, ops::Range};
+use std::ops::Range;
 
 use crate::{
     layout::{Geometry, Node, Tick},

@@ -1,7 +1,5 @@
 //! The lease's exact requests and pauses. `simulation` checks what they add up to.
 
-use std::{string::ToString, vec::Vec};
-
 use super::*;
 use crate::{
     clock::ManualClock,

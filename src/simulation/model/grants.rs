@@ -4,7 +4,7 @@
 //! step runs the shipped function again from its start, on the answers so far, and lets it make one
 //! more call. A client may mint any tick of its range, so all of them count as used.
 
-use std::{println, sync::LazyLock, time::Duration, vec, vec::Vec};
+use std::{println, sync::LazyLock, time::Duration};
 
 use stateright::{Checker, Model, Property};
 

@@ -6,7 +6,7 @@ mod grants;
 mod moving;
 mod world;
 
-use std::{env, println, vec, vec::Vec};
+use std::{env, println};
 
 use stateright::{Checker, Model, Property};
 use world::{Fate, Restore, TERM_TICKS, World};

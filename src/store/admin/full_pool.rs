@@ -1,6 +1,6 @@
 //! Why a claim found no node, if reservations are part of the cause.
 
-use std::{format, ops::Range, vec::Vec};
+use std::ops::Range;
 
 use super::handover::Label;
 use crate::{

@@ -8,8 +8,6 @@
 //! The two reasons share a random ticket. It keeps a step that comes late from opening a node that
 //! has meanwhile moved on or back.
 
-use std::{format, string::String};
-
 use crate::{
     layout::{Node, Tick},
     store::protocol::Relabel,

@@ -1,12 +1,6 @@
 //! Moving a namespace to another store, by the rule of [`handover`](super::handover).
 
-use std::{
-    boxed::Box,
-    format,
-    ops::Range,
-    string::{String, ToString},
-    vec::Vec,
-};
+use std::ops::Range;
 
 use super::{
     Pool, RepairPlan,

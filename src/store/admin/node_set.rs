@@ -1,6 +1,6 @@
 //! Nodes as a message shows them.
 
-use std::{fmt, ops::Range, vec::Vec};
+use std::{fmt, ops::Range};
 
 use crate::layout::Node;
 

@@ -1,6 +1,6 @@
 //! An operator's change to a store is planned and shown before it is made.
 
-use std::{boxed::Box, fmt, string::String};
+use std::fmt;
 
 use super::{Fix, Move, Reservation};
 use crate::store::StoreError;

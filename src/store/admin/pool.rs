@@ -1,12 +1,6 @@
 //! One namespace of one store, as a reservation or a move works on it.
 
-use std::{
-    format,
-    ops::Range,
-    string::{String, ToString},
-    time::Duration,
-    vec::Vec,
-};
+use std::{ops::Range, time::Duration};
 
 use super::{NodeRecord, handover::Standing, node_set::NodeSet};
 use crate::{

@@ -1,7 +1,5 @@
 //! A node, as a listing shows it.
 
-use std::string::String;
-
 use crate::layout::{Layout, Node, Tick, UnixMs};
 
 /// What a store knows of one node.

@@ -1,12 +1,6 @@
 //! Freeing a node, resetting marks, and dropping a namespace.
 
-use std::{
-    format,
-    string::{String, ToString},
-    thread,
-    time::Duration,
-    vec::Vec,
-};
+use std::{thread, time::Duration};
 
 use super::{NodeRecord, RepairPlan, node_set::NodeSet, plan::Work};
 use crate::{

@@ -1,6 +1,6 @@
 //! Reserving nodes, and giving them back to the pool.
 
-use std::{boxed::Box, format, ops::Range, string::String, vec::Vec};
+use std::ops::Range;
 
 use super::{Pool, RepairPlan, handover::Label, node_set::NodeSet, plan::Work, repair::in_use};
 use crate::{

@@ -1,6 +1,6 @@
 //! Reading and repairing a whole namespace in a directory.
 
-use std::{fs, path::Path, vec::Vec};
+use std::{fs, path::Path};
 
 use super::{
     DEFAULT_TERM,

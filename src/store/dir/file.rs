@@ -1,11 +1,9 @@
 //! One record on disk: making, locking, reading and rewriting its file.
 
 use std::{
-    format,
     fs::{self, File, TryLockError},
     io::{self, ErrorKind, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
-    vec::Vec,
 };
 
 use super::{

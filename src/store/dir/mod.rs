@@ -10,12 +10,8 @@ mod reservation;
 mod session;
 
 use std::{
-    boxed::Box,
-    format,
     path::{self, PathBuf},
-    string::String,
     time::Duration,
-    vec::Vec,
 };
 
 use session::DirSession;

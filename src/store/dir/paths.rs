@@ -1,11 +1,9 @@
 //! The names of a directory store's folders and files.
 
 use std::{
-    format, fs,
+    fs,
     io::ErrorKind,
     path::{Path, PathBuf},
-    string::String,
-    vec::Vec,
 };
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};

@@ -4,8 +4,6 @@
 //! the other, before it is used. So a torn write spoils only a copy whose mark was never used,
 //! and later damage to either copy leaves the other.
 
-use std::{format, string::String, vec::Vec};
-
 use crate::layout::{Node, Tick};
 
 pub(super) const FORMAT: u64 = 1;

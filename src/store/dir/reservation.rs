@@ -3,7 +3,7 @@
 //! Earlier releases rewrite a node's file, so the true mark and the reason have a second file, with
 //! the reason in the holder's place. It counts only while the node's own mark is the last tick.
 
-use std::{fs, path::Path, string::ToString};
+use std::{fs, path::Path};
 
 use super::{
     file::{RecordFile, failed, sync_directory},

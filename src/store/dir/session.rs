@@ -1,6 +1,6 @@
 //! One holder's claims, extensions and release in a directory.
 
-use std::{fs, ops::Range, path::PathBuf, string::ToString};
+use std::{fs, ops::Range, path::PathBuf};
 
 use super::{
     file::{RecordFile, failed, sync_directory},

@@ -5,7 +5,7 @@
 //! A grant removes the note. So a claim that races with a drop keeps its node and its mark, as if
 //! it had come just afterwards, and a drop that is cut short has no effect.
 
-use std::{ops::Range, string::String, vec::Vec};
+use std::ops::Range;
 
 use super::{
     KeyValue, Keys,

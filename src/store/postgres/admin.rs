@@ -1,11 +1,5 @@
 //! Reading, repairing and reserving in a namespace in PostgreSQL.
 
-use std::{
-    format,
-    string::{String, ToString},
-    vec::Vec,
-};
-
 use super::{
     connection::Connection,
     sql::{self, HAS_TABLES, held, history_row, text, unix_ms},

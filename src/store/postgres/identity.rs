@@ -3,8 +3,6 @@
 //! It is a list of `name=value` parts. A managed server may refuse some of the functions, so each
 //! connection finds out which parts it can read.
 
-use std::{format, string::String, vec::Vec};
-
 use tokio_postgres::Error;
 
 use super::{connection::Connection, sql::unix_ms};

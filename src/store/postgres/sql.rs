@@ -4,11 +4,7 @@
 //! transaction without waiting for the client. So a client that is paused or cut off holds no lock,
 //! and PgBouncer has no state to lose. Such a query takes no parameters; see [`text`].
 
-use std::{
-    format,
-    ops::Range,
-    string::{String, ToString},
-};
+use std::ops::Range;
 
 use crate::{
     layout::{Node, Tick, UnixMs, millis},

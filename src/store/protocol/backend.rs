@@ -1,6 +1,6 @@
 //! All that a store must implement.
 
-use std::{boxed::Box, fmt, string::String, time::Duration, vec::Vec};
+use std::{fmt, time::Duration};
 
 use super::{DEFAULT_TERM, Namespace, Relabel, Scope, Session, StoreError};
 use crate::{

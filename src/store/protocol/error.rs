@@ -1,7 +1,4 @@
-use std::{
-    boxed::Box, error::Error, fmt, panic::AssertUnwindSafe, string::String, sync::Arc,
-    time::Duration,
-};
+use std::{error::Error, fmt, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 type Cause = Box<dyn Error + Send + Sync>;
 

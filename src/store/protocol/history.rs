@@ -3,7 +3,7 @@
 //! No grant reaches further past the store's clock than the greatest term in use. So after a loss,
 //! a floor that far past the clock, the *lift*, is above every grant that was forgotten.
 
-use std::{fmt, string::String};
+use std::fmt;
 
 use super::{DEFAULT_TERM, GrantRequest, Scope};
 use crate::layout::{Geometry, Tick, UnixMs, millis};
@@ -129,7 +129,7 @@ impl fmt::Display for History {
 
 #[cfg(test)]
 mod tests {
-    use std::{string::ToString, time::Duration};
+    use std::time::Duration;
 
     use super::*;
     use crate::{

@@ -1,7 +1,5 @@
 //! A namespace's name, and the checks of what a store recorded under it.
 
-use std::{format, string::String};
-
 use super::{StoreError, StoreErrorKind};
 use crate::layout::Layout;
 

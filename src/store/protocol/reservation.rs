@@ -3,8 +3,6 @@
 //! Its record has the layout's last tick as its mark, so that no release can mint on it. The true
 //! mark and the reason are kept beside that, each store in its own way.
 
-use std::string::String;
-
 use super::Token;
 use crate::layout::{Node, Tick};
 

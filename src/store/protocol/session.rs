@@ -1,6 +1,6 @@
 //! What a holder asks of a store, and what it gets.
 
-use std::{format, ops::Range, string::String, time::Duration};
+use std::{ops::Range, time::Duration};
 
 use super::{Namespace, StoreError, StoreErrorKind};
 use crate::layout::{Layout, Node, Tick, UnixMs};

@@ -1,6 +1,6 @@
 //! The check of a host's clock against a store's.
 
-use std::{fmt, format, ops::RangeInclusive, time::Duration};
+use std::{fmt, ops::RangeInclusive, time::Duration};
 
 use super::{GrantRequest, Scope, StoreError, StoreErrorKind};
 use crate::layout::{UnixMs, millis};
