@@ -1,11 +1,12 @@
 //! Decoded IDs as a table, as JSON or as CSV.
+//!
+//! The rows avoid `write!` and serde, which would take most of the time of `--find`.
 
 use std::{
     io::{self, Write},
     mem,
 };
 
-use serde::ser::{SerializeMap, Serializer};
 use snowmint::{Id, Layout, Parts};
 
 use crate::{
@@ -69,7 +70,6 @@ impl<W: Write> Output<W> {
         self.out.flush()
     }
 
-    /// The rows avoid `write!`, which would take most of the time of `--find`.
     fn print_table_row(&mut self, id: Id, parts: &Parts, is_first: bool) -> io::Result<()> {
         let out = &mut self.out;
         if is_first {
@@ -90,19 +90,22 @@ impl<W: Write> Output<W> {
         out.write_all(b"\n")
     }
 
+    /// Nothing here needs escaping: a field's name has only letters, digits and underscores.
     fn print_object(&mut self, id: Id, parts: &Parts) -> io::Result<()> {
-        let mut json = serde_json::Serializer::new(&mut self.out);
-        let mut object = json.serialize_map(None)?;
-        object.serialize_entry("id", itoa::Buffer::new().format(id.get()))?;
-        object.serialize_entry("unix_ms", &parts.unix_ms())?;
-        object.serialize_entry("time", &self.time.rfc3339(parts.unix_ms()))?;
-        for column in &self.columns {
-            object.serialize_entry(&column.name, &(column.value)(id, parts))?;
+        let mut write =
+            |texts: &[&str]| texts.iter().try_for_each(|text| self.out.write_all(text.as_bytes()));
+        let mut digits = itoa::Buffer::new();
+        write(&[r#"{"id":""#, digits.format(id.get())])?;
+        write(&[r#"","unix_ms":"#, digits.format(parts.unix_ms())])?;
+        match self.time.rfc3339(parts.unix_ms()) {
+            Some(time) => write(&[r#","time":""#, time, "\""])?,
+            None => write(&[r#","time":null"#])?,
         }
-        object.serialize_entry("base32", id.to_base32().as_str())?;
-        object.serialize_entry("base62", id.to_base62().as_str())?;
-        object.end()?;
-        writeln!(self.out)
+        for Column { name, value, .. } in &self.columns {
+            write(&[",\"", name, "\":", digits.format(value(id, parts))])?;
+        }
+        write(&[r#","base32":""#, id.to_base32().as_str()])?;
+        write(&[r#"","base62":""#, id.to_base62().as_str(), "\"}\n"])
     }
 
     /// A spreadsheet would round a bare ID, so it is written as `="…"`, which stays text. The only
