@@ -10,7 +10,7 @@ use crate::{
     layout::{Geometry, Node, Tick, UnixMs},
     ownership::lease::errors,
     store::{
-        StoreError, StoreErrorKind,
+        StoreError, StoreErrorKind, StoreResult,
         protocol::{Found, Grant, GrantRequest, Session, Token},
     },
 };
@@ -55,8 +55,8 @@ impl Pool {
         session: &mut dyn Session,
         last: Option<Receipt>,
         now: UnixMs,
-        mut draw: impl FnMut() -> Result<Token, StoreError>,
-    ) -> Result<Grant, StoreError> {
+        mut draw: impl FnMut() -> StoreResult<Token>,
+    ) -> StoreResult<Grant> {
         let is_running = |last: &Receipt| last.ceiling >= self.geometry.tick_at(now);
         let mut forgotten = None;
         if let Some(last) = last.filter(|last| self.nodes.contains(&last.node)).filter(is_running) {
@@ -85,7 +85,7 @@ impl Pool {
         Receipt { node, ceiling }: Receipt,
         now: UnixMs,
         token: Token,
-    ) -> Result<Sequel, StoreError> {
+    ) -> StoreResult<Sequel> {
         let (own, until) = (node..node.next(), self.tick_after(now, self.term_ms));
         let request = GrantRequest { token, until, now, forgotten: None };
         let Some(grant) = session.claim(own.clone(), request)? else {
@@ -114,7 +114,7 @@ impl Pool {
         forgotten: Option<Tick>,
         now: UnixMs,
         token: Token,
-    ) -> Result<Grant, StoreError> {
+    ) -> StoreResult<Grant> {
         let short_ms = (self.term_ms / 10).max(2 * SHORTEST_RANGE_MS);
         // After a loss, a directory lifts only as far as it is asked to grant.
         let until = self.tick_after(now, if forgotten.is_some() { self.term_ms } else { short_ms });
@@ -149,7 +149,7 @@ impl Pool {
     }
 
     fn tick_after(&self, now: UnixMs, ms: u64) -> Tick {
-        self.geometry.tick_at(now.plus(ms)).min(self.geometry.last_tick())
+        self.geometry.nearest_tick(now.plus(ms))
     }
 
     fn no_ticks(&self, floor: Tick) -> StoreError {
@@ -164,5 +164,5 @@ impl Pool {
 
 fn lost_meanwhile(Node(node): Node) -> StoreError {
     let message = format!("the store lost the claim of node {node} as it was made; ask again");
-    StoreError::new(StoreErrorKind::Unavailable, message)
+    StoreError::unavailable(message)
 }

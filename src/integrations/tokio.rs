@@ -163,10 +163,7 @@ pub(crate) async fn off_the_runtime<T: Send + 'static>(
 ) -> Result<T, StoreError> {
     task::spawn_blocking(work).await.map_err(|error| match error.try_into_panic() {
         Ok(panic) => std::panic::resume_unwind(panic),
-        Err(_) => StoreError::new(
-            crate::store::StoreErrorKind::Unavailable,
-            "the tokio runtime is shutting down",
-        ),
+        Err(_) => StoreError::unavailable("the tokio runtime is shutting down"),
     })
 }
 

@@ -68,6 +68,12 @@ impl Geometry {
         Tick(if self.tick_ms > 1 { ms / self.tick_ms } else { ms })
     }
 
+    /// As [`tick_at`](Self::tick_at), but never past the last tick.
+    #[cfg(feature = "std")]
+    pub(crate) fn nearest_tick(&self, time: UnixMs) -> Tick {
+        self.tick_at(time).min(self.last_tick())
+    }
+
     /// `tick` is at most one past the last.
     #[inline]
     pub(crate) const fn start_of(&self, tick: Tick) -> UnixMs {

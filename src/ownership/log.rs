@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::lease::{Cause, Renewal};
 use crate::{
     layout::{Geometry, Node, Tick, UnixMs},
-    store::{StoreError, protocol::Scope},
+    store::{StoreError, StoreResult, protocol::Scope},
 };
 
 const FIRST_REMINDER: Duration = Duration::from_secs(10);
@@ -74,11 +74,7 @@ impl Log {
     }
 
     /// No ID is later than the tick `highest`.
-    pub(super) fn note_release(
-        &mut self,
-        released: &Result<Option<Node>, StoreError>,
-        highest: Tick,
-    ) {
+    pub(super) fn note_release(&mut self, released: &StoreResult<Option<Node>>, highest: Tick) {
         let (namespace, last) = (self.namespace.as_str(), self.geometry.start_of(highest));
         let node = self.node.take().map(|node| node.0);
         (self.is_held, self.outage) = (false, None);

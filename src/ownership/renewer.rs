@@ -24,7 +24,7 @@ use crate::{
     clock::{Clock, Deadline},
     engine::Engine,
     layout::{Node, Tick},
-    store::{StoreError, StoreErrorKind},
+    store::{StoreError, StoreResult},
 };
 
 /// How long `close` waits for the store.
@@ -71,7 +71,7 @@ impl Renewer {
         let spawned = thread::Builder::new().name("snowmint-lease".into()).spawn(run);
         let thread = spawned.map(|handle| handle.thread().clone()).map_err(|error| {
             let message = format!("cannot start the renewal thread, which a store needs: {error}");
-            StoreError::new(StoreErrorKind::Unavailable, message)
+            StoreError::unavailable(message)
         })?;
         let renewer = Self { thread, status, orders, is_stopped: Mutex::new(false) };
         renewer.claim(above, deadline).map(|()| renewer)
@@ -101,14 +101,14 @@ impl Renewer {
 
     /// Has the thread close the engine and release the node. If the wait runs out, the thread still
     /// does so once the store answers.
-    pub(crate) fn stop(&self) -> Result<(), StoreError> {
+    pub(crate) fn stop(&self) -> StoreResult<()> {
         // The lock is held throughout, so that a second caller waits for the release too.
         let mut is_stopped = self.is_stopped.lock().unwrap_or_else(PoisonError::into_inner);
         if mem::replace(&mut *is_stopped, true) { Ok(()) } else { self.release(true, CLOSE_LIMIT) }
     }
 
     /// As [`stop`](Self::stop), but the engine and the thread can [`claim`](Self::claim) again.
-    pub(crate) fn suspend(&self) -> Result<(), StoreError> {
+    pub(crate) fn suspend(&self) -> StoreResult<()> {
         self.release(false, CLOSE_LIMIT)
     }
 
@@ -118,7 +118,7 @@ impl Renewer {
         self.wake();
     }
 
-    fn release(&self, for_good: bool, limit: Duration) -> Result<(), StoreError> {
+    fn release(&self, for_good: bool, limit: Duration) -> StoreResult<()> {
         let (done, released) = mpsc::channel();
         self.order(Order::Release { for_good, done });
         let mut deadline = Deadline::after(limit);
@@ -153,5 +153,5 @@ fn first_grant(progress: &Receiver<Progress>, deadline: &mut Deadline) -> Result
 }
 
 fn thread_ended() -> StoreError {
-    StoreError::new(StoreErrorKind::Unavailable, "the renewal thread has ended")
+    StoreError::unavailable("the renewal thread has ended")
 }

@@ -6,7 +6,7 @@ use crate::{
     build_error::BuildError,
     layout::Layout,
     store::{
-        Store, StoreError, StoreErrorKind,
+        Store, StoreError,
         protocol::{LONGEST_TERM, Namespace, Scope, Sealed},
     },
 };
@@ -41,7 +41,7 @@ impl StoreSettings {
             let message = format!(
                 "a term of {term:?} is out of range; with this layout give one in {terms:?}"
             );
-            return Err(StoreError::new(StoreErrorKind::Config, message).into());
+            return Err(StoreError::config(message).into());
         }
         let namespace = Namespace::new(self.namespace.as_deref().unwrap_or("default"))?;
         Ok(Some(Source { store, scope: Scope { namespace, layout, term, holder: holder() } }))

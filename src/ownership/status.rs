@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::store::{StoreError, StoreErrorKind, protocol::CALL_LIMIT};
+use crate::store::{StoreError, protocol::CALL_LIMIT};
 
 /// A call that takes longer than this is stuck. A server's own limit ends its calls sooner.
 pub(super) const STUCK_AFTER: Duration = Duration::from_secs(CALL_LIMIT.as_secs() + 1);
@@ -38,5 +38,5 @@ impl Status {
 
 pub(super) fn no_answer(time: Duration) -> StoreError {
     let message = format!("the store has not answered in {time:.0?}; check its disk or its server");
-    StoreError::new(StoreErrorKind::Unavailable, message)
+    StoreError::unavailable(message)
 }

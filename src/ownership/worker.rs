@@ -24,7 +24,7 @@ use crate::{
     engine::Engine,
     layout::{Tick, UnixMs, millis},
     store::{
-        StoreError, StoreErrorKind,
+        StoreError, StoreErrorKind, StoreResult,
         admin::explain_full_pool,
         protocol::{LONGEST_PAUSE, LONGEST_TERM, Sealed, Session, Token},
     },
@@ -35,7 +35,7 @@ pub(super) enum Order {
     /// Claim a node with a grant that reaches past `above`, and go on renewing it.
     Claim { above: Option<Tick>, progress: Sender<Progress> },
     /// Give the node back. `for_good` also closes the engine, and ends the thread.
-    Release { for_good: bool, done: Sender<Result<(), StoreError>> },
+    Release { for_good: bool, done: Sender<StoreResult<()>> },
 }
 
 /// How a claim is going, for `build` and `resume`.
@@ -180,7 +180,7 @@ impl<C: Clock> Worker<C> {
         (renewal, pause)
     }
 
-    fn call_store(&mut self) -> Result<(Renewal, Pause), StoreError> {
+    fn call_store(&mut self) -> StoreResult<(Renewal, Pause)> {
         let session = match &mut self.session {
             Some(session) => session,
             none => none.insert(self.source.store.backend(Sealed).open(&self.source.scope)?),
@@ -224,7 +224,7 @@ impl<C: Clock> Worker<C> {
     }
 
     /// It leaves no connection and no token behind.
-    fn release(&mut self, for_good: bool) -> Result<(), StoreError> {
+    fn release(&mut self, for_good: bool) -> StoreResult<()> {
         let Some(mut session) = self.session.take() else { return Ok(()) };
         // This comes first, so that nobody can mint above the lowered mark.
         let highest = if for_good { self.engine.close() } else { self.engine.revoke() };
@@ -240,23 +240,20 @@ impl<C: Clock> Worker<C> {
 
 /// Copies of a virtual machine can share the state of the OS's random generator. They hardly get
 /// here in the same nanosecond.
-pub(crate) fn draw_token() -> Result<Token, StoreError> {
+pub(crate) fn draw_token() -> StoreResult<Token> {
     // 2^64 divided by the golden ratio. It spreads the nanoseconds over all of the bits.
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let random = getrandom::u64().map_err(|error| {
-        StoreError::new(StoreErrorKind::Unavailable, format!("cannot draw a random token: {error}"))
-    })?;
     let nanoseconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
-    Ok(Token(random ^ nanoseconds.wrapping_mul(ODD)))
+    Ok(Token(crate::store::random()? ^ nanoseconds.wrapping_mul(ODD)))
 }
 
 /// Turns a panic into an error. The user's clock, store or log subscriber can cause one. It leaves
 /// nothing half done, since the lease changes its state in single assignments.
-pub(crate) fn caught<T>(work: impl FnOnce() -> T) -> Result<T, StoreError> {
+pub(crate) fn caught<T>(work: impl FnOnce() -> T) -> StoreResult<T> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic: Box<dyn Any + Send>| {
         let text =
             panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
         let message = format!("the renewal thread panicked: {}", text.unwrap_or("no message"));
-        StoreError::new(StoreErrorKind::Unavailable, message)
+        StoreError::unavailable(message)
     })
 }

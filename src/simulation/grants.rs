@@ -5,7 +5,7 @@ use crate::{
     grants::pool::{Pool, Receipt},
     layout::{Layout, Node, Tick, UnixMs},
     store::{
-        StoreError, StoreErrorKind,
+        StoreErrorKind, StoreResult,
         protocol::{Grant, GrantRequest, Session, Token},
     },
 };
@@ -26,7 +26,7 @@ impl Service {
         Self { store, pool, tokens: 0 }
     }
 
-    fn ask(&mut self, last: Option<Grant>) -> Result<Grant, StoreError> {
+    fn ask(&mut self, last: Option<Grant>) -> StoreResult<Grant> {
         let last = last.map(|Grant { node, ceiling, .. }| Receipt { node, ceiling });
         let now = self.store.now;
         self.pool.grant(&mut self.store.session(TERM_MS), last, now, || {

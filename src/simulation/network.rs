@@ -8,7 +8,7 @@ use super::store::{Manner, Memory};
 use crate::{
     layout::{Node, Tick},
     store::{
-        StoreError, StoreErrorKind,
+        StoreError, StoreResult,
         protocol::{Extension, Found, Grant, GrantRequest, Session, Token},
     },
 };
@@ -22,7 +22,7 @@ pub(super) enum Message {
 
 impl Message {
     /// A claim that finds no node, and a release, give the default [`Found`].
-    pub(super) fn deliver(self, store: &mut Memory, term_ms: u64) -> Result<Extension, StoreError> {
+    pub(super) fn deliver(self, store: &mut Memory, term_ms: u64) -> StoreResult<Extension> {
         let (mut session, nothing) = (store.session(term_ms), Found::default());
         match self {
             Self::Claim(nodes, request) => {
@@ -39,8 +39,8 @@ impl Message {
 /// A session that hands each call to a function.
 pub(super) struct Sender<F>(pub(super) F);
 
-pub(super) fn no_answer() -> Result<Extension, StoreError> {
-    Err(StoreError::new(StoreErrorKind::Unavailable, "no answer"))
+pub(super) fn no_answer() -> StoreResult<Extension> {
+    Err(StoreError::unavailable("no answer"))
 }
 
 pub(super) struct Network {
@@ -72,7 +72,7 @@ impl Network {
         Sender(move |message| self.send(message, term_ms))
     }
 
-    fn send(&mut self, message: Message, term_ms: u64) -> Result<Extension, StoreError> {
+    fn send(&mut self, message: Message, term_ms: u64) -> StoreResult<Extension> {
         if self.rng.u8(..100) >= self.fault_percent {
             return message.deliver(&mut self.store, term_ms);
         }
@@ -93,12 +93,8 @@ impl Network {
     }
 }
 
-impl<F: FnMut(Message) -> Result<Extension, StoreError>> Session for Sender<F> {
-    fn claim(
-        &mut self,
-        nodes: Range<Node>,
-        request: GrantRequest,
-    ) -> Result<Option<Grant>, StoreError> {
+impl<F: FnMut(Message) -> StoreResult<Extension>> Session for Sender<F> {
+    fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>> {
         self.0(Message::Claim(nodes, request)).map(Result::ok)
     }
 
@@ -107,11 +103,11 @@ impl<F: FnMut(Message) -> Result<Extension, StoreError>> Session for Sender<F> {
         node: Node,
         owner: Token,
         request: GrantRequest,
-    ) -> Result<Extension, StoreError> {
+    ) -> StoreResult<Extension> {
         self.0(Message::Extend(node, owner, request))
     }
 
-    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         self.0(Message::Release(node, token, last)).map(drop)
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Range, time::Duration};
 use crate::{
     layout::{Layout, Node, Tick, UnixMs, millis},
     store::{
-        StoreError, StoreErrorKind,
+        StoreError, StoreErrorKind, StoreResult,
         admin::handover::Standing,
         protocol::{
             Extension, Found, Grant, GrantRequest, History, IMPOSSIBLE_EXPIRY, Namespace, Relabel,
@@ -161,7 +161,7 @@ impl MemorySession<'_> {
     }
 
     /// Checks the clock, and only then deals with any loss.
-    fn prepare(&mut self, request: &GrantRequest) -> Result<History, StoreError> {
+    fn prepare(&mut self, request: &GrantRequest) -> StoreResult<History> {
         let Memory { manner, flaw, layout, fixed_term_ms, now, server, ref mut data } = *self.store;
         let Server { identity, recovered_at } = server;
         if manner == Manner::Locking {
@@ -215,11 +215,7 @@ impl MemorySession<'_> {
 }
 
 impl Session for MemorySession<'_> {
-    fn claim(
-        &mut self,
-        nodes: Range<Node>,
-        request: GrantRequest,
-    ) -> Result<Option<Grant>, StoreError> {
+    fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>> {
         let history = self.prepare(&request)?;
         let Memory { flaw, layout, ref data, .. } = *self.store;
         let lift = history.least_floor(&layout.geometry);
@@ -257,7 +253,7 @@ impl Session for MemorySession<'_> {
         node: Node,
         owner: Token,
         request: GrantRequest,
-    ) -> Result<Extension, StoreError> {
+    ) -> StoreResult<Extension> {
         let history = self.prepare(&request)?;
         let survived = |Row { owner, floor, .. }: &Row| {
             let geometry = &self.store.layout.geometry;
@@ -270,7 +266,7 @@ impl Session for MemorySession<'_> {
         Ok(own.map(|row| self.raise(node, row, request, &history)).ok_or(found))
     }
 
-    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         if let Some(row) = self.owned(node, token) {
             let mark = last.clamp(row.floor, row.mark);
             self.store.data.rows.insert(node, Row { owner: None, mark, ..row });

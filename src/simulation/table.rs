@@ -14,7 +14,7 @@ use super::{fleet::Fleet, tally::Tally};
 use crate::{
     layout::{Layout, UnixMs},
     store::{
-        KeyValue, KeyValueStore, StoreError, StoreErrorKind,
+        KeyValue, KeyValueStore, StoreError, StoreResult,
         key_value::{Entry, Keys, Reading, Swap},
         protocol::{HasBackend, Namespace, Scope, Sealed, Session},
     },
@@ -152,10 +152,7 @@ struct Request<'a> {
 
 impl Client {
     /// `connected_to` is the identity at the time of connecting.
-    fn send<T>(
-        connected_to: u64,
-        handle: impl FnOnce(Request<'_>) -> Option<T>,
-    ) -> Result<T, StoreError> {
+    fn send<T>(connected_to: u64, handle: impl FnOnce(Request<'_>) -> Option<T>) -> StoreResult<T> {
         let mut fleet = FLEET.take().unwrap();
         let is_stormy = !fleet.table.as_ref().unwrap().is_calm && fleet.tally.ids > 0;
         if is_stormy && fleet.rng.u8(..12) == 0 {
@@ -176,18 +173,18 @@ impl Client {
         let request = Request { table, rng, tally, now: network.store.now, goes_wrong };
         let answer = is_open.then(|| handle(request)).flatten();
         FLEET.set(Some(fleet));
-        answer.ok_or_else(|| StoreError::new(StoreErrorKind::Unavailable, "no answer"))
+        answer.ok_or_else(|| StoreError::unavailable("no answer"))
     }
 }
 
 impl KeyValue for Client {
     type Connection = u64;
 
-    fn connect(&self, _: Instant) -> Result<u64, StoreError> {
+    fn connect(&self, _: Instant) -> StoreResult<u64> {
         Ok(FLEET.with_borrow(|fleet| fleet.as_ref().unwrap().table.as_ref().unwrap().identity))
     }
 
-    fn read(&self, to: &mut u64, keys: Keys<'_>, _: Instant) -> Result<Reading, StoreError> {
+    fn read(&self, to: &mut u64, keys: Keys<'_>, _: Instant) -> StoreResult<Reading> {
         Self::send(*to, |Request { table, rng, tally, now, goes_wrong }| {
             let entries = match goes_wrong.then(|| rng.u8(..3)) {
                 None => &table.entries,
@@ -208,7 +205,7 @@ impl KeyValue for Client {
         })
     }
 
-    fn swap(&self, to: &mut u64, swap: Swap<'_>, _: Instant) -> Result<bool, StoreError> {
+    fn swap(&self, to: &mut u64, swap: Swap<'_>, _: Instant) -> StoreResult<bool> {
         Self::send(*to, |Request { table, rng, tally, goes_wrong, .. }| {
             let read_from = swap.identity.filter(|_| table.is_behind_a_proxy);
             let write = Write {

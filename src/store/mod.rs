@@ -54,6 +54,7 @@ pub use open::open;
 pub(crate) use open::{is_directory, open_with};
 #[cfg(feature = "postgres")]
 pub use postgres::PostgresStore;
+pub(crate) use protocol::StoreResult;
 use protocol::{Backend, HasBackend, Namespace, Sealed};
 pub use protocol::{StoreError, StoreErrorKind};
 pub use remote::TlsMeaning;
@@ -192,6 +193,11 @@ pub trait Store: HasBackend {
         let new = Pool::read(to, namespace, Some(old.likeness()))?;
         Move::plan(old, new, nodes)
     }
+}
+
+pub(crate) fn random() -> StoreResult<u64> {
+    let failed = |error| StoreError::unavailable(format!("cannot draw a random number: {error}"));
+    getrandom::u64().map_err(failed)
 }
 
 impl<S: Store + ?Sized> Store for Box<S> {}

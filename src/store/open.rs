@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{DirStore, Store, StoreError, StoreErrorKind, TlsMeaning};
+use super::{DirStore, Store, StoreError, TlsMeaning};
 use crate::id::bare;
 
 /// Each feature that adds a store, and the schemes of its URLs.
@@ -120,5 +120,5 @@ pub(crate) fn open_with(
             )
         }
     };
-    Err(StoreError::new(StoreErrorKind::Config, message))
+    Err(StoreError::config(message))
 }

@@ -9,7 +9,7 @@ use crate::{
     engine::MintError,
     generator::Generator,
     ownership::Renewer,
-    store::{StoreError, StoreErrorKind},
+    store::StoreError,
 };
 
 impl<C: Clock> Generator<C> {
@@ -46,7 +46,7 @@ impl<C: Clock> Generator<C> {
         let Some((renewer, _turn)) = self.take_turn() else {
             return self.shared.check().map_or(Ok(()), |()| {
                 let message = "a generator with no store cannot be suspended, because every copy of it would have the same node; give it a store";
-                Err(StoreError::new(StoreErrorKind::Config, message))
+                Err(StoreError::config(message))
             });
         };
         if self.shared.check().is_err() {
@@ -69,7 +69,7 @@ impl<C: Clock> Generator<C> {
             (Ok(()), _) => return Ok(()),
             (Err(MintError::Suspended), Some((renewer, _))) => renewer,
             (Err(why), _) => {
-                return Err(StoreError::new(StoreErrorKind::Config, format!("{why}")).into());
+                return Err(StoreError::config(format!("{why}")).into());
             }
         };
         let (engine, clock) = (&self.engine, &*self.clock);

@@ -4,15 +4,11 @@ use std::ops::Range;
 
 use crate::{
     layout::{Geometry, Node, Tick},
-    store::{StoreError, StoreErrorKind, protocol::Grant},
+    store::{StoreError, StoreErrorKind, StoreResult, protocol::Grant},
 };
 
 /// Refuses a grant that no store should have made.
-pub(crate) fn check(
-    grant: &Grant,
-    asked: &Range<Node>,
-    geometry: &Geometry,
-) -> Result<(), StoreError> {
+pub(crate) fn check(grant: &Grant, asked: &Range<Node>, geometry: &Geometry) -> StoreResult<()> {
     let Grant { node, floor, ceiling, .. } = *grant;
     let fault = if !asked.contains(&node) {
         "was not asked for"

@@ -18,7 +18,7 @@ use crate::{
     engine::{Engine, Rules, View},
     layout::{Node, Tick, UnixMs, millis},
     store::{
-        StoreError,
+        StoreResult,
         protocol::{Found, Grant, GrantRequest, LONGEST_PAUSE, Session, Token},
     },
 };
@@ -34,7 +34,7 @@ const RENEWALS_PER_TERM: u32 = 6;
 /// IDs that are further than this past what the store can grant show a wrong clock.
 const TOLERANCE_MS: u64 = 1000;
 
-type Renewed = Result<(Renewal, Pause), StoreError>;
+type Renewed = StoreResult<(Renewal, Pause)>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Lease {
@@ -83,7 +83,7 @@ impl Lease {
         session: &mut dyn Session,
         highest: Tick,
         now: UnixMs,
-    ) -> Result<Option<Node>, StoreError> {
+    ) -> StoreResult<Option<Node>> {
         let (held, last) = match self.state {
             State::Held(held) => (Some(held), highest),
             State::Returning(held, last) => (Some(held), last),

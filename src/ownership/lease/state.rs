@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::{
     layout::{Node, Tick, UnixMs, millis},
     store::{
-        StoreError,
+        StoreResult,
         protocol::{Grant, GrantRequest, Session, Token},
     },
 };
@@ -61,7 +61,7 @@ impl Held {
         self.expiry.is_some_and(|expiry| now >= expiry)
     }
 
-    pub(super) fn release(&self, session: &mut dyn Session, last: Tick) -> Result<(), StoreError> {
+    pub(super) fn release(&self, session: &mut dyn Session, last: Tick) -> StoreResult<()> {
         let mut tokens = [self.token].into_iter().chain(self.proposed);
         tokens.try_for_each(|token| session.release(self.node, token, last))
     }

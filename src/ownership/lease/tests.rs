@@ -5,14 +5,14 @@ use crate::{
     clock::ManualClock,
     engine::{Attempt, MintError, Rollback},
     layout::Layout,
-    store::{StoreErrorKind, protocol::Extension},
+    store::{StoreError, StoreErrorKind, protocol::Extension},
 };
 
 const NOW: u64 = 1_000_000;
 
 /// Records each call, and gives the answer that it is set to.
 struct Scripted {
-    answer: Result<Option<Grant>, StoreError>,
+    answer: StoreResult<Option<Grant>>,
     asked: Vec<(Option<Node>, GrantRequest)>,
     released: Vec<(Node, Token, Tick)>,
     pools: Vec<Range<u64>>,
@@ -22,11 +22,7 @@ struct Scripted {
 }
 
 impl Session for Scripted {
-    fn claim(
-        &mut self,
-        nodes: Range<Node>,
-        request: GrantRequest,
-    ) -> Result<Option<Grant>, StoreError> {
+    fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>> {
         self.asked.push((None, request));
         self.pools.push(nodes.start.0..nodes.end.0);
         self.answer.clone()
@@ -37,13 +33,13 @@ impl Session for Scripted {
         node: Node,
         owner: Token,
         request: GrantRequest,
-    ) -> Result<Extension, StoreError> {
+    ) -> StoreResult<Extension> {
         self.asked.push((Some(node), request));
         self.owners.push(owner);
         self.answer.clone().map(|grant| grant.ok_or(self.found))
     }
 
-    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         self.released.push((node, token, last));
         Ok(())
     }
@@ -83,7 +79,7 @@ impl Holder {
     }
 
     /// Offers the token 0 to the first call, 1 to the second, and so on.
-    fn renew(&mut self, answer: Result<Option<Grant>, StoreError>) -> (Renewal, Pause) {
+    fn renew(&mut self, answer: StoreResult<Option<Grant>>) -> (Renewal, Pause) {
         self.store.answer = answer;
         let token = Token(self.store.asked.len() as u64);
         self.lease.renew(&mut self.store, &self.engine, &self.clock, token)
@@ -95,12 +91,12 @@ impl Holder {
     }
 }
 
-fn grant(floor: u64, ceiling: u64) -> Result<Option<Grant>, StoreError> {
+fn grant(floor: u64, ceiling: u64) -> StoreResult<Option<Grant>> {
     Ok(Some(Grant { node: Node(5), floor: Tick(floor), ceiling: Tick(ceiling), limit: None }))
 }
 
 fn down() -> StoreError {
-    StoreError::new(StoreErrorKind::Unavailable, "down")
+    StoreError::unavailable("down")
 }
 
 #[test]
@@ -244,7 +240,7 @@ fn a_full_pool_names_its_nodes() {
     }
 }
 
-fn capped(floor: u64, ceiling: u64, limit: u64) -> Result<Option<Grant>, StoreError> {
+fn capped(floor: u64, ceiling: u64, limit: u64) -> StoreResult<Option<Grant>> {
     grant(floor, ceiling).map(|it| it.map(|it| Grant { limit: Some(Tick(limit)), ..it }))
 }
 

@@ -13,7 +13,7 @@ use crate::{
     layout::{Layout, Node, Tick, UnixMs, millis},
     simulation::store::{GREATEST_TERM_MS, Manner, Memory},
     store::{
-        StoreError,
+        StoreResult,
         protocol::{
             Backend, Change, Contents, Extension, Grant, GrantRequest, History, Namespace, Relabel,
             Scope, Session, Token,
@@ -42,11 +42,7 @@ impl Client {
 }
 
 impl Session for Client {
-    fn claim(
-        &mut self,
-        nodes: Range<Node>,
-        request: GrantRequest,
-    ) -> Result<Option<Grant>, StoreError> {
+    fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>> {
         self.call(|session| session.claim(nodes, request))
     }
 
@@ -55,41 +51,36 @@ impl Session for Client {
         node: Node,
         owner: Token,
         request: GrantRequest,
-    ) -> Result<Extension, StoreError> {
+    ) -> StoreResult<Extension> {
         self.call(|session| session.extend(node, owner, request))
     }
 
-    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         self.call(|session| session.release(node, token, last))
     }
 }
 
 impl Backend for Server {
-    fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
+    fn open(&self, scope: &Scope) -> StoreResult<Box<dyn Session>> {
         let new = (scope.layout.to_string(), Memory::new(self.manner, scope.layout, self.now()));
         let mut namespaces = self.namespaces.lock().unwrap();
         scope.check_layout(&namespaces.entry(scope.namespace.as_str().into()).or_insert(new).0)?;
         Ok(Box::new(Client(self.clone(), scope.clone())))
     }
 
-    fn read_names(&self) -> Result<Vec<String>, StoreError> {
+    fn read_names(&self) -> StoreResult<Vec<String>> {
         unreachable!("the protocol's suite lists nothing")
     }
 
-    fn read_namespace(&self, _: &Namespace) -> Result<Option<Contents>, StoreError> {
+    fn read_namespace(&self, _: &Namespace) -> StoreResult<Option<Contents>> {
         unreachable!("the protocol's suite lists nothing")
     }
 
-    fn change_namespace(&self, _: &Namespace, _: &Change) -> Result<bool, StoreError> {
+    fn change_namespace(&self, _: &Namespace, _: &Change) -> StoreResult<bool> {
         unreachable!("the protocol's suite repairs nothing")
     }
 
-    fn relabel(
-        &self,
-        namespace: &Namespace,
-        _: &Layout,
-        steps: &[Relabel],
-    ) -> Result<(), StoreError> {
+    fn relabel(&self, namespace: &Namespace, _: &Layout, steps: &[Relabel]) -> StoreResult<()> {
         let mut namespaces = self.namespaces.lock().unwrap();
         let (_, store) = namespaces.get_mut(namespace.as_str()).unwrap();
         store.now = self.now();

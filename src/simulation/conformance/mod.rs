@@ -21,7 +21,7 @@ use crate::{
     ownership::lease::{Cause, Renewal},
     simulation::host::Host,
     store::{
-        Store, StoreError, StoreErrorKind,
+        Store, StoreErrorKind, StoreResult,
         protocol::{Backend, Found, Grant, GrantRequest, Namespace, Scope, Sealed, Session, Token},
     },
 };
@@ -477,7 +477,7 @@ fn an_expired_node_goes_to_whoever_asks_first(store: &dyn Backend, setting: &dyn
 }
 
 fn refused<const N: usize>(
-    answer: Result<impl std::fmt::Debug, StoreError>,
+    answer: StoreResult<impl std::fmt::Debug>,
     kind: StoreErrorKind,
     shown: [String; N],
 ) {

@@ -18,7 +18,7 @@ use crate::{
         network::{Message, Sender, no_answer},
         store::{Data, Flaw, Manner, Memory, Server},
     },
-    store::protocol::{Extension, Found, Grant, GrantRequest, StoreError, Token},
+    store::protocol::{Extension, Found, Grant, GrantRequest, StoreResult, Token},
 };
 
 const TICK_MS: u64 = 500;
@@ -224,7 +224,7 @@ impl World {
         store
     }
 
-    fn deliver(&mut self, scenario: &Scenario, message: Message) -> Result<Extension, StoreError> {
+    fn deliver(&mut self, scenario: &Scenario, message: Message) -> StoreResult<Extension> {
         let mut store = self.store(scenario);
         let answer = message.deliver(&mut store, TERM_MS);
         self.data = store.data;
@@ -287,7 +287,7 @@ impl World {
         scenario: &Scenario,
         mut message: Message,
         step: Step,
-    ) -> Result<Extension, StoreError> {
+    ) -> StoreResult<Extension> {
         match &mut message {
             Message::Claim(_, request) => self.has_reported_a_loss |= request.forgotten.is_some(),
             Message::Release(.., last) => {

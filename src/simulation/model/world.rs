@@ -12,7 +12,7 @@ use crate::{
         network::{Message, Sender, no_answer},
         store::{Data, Memory, Server},
     },
-    store::protocol::{Extension, Grant, GrantRequest, Session, StoreError, Token},
+    store::protocol::{Extension, Grant, GrantRequest, Session, StoreResult, Token},
 };
 
 pub(super) const TICK_MS: u64 = 500;
@@ -356,7 +356,7 @@ impl World {
         scenario: &Scenario,
         message: Message,
         term_ticks: u64,
-    ) -> Result<Extension, StoreError> {
+    ) -> StoreResult<Extension> {
         let mut store = self.store(scenario);
         let answer = message.deliver(&mut store, term_ticks * TICK_MS);
         self.data = store.data;

@@ -7,11 +7,13 @@ use super::{
     handover::{Label, Next, Route},
     node_set::NodeSet,
     plan::Work,
-    pool::random,
 };
 use crate::{
     layout::Node,
-    store::protocol::{Relabel, StoreError, StoreErrorKind},
+    store::{
+        protocol::{Relabel, StoreError, StoreErrorKind, StoreResult},
+        random,
+    },
 };
 
 /// A node takes four rounds at most, unless holders come and go meanwhile.
@@ -34,7 +36,7 @@ impl<'a> Move<'a> {
         mut old: Pool<'a>,
         mut new: Pool<'a>,
         nodes: Range<u64>,
-    ) -> Result<RepairPlan<'a>, StoreError> {
+    ) -> StoreResult<RepairPlan<'a>> {
         for place in [&mut old.place, &mut new.place] {
             *place = place.chars().filter(|c| !c.is_control()).take(LONGEST_PLACE).collect();
         }
@@ -57,7 +59,7 @@ impl<'a> Move<'a> {
         })
     }
 
-    pub(super) fn apply(mut self) -> Result<(), StoreError> {
+    pub(super) fn apply(mut self) -> StoreResult<()> {
         self.old.refresh()?;
         self.new.refresh()?;
         self.rule_out_one_store()?;
@@ -90,7 +92,7 @@ impl<'a> Move<'a> {
     }
 
     /// What is next for each node of the layout, unless one of them rules the whole move out.
-    fn survey(&self) -> Result<Vec<(Node, Next)>, StoreError> {
+    fn survey(&self) -> StoreResult<Vec<(Node, Next)>> {
         let Self { old, new, ticket, .. } = self;
         let route = Route { from: &old.place, to: &new.place, ticket };
         let survey = |&node: &Node| {
@@ -106,15 +108,12 @@ impl<'a> Move<'a> {
                         new.place
                     ),
                 )),
-                Next::Elsewhere => Err(StoreError::new(
-                    StoreErrorKind::Config,
-                    format!(
-                        "node {} was {}; give that store, under that name, and not {}",
-                        node.0,
-                        standing.reason.unwrap_or_default(),
-                        new.place
-                    ),
-                )),
+                Next::Elsewhere => Err(StoreError::config(format!(
+                    "node {} was {}; give that store, under that name, and not {}",
+                    node.0,
+                    standing.reason.unwrap_or_default(),
+                    new.place
+                ))),
                 next => Ok((node, next)),
             }
         };
@@ -123,7 +122,7 @@ impl<'a> Move<'a> {
 
     /// Two URLs can lead to one store, where a move would reserve every node. So if they look
     /// alike, this reserves one in the new store, and looks for it in the old.
-    fn rule_out_one_store(&mut self) -> Result<(), StoreError> {
+    fn rule_out_one_store(&mut self) -> StoreResult<()> {
         let differs =
             |&node: &Node| self.old.standing(node).reason != self.new.standing(node).reason;
         if self.all.iter().any(differs) {
@@ -146,7 +145,7 @@ impl<'a> Move<'a> {
             "{} and {} are one store; give another to move to",
             self.old.place, self.new.place
         );
-        Err(StoreError::new(StoreErrorKind::Config, message))
+        Err(StoreError::config(message))
     }
 
     fn asked_where(&self, next: &[(Node, Next)], is_wanted: impl Fn(&Next) -> bool) -> NodeSet {

@@ -9,8 +9,9 @@ use crate::{
     store::{
         protocol::{
             Backend, Contents, GrantRequest, HasBackend, Namespace, Relabel, Scope, Sealed,
-            StoreError, StoreErrorKind, Token,
+            StoreError, StoreResult, Token,
         },
+        random,
         remote::on_own_thread,
     },
 };
@@ -37,7 +38,7 @@ impl<'a> Pool<'a> {
         store: &'a (impl HasBackend + ?Sized),
         namespace: &str,
         like: Option<(Layout, Duration)>,
-    ) -> Result<Self, StoreError> {
+    ) -> StoreResult<Self> {
         let (backend, namespace) = (store.backend(Sealed), Namespace::new(namespace)?);
         let stored = backend.read_namespace(&namespace)?;
         let exists = stored.is_some();
@@ -69,7 +70,7 @@ impl<'a> Pool<'a> {
 
     /// Reads the namespace again. A claim of no node comes first, because that makes the namespace,
     /// and brings its lift up to date after a loss.
-    pub(super) fn refresh(&mut self) -> Result<(), StoreError> {
+    pub(super) fn refresh(&mut self) -> StoreResult<()> {
         let (store, scope) = (self.store, self.scope());
         on_own_thread(|| {
             let (token, now) = (Token(random()?), host_time());
@@ -82,7 +83,7 @@ impl<'a> Pool<'a> {
     }
 
     /// Takes the steps, and reads what came of them.
-    pub(super) fn relabel(&mut self, steps: &[Relabel]) -> Result<(), StoreError> {
+    pub(super) fn relabel(&mut self, steps: &[Relabel]) -> StoreResult<()> {
         let layout = &self.contents.layout;
         steps
             .chunks(BATCH)
@@ -105,7 +106,7 @@ impl<'a> Pool<'a> {
     }
 
     /// Each node of a range that a user gave.
-    pub(super) fn nodes(&self, Range { start, end }: Range<u64>) -> Result<Vec<Node>, StoreError> {
+    pub(super) fn nodes(&self, Range { start, end }: Range<u64>) -> StoreResult<Vec<Node>> {
         let count = self.contents.layout.node_count();
         let fault = if start >= end {
             "is empty; the end is not included".into()
@@ -116,7 +117,7 @@ impl<'a> Pool<'a> {
         } else {
             return Ok((start..end).map(Node).collect());
         };
-        Err(StoreError::new(StoreErrorKind::Config, format!("the range {start}..{end} {fault}")))
+        Err(StoreError::config(format!("the range {start}..{end} {fault}")))
     }
 
     /// The line for a plan that makes the namespace, if it does.
@@ -151,13 +152,4 @@ impl<'a> Pool<'a> {
 
 fn host_time() -> UnixMs {
     UnixMs(SystemClock::new().unix_ms())
-}
-
-pub(super) fn random() -> Result<u64, StoreError> {
-    getrandom::u64().map_err(|error| {
-        StoreError::new(
-            StoreErrorKind::Unavailable,
-            format!("cannot draw a random number: {error}"),
-        )
-    })
 }

@@ -6,7 +6,8 @@ use super::{NodeRecord, RepairPlan, node_set::NodeSet, plan::Work};
 use crate::{
     layout::{Node, UnixMs},
     store::protocol::{
-        Backend, CALL_LIMIT, Change, Contents, LONGEST_PAUSE, Namespace, StoreError, StoreErrorKind,
+        Backend, CALL_LIMIT, Change, Contents, LONGEST_PAUSE, Namespace, StoreError,
+        StoreErrorKind, StoreResult,
     },
 };
 
@@ -34,14 +35,14 @@ pub(in crate::store) struct Fix<'a> {
 }
 
 /// A change, or `None` if there is nothing to do, and the words for it.
-type Planned = Result<(Option<Change>, String), StoreError>;
+type Planned = StoreResult<(Option<Change>, String)>;
 
 impl<'a> Fix<'a> {
     pub(in crate::store) fn plan(
         store: &'a dyn Backend,
         namespace: Namespace,
         repair: Repair,
-    ) -> Result<RepairPlan<'a>, StoreError> {
+    ) -> StoreResult<RepairPlan<'a>> {
         let read = || store.read_namespace(&namespace)?.ok_or_else(|| namespace.not_found());
         let contents = read()?;
         let (change, description) = match repair {
@@ -56,7 +57,7 @@ impl<'a> Fix<'a> {
         Ok(RepairPlan { work, description })
     }
 
-    pub(super) fn apply(self) -> Result<(), StoreError> {
+    pub(super) fn apply(self) -> StoreResult<()> {
         let change = self.change;
         // A holder may have come, minted and gone while the plan was being read.
         let nodes = self.store.read_namespace(&self.namespace)?.map_or(Vec::new(), |it| it.nodes);
@@ -80,7 +81,7 @@ fn marks_at_stake(change: Change, nodes: &[NodeRecord]) -> Vec<(Node, UnixMs)> {
 }
 
 /// An unexpired record does not say whether its holder lives, so this watches for a renewal.
-fn free(node: Node, read: impl Fn() -> Result<Contents, StoreError>) -> Planned {
+fn free(node: Node, read: impl Fn() -> StoreResult<Contents>) -> Planned {
     const LOOK_EVERY: Duration = Duration::from_millis(500);
     let held = || {
         Ok::<_, StoreError>(
@@ -114,7 +115,7 @@ fn free(node: Node, read: impl Fn() -> Result<Contents, StoreError>) -> Planned 
 fn reset(only: Option<Node>, contents: &Contents) -> Planned {
     let geometry = &contents.layout.geometry;
     // A grant that was made on the right clock can reach this far.
-    let to = geometry.tick_at(contents.now.plus(contents.reach_ms)).min(geometry.last_tick());
+    let to = geometry.nearest_tick(contents.now.plus(contents.reach_ms));
     let latest = geometry.start_of(to);
     let mut marks: Vec<(String, UnixMs)> = Vec::new();
     for record in &contents.nodes {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Pool, RepairPlan, handover::Label, node_set::NodeSet, plan::Work, repair::in_use};
 use crate::{
     layout::{Node, Tick},
-    store::protocol::{Contents, Relabel, StoreError, StoreErrorKind},
+    store::protocol::{Contents, Relabel, StoreError, StoreErrorKind, StoreResult},
 };
 
 const LONGEST_REASON: usize = 200;
@@ -26,7 +26,7 @@ impl<'a> Reservation<'a> {
         pool: Pool<'a>,
         nodes: Range<u64>,
         reason: Option<&str>,
-    ) -> Result<RepairPlan<'a>, StoreError> {
+    ) -> StoreResult<RepairPlan<'a>> {
         let (nodes, reason) = (pool.nodes(nodes)?, reason.map(checked).transpose()?);
         let reservation = Self { pool, nodes, reason };
         let steps = reservation.steps()?;
@@ -35,7 +35,7 @@ impl<'a> Reservation<'a> {
         Ok(RepairPlan { work, description })
     }
 
-    pub(super) fn apply(mut self) -> Result<(), StoreError> {
+    pub(super) fn apply(mut self) -> StoreResult<()> {
         self.pool.refresh()?;
         for _ in 0..ROUNDS {
             self.pool.relabel(&self.steps()?)?;
@@ -49,7 +49,7 @@ impl<'a> Reservation<'a> {
     }
 
     /// Those that are still to take.
-    fn steps(&self) -> Result<Vec<Relabel>, StoreError> {
+    fn steps(&self) -> StoreResult<Vec<Relabel>> {
         let mut steps = Vec::new();
         for &node in &self.nodes {
             let standing = self.pool.standing(node);
@@ -77,7 +77,7 @@ impl<'a> Reservation<'a> {
     /// clocks were up to a term ahead.
     fn past_other_writers(&self) -> Tick {
         let Contents { layout, now, reach_ms, .. } = &self.pool.contents;
-        layout.geometry.tick_at(now.plus(*reach_ms)).min(layout.geometry.last_tick())
+        layout.geometry.nearest_tick(now.plus(*reach_ms))
     }
 
     fn describe(&self, steps: &[Relabel]) -> String {
@@ -115,7 +115,7 @@ impl<'a> Reservation<'a> {
     }
 }
 
-fn checked(reason: &str) -> Result<String, StoreError> {
+fn checked(reason: &str) -> StoreResult<String> {
     let reason = reason.trim_start_matches('\u{feff}').trim();
     let fault = if !(1..=LONGEST_REASON).contains(&reason.len()) {
         format!("has {} bytes; give it 1 to {LONGEST_REASON}", reason.len())
@@ -126,5 +126,5 @@ fn checked(reason: &str) -> Result<String, StoreError> {
     } else {
         return Ok(reason.into());
     };
-    Err(StoreError::new(StoreErrorKind::Config, format!("the reason for the reservation {fault}")))
+    Err(StoreError::config(format!("the reason for the reservation {fault}")))
 }

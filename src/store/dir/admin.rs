@@ -13,15 +13,12 @@ use crate::{
     clock::{Clock, SystemClock},
     layout::{Node, Tick, UnixMs, millis},
     store::{
-        NodeRecord, StoreError,
+        NodeRecord, StoreResult,
         protocol::{Change, Contents, Namespace},
     },
 };
 
-pub(super) fn read(
-    directory: &Path,
-    namespace: &Namespace,
-) -> Result<Option<Contents>, StoreError> {
+pub(super) fn read(directory: &Path, namespace: &Namespace) -> StoreResult<Option<Contents>> {
     let (mut nodes, mut layout) = (Vec::new(), None);
     for node in nodes_in(directory)? {
         let Some((mut file, record)) = open(directory, namespace, Some(node), false)? else {
@@ -50,7 +47,7 @@ pub(super) fn change(
     directory: &Path,
     namespace: &Namespace,
     change: &Change,
-) -> Result<bool, StoreError> {
+) -> StoreResult<bool> {
     match *change {
         // Only the end of its process frees a node here.
         Change::Free { .. } => Ok(false),
@@ -78,7 +75,7 @@ fn lock_nodes(
     directory: &Path,
     namespace: &Namespace,
     wanted: impl Fn(Node, Tick) -> bool,
-) -> Result<Option<Vec<(RecordFile, Record)>>, StoreError> {
+) -> StoreResult<Option<Vec<(RecordFile, Record)>>> {
     let mut locked = Vec::new();
     for node in nodes_in(directory)? {
         match open(directory, namespace, Some(node), true)? {
@@ -101,7 +98,7 @@ fn open(
     namespace: &Namespace,
     node: Option<Node>,
     write: bool,
-) -> Result<Option<(RecordFile, Record)>, StoreError> {
+) -> StoreResult<Option<(RecordFile, Record)>> {
     let path = node.map_or_else(|| header_path(directory), |node| node_path(directory, node));
     let Some(mut file) = RecordFile::open(path, write)? else { return Ok(None) };
     let record = file.read(namespace, node)?;

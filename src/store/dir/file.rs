@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     layout::Node,
-    store::{StoreError, StoreErrorKind, protocol::Namespace},
+    store::{StoreError, StoreErrorKind, StoreResult, protocol::Namespace},
 };
 
 pub(super) struct RecordFile {
@@ -26,7 +26,7 @@ pub(super) struct RecordFile {
 
 impl RecordFile {
     /// `None` if there is no such file.
-    pub(super) fn open(path: PathBuf, write: bool) -> Result<Option<Self>, StoreError> {
+    pub(super) fn open(path: PathBuf, write: bool) -> StoreResult<Option<Self>> {
         match File::options().read(true).write(write).open(&path) {
             Ok(file) => Ok(Some(Self { path, file, trusted_copy: 0, locked: false })),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -35,7 +35,7 @@ impl RecordFile {
     }
 
     /// Opens the file, first making it with `initial` if it is missing.
-    pub(super) fn open_or_create(path: PathBuf, initial: &Record) -> Result<Self, StoreError> {
+    pub(super) fn open_or_create(path: PathBuf, initial: &Record) -> StoreResult<Self> {
         if let Some(file) = Self::open(path.clone(), true)? {
             return Ok(file);
         }
@@ -45,16 +45,16 @@ impl RecordFile {
     }
 
     /// Takes the file's lock until it is dropped. `false` if another has it.
-    pub(super) fn try_lock(&mut self) -> Result<bool, StoreError> {
+    pub(super) fn try_lock(&mut self) -> StoreResult<bool> {
         self.lock_with(Access::Exclusive)
     }
 
     /// Whether a holder has the lock. Others who only look do not count.
-    pub(super) fn is_held(&mut self) -> Result<bool, StoreError> {
+    pub(super) fn is_held(&mut self) -> StoreResult<bool> {
         self.lock_with(Access::Shared).map(|locked| !locked)
     }
 
-    fn lock_with(&mut self, access: Access) -> Result<bool, StoreError> {
+    fn lock_with(&mut self, access: Access) -> StoreResult<bool> {
         self.locked = match lock::try_lock(&self.file, access) {
             Ok(()) => true,
             Err(TryLockError::WouldBlock) => false,
@@ -77,7 +77,7 @@ impl RecordFile {
         &mut self,
         namespace: &Namespace,
         node: Option<Node>,
-    ) -> Result<Record, StoreError> {
+    ) -> StoreResult<Record> {
         let mut bytes = Vec::new();
         let read = (&self.file).take(2 * COPY_LEN as u64).read_to_end(&mut bytes);
         read.map_err(|error| failed("read", &self.path, &error))?;
@@ -100,7 +100,7 @@ impl RecordFile {
     }
 
     /// Returns once both copies are on disk.
-    pub(super) fn write(&mut self, record: &Record) -> Result<(), StoreError> {
+    pub(super) fn write(&mut self, record: &Record) -> StoreResult<()> {
         let bytes = record.encode();
         for _ in 0..2 {
             let copy = 1 - self.trusted_copy;

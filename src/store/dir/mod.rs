@@ -17,7 +17,7 @@ use std::{
 use session::DirSession;
 
 use super::{
-    Store, StoreError, StoreErrorKind,
+    Store, StoreError, StoreResult,
     protocol::{Backend, Change, Contents, HasBackend, Namespace, Relabel, Scope, Sealed, Session},
 };
 use crate::layout::Layout;
@@ -42,15 +42,15 @@ impl DirStore {
         Self { root: directory.into() }
     }
 
-    fn directory_of(&self, namespace: &Namespace) -> Result<PathBuf, StoreError> {
+    fn directory_of(&self, namespace: &Namespace) -> StoreResult<PathBuf> {
         Ok(paths::namespace_path(&self.absolute_root()?, namespace))
     }
 
     /// Absolute, so that a later change of the working directory does not move the store.
-    fn absolute_root(&self) -> Result<PathBuf, StoreError> {
+    fn absolute_root(&self) -> StoreResult<PathBuf> {
         path::absolute(&self.root).map_err(|error| {
             let message = format!("the store's directory {:?} cannot be used: {error}", self.root);
-            StoreError::new(StoreErrorKind::Config, message)
+            StoreError::config(message)
         })
     }
 }
@@ -73,19 +73,19 @@ impl Backend for DirStore {
         DEFAULT_TERM
     }
 
-    fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
+    fn open(&self, scope: &Scope) -> StoreResult<Box<dyn Session>> {
         Ok(Box::new(DirSession::new(self.directory_of(&scope.namespace)?, scope)))
     }
 
-    fn read_names(&self) -> Result<Vec<String>, StoreError> {
+    fn read_names(&self) -> StoreResult<Vec<String>> {
         paths::namespaces_in(&self.absolute_root()?)
     }
 
-    fn read_namespace(&self, namespace: &Namespace) -> Result<Option<Contents>, StoreError> {
+    fn read_namespace(&self, namespace: &Namespace) -> StoreResult<Option<Contents>> {
         admin::read(&self.directory_of(namespace)?, namespace)
     }
 
-    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError> {
+    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> StoreResult<bool> {
         admin::change(&self.directory_of(namespace)?, namespace, change)
     }
 
@@ -94,7 +94,7 @@ impl Backend for DirStore {
         namespace: &Namespace,
         layout: &Layout,
         steps: &[Relabel],
-    ) -> Result<(), StoreError> {
+    ) -> StoreResult<()> {
         let directory = self.directory_of(namespace)?;
         steps.iter().try_for_each(|step| reservation::relabel(&directory, namespace, layout, step))
     }

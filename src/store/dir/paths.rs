@@ -11,7 +11,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use super::file::failed;
 use crate::{
     layout::Node,
-    store::{StoreError, protocol::Namespace},
+    store::{StoreResult, protocol::Namespace},
 };
 
 /// The bytes of a namespace that its directory's name has as `%XX`. Capitals are among them,
@@ -42,13 +42,13 @@ pub(super) fn reservation_path(directory: &Path, node: Node) -> PathBuf {
     directory.join(format!("reserved-{}", node.0))
 }
 
-pub(super) fn namespaces_in(root: &Path) -> Result<Vec<String>, StoreError> {
+pub(super) fn namespaces_in(root: &Path) -> StoreResult<Vec<String>> {
     let escaped = names_after("ns-", root)?.into_iter();
     Ok(escaped.map(|name| percent_decode_str(&name).decode_utf8_lossy().into()).collect())
 }
 
 /// The nodes that have a file, in order.
-pub(super) fn nodes_in(directory: &Path) -> Result<Vec<Node>, StoreError> {
+pub(super) fn nodes_in(directory: &Path) -> StoreResult<Vec<Node>> {
     let numbers = names_after("node-", directory)?.into_iter();
     let mut nodes: Vec<_> = numbers.filter_map(|number| number.parse().ok()).map(Node).collect();
     nodes.sort();
@@ -56,7 +56,7 @@ pub(super) fn nodes_in(directory: &Path) -> Result<Vec<Node>, StoreError> {
 }
 
 /// The rest of each name in `directory` that starts with `prefix`. None if it does not exist.
-fn names_after(prefix: &str, directory: &Path) -> Result<Vec<String>, StoreError> {
+fn names_after(prefix: &str, directory: &Path) -> StoreResult<Vec<String>> {
     let entries = match fs::read_dir(directory).and_then(Iterator::collect) {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         entries => entries.map_err(|error| failed("list", directory, &error))?,

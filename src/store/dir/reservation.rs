@@ -13,7 +13,7 @@ use super::{
 use crate::{
     layout::{Layout, Tick},
     store::{
-        StoreError,
+        StoreResult,
         protocol::{Namespace, Relabel},
     },
 };
@@ -23,7 +23,7 @@ pub(super) fn read(
     directory: &Path,
     namespace: &Namespace,
     record: &Record,
-) -> Result<Option<Record>, StoreError> {
+) -> StoreResult<Option<Record>> {
     let last_tick = namespace.stored_layout(&record.layout)?.geometry.last_tick();
     let Some(node) = record.node.filter(|_| record.mark >= last_tick) else { return Ok(None) };
     let file = RecordFile::open(reservation_path(directory, node), false)?;
@@ -35,7 +35,7 @@ pub(super) fn relabel(
     namespace: &Namespace,
     layout: &Layout,
     Relabel { node, from, to, mark }: &Relabel,
-) -> Result<(), StoreError> {
+) -> StoreResult<()> {
     let unused =
         Record { layout: layout.to_string(), node: Some(*node), mark: Tick(0), holder: "-".into() };
     let mut file = RecordFile::open_or_create(node_path(directory, *node), &unused)?;

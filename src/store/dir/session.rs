@@ -11,7 +11,7 @@ use super::{
 use crate::{
     layout::{Node, Tick},
     store::{
-        StoreError,
+        StoreResult,
         protocol::{Extension, Found, Grant, GrantRequest, Scope, Session, Token},
     },
 };
@@ -45,7 +45,7 @@ impl DirSession {
 
     /// Makes the namespace if it is missing, checks its layout, and returns its lift. Each claim
     /// does, because the directory may have been deleted since the last.
-    fn enter_namespace(&self, request: &GrantRequest) -> Result<Tick, StoreError> {
+    fn enter_namespace(&self, request: &GrantRequest) -> StoreResult<Tick> {
         let directory = &self.directory;
         let missing = directory.ancestors().take_while(|path| !path.exists()).count();
         fs::create_dir_all(directory)
@@ -64,7 +64,7 @@ impl DirSession {
     }
 
     /// Locks and reads a node's file. `None` if the node is held or reserved.
-    fn lock(&self, node: Node, token: Token, lift: Tick) -> Result<Option<Held>, StoreError> {
+    fn lock(&self, node: Node, token: Token, lift: Tick) -> StoreResult<Option<Held>> {
         let unused = self.record(Some(node), Tick(0));
         let mut file = RecordFile::open_or_create(node_path(&self.directory, node), &unused)?;
         if !file.try_lock()? {
@@ -84,7 +84,7 @@ impl DirSession {
         self.held.take_if(|held| held.grant.node == node && held.token == token)
     }
 
-    fn set_mark(&self, held: &mut Held, mark: Tick) -> Result<Grant, StoreError> {
+    fn set_mark(&self, held: &mut Held, mark: Tick) -> StoreResult<Grant> {
         held.file.write(&self.record(Some(held.grant.node), mark))?;
         held.grant.ceiling = mark;
         Ok(held.grant)
@@ -92,11 +92,7 @@ impl DirSession {
 }
 
 impl Session for DirSession {
-    fn claim(
-        &mut self,
-        nodes: Range<Node>,
-        request: GrantRequest,
-    ) -> Result<Option<Grant>, StoreError> {
+    fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>> {
         let lift = self.enter_namespace(&request)?;
         // No node has a floor under the lift, so there is no need to look for one.
         let good_enough = self.scope.layout.geometry.tick_at(request.now).max(lift.next());
@@ -126,7 +122,7 @@ impl Session for DirSession {
         node: Node,
         owner: Token,
         request: GrantRequest,
-    ) -> Result<Extension, StoreError> {
+    ) -> StoreResult<Extension> {
         let held = self.take_held(node, owner).or_else(|| self.take_held(node, request.token));
         let Some(mut held) = held.filter(|held| !held.file.is_unlinked()) else {
             return Ok(Err(Found::default()));
@@ -141,7 +137,7 @@ impl Session for DirSession {
         grant.map(Ok)
     }
 
-    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         let Some(mut held) = self.take_held(node, token) else {
             return Ok(());
         };

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     layout::{Node, UnixMs},
     store::{
-        StoreError, StoreErrorKind,
+        StoreError, StoreErrorKind, StoreResult,
         remote::{Halt, Link},
     },
 };
@@ -23,7 +23,7 @@ impl<K: KeyValue> Link<Entries<K>> {
     pub(super) fn tries<T>(
         &mut self,
         mut attempt: impl FnMut(&mut Try<'_, K>) -> Result<T, Halt>,
-    ) -> Result<T, StoreError> {
+    ) -> StoreResult<T> {
         self.call(|Entries(store), connection, deadline| {
             attempt(&mut Try { store, connection, deadline, seen: None })
         })

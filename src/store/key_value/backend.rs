@@ -11,7 +11,7 @@ use super::{
 use crate::{
     layout::Layout,
     store::{
-        Store, StoreError,
+        Store, StoreResult,
         protocol::{
             Backend, Change, Contents, DEFAULT_TERM, HasBackend, Namespace, Relabel, Scope, Sealed,
             Session,
@@ -75,8 +75,8 @@ impl<K: KeyValue> Entries<K> {
     /// For an operator's call.
     fn with_link<T: Send>(
         &self,
-        work: impl FnOnce(Link<Self>) -> Result<T, StoreError> + Send,
-    ) -> Result<T, StoreError> {
+        work: impl FnOnce(Link<Self>) -> StoreResult<T> + Send,
+    ) -> StoreResult<T> {
         on_own_thread(|| work(Link::new(Self(self.0.clone()), DEFAULT_TERM)))
     }
 }
@@ -90,27 +90,27 @@ impl<K: fmt::Display> fmt::Display for Entries<K> {
 impl<K: KeyValue> Dial for Entries<K> {
     type Connection = K::Connection;
 
-    fn dial(&self, deadline: Instant) -> Result<K::Connection, StoreError> {
+    fn dial(&self, deadline: Instant) -> StoreResult<K::Connection> {
         self.0.connect(deadline)
     }
 }
 
 impl<K: KeyValue> Backend for Entries<K> {
-    fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
+    fn open(&self, scope: &Scope) -> StoreResult<Box<dyn Session>> {
         Ok(Box::new(KeyValueSession::new(Link::new(Self(self.0.clone()), scope.term), scope)))
     }
 
-    fn read_names(&self) -> Result<Vec<String>, StoreError> {
+    fn read_names(&self) -> StoreResult<Vec<String>> {
         self.with_link(|mut link| link.tries(admin::names))
     }
 
-    fn read_namespace(&self, namespace: &Namespace) -> Result<Option<Contents>, StoreError> {
+    fn read_namespace(&self, namespace: &Namespace) -> StoreResult<Option<Contents>> {
         let paths = Paths::of(namespace);
         let survey = self.with_link(|mut link| link.tries(|store| Survey::take(store, &paths)))?;
         Ok(survey.as_ref().map(Survey::contents))
     }
 
-    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError> {
+    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> StoreResult<bool> {
         let (paths, mut has_changed) = (Paths::of(namespace), false);
         self.with_link(|mut link| {
             loop {
@@ -132,7 +132,7 @@ impl<K: KeyValue> Backend for Entries<K> {
         namespace: &Namespace,
         layout: &Layout,
         steps: &[Relabel],
-    ) -> Result<(), StoreError> {
+    ) -> StoreResult<()> {
         let paths = Paths::of(namespace);
         self.with_link(|mut link| {
             steps.iter().try_for_each(|step| {

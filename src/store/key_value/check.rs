@@ -12,7 +12,7 @@ use crate::{
     clock::{Clock, SystemClock},
     layout::{UnixMs, millis},
     store::{
-        StoreError, StoreErrorKind,
+        StoreError, StoreErrorKind, StoreResult,
         protocol::{CALL_LIMIT, DEFAULT_TERM},
         remote::on_own_thread,
     },
@@ -43,10 +43,7 @@ const LONG_LIST: usize = 1025;
 /// One of the kind [`Damaged`](StoreErrorKind::Damaged) that names the first rule that the store
 /// breaks, or any error of the store's own.
 pub fn check(store: &impl KeyValue) -> Result<(), StoreError> {
-    let run = getrandom::u64().map_err(|error| {
-        StoreError::new(StoreErrorKind::Unavailable, format!("cannot draw a random key: {error}"))
-    })?;
-    let root = format!("check/{run:016x}");
+    let root = format!("check/{:016x}", crate::store::random()?);
     on_own_thread(|| {
         let (mut writer, mut reader) = (Client::connect(store)?, Client::connect(store)?);
         swaps_compare(&mut writer, &mut reader, &format!("{root}/1"))?;
@@ -61,7 +58,7 @@ fn swaps_compare<K: KeyValue>(
     writer: &mut Client<'_, K>,
     reader: &mut Client<'_, K>,
     key: &str,
-) -> Result<(), StoreError> {
+) -> StoreResult<()> {
     let is_absent = writer.read(Keys::One(key))?.entries.is_empty();
     require(is_absent, "a read of a key that was never written must give no entry")?;
     // A new store's first swap may set it up, and so change its identity.
@@ -90,7 +87,7 @@ fn reads_match_keys<K: KeyValue>(
     writer: &mut Client<'_, K>,
     reader: &mut Client<'_, K>,
     root: &str,
-) -> Result<(), StoreError> {
+) -> StoreResult<()> {
     let awkward = format!("{:-<1000}", "'a' \"B\" \\ %_ $1 ? ü=;");
     let [short, long, outside] =
         [format!("{root}/1"), format!("{:1<225}", format!("{root}/")), format!("{root}0/1")];
@@ -105,10 +102,7 @@ fn reads_match_keys<K: KeyValue>(
     reader.expect(Keys::Prefix(&format!("{root}/")), &both, rule).map(drop)
 }
 
-fn swaps_are_atomic<K: KeyValue>(
-    judge: &mut Client<'_, K>,
-    prefix: &str,
-) -> Result<(), StoreError> {
+fn swaps_are_atomic<K: KeyValue>(judge: &mut Client<'_, K>, prefix: &str) -> StoreResult<()> {
     let store = judge.store;
     thread::scope(|threads| {
         let racers = [(); RACERS].map(|()| {
@@ -151,7 +145,7 @@ fn long_lists_are_whole<K: KeyValue>(
     writer: &mut Client<'_, K>,
     reader: &mut Client<'_, K>,
     prefix: &str,
-) -> Result<(), StoreError> {
+) -> StoreResult<()> {
     let keys = Vec::from_iter((0..LONG_LIST).map(|number| format!("{prefix}{number}")));
     for key in &keys {
         require(writer.swap(key, None, "listed")?, "a swap must create an entry of any valid key")?;
@@ -165,7 +159,7 @@ fn describes_itself<K: KeyValue>(
     writer: &mut Client<'_, K>,
     reader: &mut Client<'_, K>,
     root: &str,
-) -> Result<(), StoreError> {
+) -> StoreResult<()> {
     let before = writer.identity.clone();
     let Reading { unix_ms, identity, .. } = reader.read(Keys::One(&format!("{root}/absent")))?;
     let rule = "the identity must be the same on every connection, until writes may have been lost";
@@ -182,7 +176,7 @@ fn describes_itself<K: KeyValue>(
     require(time.0.abs_diff(now.0) <= millis(DEFAULT_TERM / 2), &rule)
 }
 
-fn require(holds: bool, rule: &str) -> Result<(), StoreError> {
+fn require(holds: bool, rule: &str) -> StoreResult<()> {
     if holds {
         return Ok(());
     }
@@ -197,20 +191,20 @@ struct Client<'a, K: KeyValue> {
 }
 
 impl<'a, K: KeyValue> Client<'a, K> {
-    fn connect(store: &'a K) -> Result<Self, StoreError> {
+    fn connect(store: &'a K) -> StoreResult<Self> {
         let connection = store.connect(Instant::now() + CALL_LIMIT)?;
         let mut client = Self { store, connection, identity: None };
         client.read(Keys::One("check/absent"))?;
         Ok(client)
     }
 
-    fn read(&mut self, keys: Keys<'_>) -> Result<Reading, StoreError> {
+    fn read(&mut self, keys: Keys<'_>) -> StoreResult<Reading> {
         let reading = self.store.read(&mut self.connection, keys, Instant::now() + CALL_LIMIT)?;
         self.identity.clone_from(&reading.identity);
         Ok(reading)
     }
 
-    fn swap(&mut self, key: &str, expected: Option<&str>, value: &str) -> Result<bool, StoreError> {
+    fn swap(&mut self, key: &str, expected: Option<&str>, value: &str) -> StoreResult<bool> {
         let swap = Swap { key, value, expected, identity: self.identity.as_deref() };
         self.store.swap(&mut self.connection, swap, Instant::now() + CALL_LIMIT)
     }
@@ -221,7 +215,7 @@ impl<'a, K: KeyValue> Client<'a, K> {
         keys: Keys<'_>,
         wanted: &[(&str, &str)],
         rule: &str,
-    ) -> Result<Reading, StoreError> {
+    ) -> StoreResult<Reading> {
         let (deadline, wanted) = (Instant::now() + CALL_LIMIT, wanted.iter().copied().collect());
         loop {
             let reading = self.read(keys)?;
@@ -234,7 +228,7 @@ impl<'a, K: KeyValue> Client<'a, K> {
         }
     }
 
-    fn version_of(&mut self, key: &str, value: &str) -> Result<String, StoreError> {
+    fn version_of(&mut self, key: &str, value: &str) -> StoreResult<String> {
         let rule = "a read must give one entry, with exactly the key and the value that were last written, on any connection";
         Ok(self.expect(Keys::One(key), &[(key, value)], rule)?.entries.remove(0).version)
     }

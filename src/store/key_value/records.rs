@@ -9,7 +9,7 @@ use super::Entry;
 use crate::{
     layout::{Geometry, Node, UnixMs},
     store::{
-        StoreError, StoreErrorKind,
+        StoreError, StoreErrorKind, StoreResult,
         admin::handover::UNKNOWN_REASON,
         protocol::{History, Namespace, Token, is_running},
     },
@@ -95,7 +95,7 @@ pub(super) trait Record: fmt::Display + Sized {
     /// Reads what follows the stamp.
     fn from_fields(stamp: Stamp, fields: Fields<'_>) -> Option<Self>;
 
-    fn parse(entry: Entry, namespace: &Namespace) -> Result<Stored<Self>, StoreError> {
+    fn parse(entry: Entry, namespace: &Namespace) -> StoreResult<Stored<Self>> {
         let damaged = || {
             let message = format!(
                 "the entry {:?} of the namespace {:?} cannot be read; restore it",

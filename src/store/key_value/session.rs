@@ -17,7 +17,7 @@ use super::{
 use crate::{
     layout::{Node, Tick, UnixMs, millis},
     store::{
-        StoreError,
+        StoreResult,
         protocol::{Extension, Found, Grant, GrantRequest, History, Scope, Session, Token, skew},
         remote::{Halt, Link, warn_of_a_copy},
     },
@@ -36,11 +36,7 @@ impl<K: KeyValue> KeyValueSession<K> {
 }
 
 impl<K: KeyValue> Session for KeyValueSession<K> {
-    fn claim(
-        &mut self,
-        nodes: Range<Node>,
-        request: GrantRequest,
-    ) -> Result<Option<Grant>, StoreError> {
+    fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>> {
         let (began, mut attempts) = (Instant::now(), 0);
         self.link.tries(|store| self.holder.claim(store, &nodes, &request, began, &mut attempts))
     }
@@ -50,12 +46,12 @@ impl<K: KeyValue> Session for KeyValueSession<K> {
         node: Node,
         owner: Token,
         request: GrantRequest,
-    ) -> Result<Extension, StoreError> {
+    ) -> StoreResult<Extension> {
         let began = Instant::now();
         self.link.tries(|store| self.holder.extend(store, node, owner, &request, began))
     }
 
-    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         self.link.tries(|store| self.holder.release(store, node, token, last))
     }
 }
@@ -170,7 +166,7 @@ impl Holder {
         store: &Try<'_, K>,
         request: &GrantRequest,
         began: Instant,
-    ) -> Result<UnixMs, StoreError> {
+    ) -> StoreResult<UnixMs> {
         let Some(now) = store.time() else { return Ok(request.now) };
         skew::check(&"the store", &self.scope, request, now, began.elapsed())?;
         Ok(now)
@@ -230,8 +226,7 @@ impl Holder {
         record.mark = record.mark.max(self.time_of(request.until.min(cap)));
         // This takes the record out of any drop that is under way.
         (record.owner, record.void_after) = (Some(Owner { token, expiry, holder }), 0);
-        let [floor, ceiling] = [record.floor, record.mark]
-            .map(|time| geometry.tick_at(time).min(geometry.last_tick()));
+        let [floor, ceiling] = [record.floor, record.mark].map(|time| geometry.nearest_tick(time));
         self.granted = Some((node, self.write(store, node, token, slot)?));
         Ok(Grant { node, floor, ceiling, limit: Some(limit) })
     }

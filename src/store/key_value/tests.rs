@@ -13,7 +13,7 @@ use crate::{
     clock::{Clock, SystemClock},
     layout::{Layout, Node, Tick, UnixMs},
     store::{
-        Repair, Store, StoreError, StoreErrorKind,
+        Repair, Store, StoreError, StoreErrorKind, StoreResult,
         protocol::{
             Change, Grant, GrantRequest, HasBackend, Namespace, Scope, Sealed, Session, Token,
         },
@@ -78,23 +78,23 @@ impl Memory {
         }
     }
 
-    fn change(&self, change: Change) -> Result<bool, StoreError> {
+    fn change(&self, change: Change) -> StoreResult<bool> {
         self.store().backend(Sealed).change_namespace(&shop(), &change)
     }
 }
 
 fn cut_off() -> StoreError {
-    StoreError::new(StoreErrorKind::Unavailable, "cut off")
+    StoreError::unavailable("cut off")
 }
 
 impl KeyValue for Memory {
     type Connection = u64;
 
-    fn connect(&self, _: Instant) -> Result<u64, StoreError> {
+    fn connect(&self, _: Instant) -> StoreResult<u64> {
         Ok(self.state().identity)
     }
 
-    fn read(&self, to: &mut u64, keys: Keys<'_>, _: Instant) -> Result<Reading, StoreError> {
+    fn read(&self, to: &mut u64, keys: Keys<'_>, _: Instant) -> StoreResult<Reading> {
         let State { entries, identity, stale, flaw, .. } = &mut *self.state();
         if to != identity {
             return Err(cut_off());
@@ -111,7 +111,7 @@ impl KeyValue for Memory {
         Ok(reading)
     }
 
-    fn swap(&self, to: &mut u64, swap: Swap<'_>, _: Instant) -> Result<bool, StoreError> {
+    fn swap(&self, to: &mut u64, swap: Swap<'_>, _: Instant) -> StoreResult<bool> {
         let interruption = self.state().interruption.take_if(|(key, _)| swap.key.starts_with(*key));
         interruption.into_iter().for_each(|(_, event)| event());
         let mut state = self.state();
@@ -164,7 +164,7 @@ impl Holder {
         GrantRequest { token: self.token, until, now: now(), forgotten: None }
     }
 
-    fn try_claim(&mut self, nodes: Range<u64>) -> Result<Option<Grant>, StoreError> {
+    fn try_claim(&mut self, nodes: Range<u64>) -> StoreResult<Option<Grant>> {
         self.session.claim(Node(nodes.start)..Node(nodes.end), self.request())
     }
 
@@ -231,18 +231,18 @@ fn records_of_two_identities_are_not_mixed() {
     impl KeyValue for BehindAProxy {
         type Connection = ();
 
-        fn connect(&self, _: Instant) -> Result<(), StoreError> {
+        fn connect(&self, _: Instant) -> StoreResult<()> {
             Ok(())
         }
 
-        fn read(&self, (): &mut (), keys: Keys<'_>, by: Instant) -> Result<Reading, StoreError> {
+        fn read(&self, (): &mut (), keys: Keys<'_>, by: Instant) -> StoreResult<Reading> {
             let is_first = self.0.state().stale.0 > 0;
             let mut reading = self.0.read(&mut self.0.connect(by)?, keys, by)?;
             reading.identity = reading.identity.filter(|_| !is_first).or(Some("standby".into()));
             Ok(reading)
         }
 
-        fn swap(&self, (): &mut (), swap: Swap<'_>, by: Instant) -> Result<bool, StoreError> {
+        fn swap(&self, (): &mut (), swap: Swap<'_>, by: Instant) -> StoreResult<bool> {
             self.0.swap(&mut self.0.connect(by)?, swap, by)
         }
     }

@@ -12,7 +12,7 @@ use kube_client::{
 };
 
 use crate::store::{
-    StoreError,
+    StoreResult,
     remote::{Failure, Url, bad_url},
 };
 
@@ -27,7 +27,7 @@ pub(crate) struct Cluster {
 }
 
 impl Cluster {
-    pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
+    pub(super) fn parse(url: &str) -> StoreResult<Self> {
         let (_, mut url) = Url::parse(url, &["kubernetes"])?;
         let mut take = |name| url.take(name).filter(|value| !value.is_empty());
         let (kubeconfig, context) = (take("kubeconfig"), take("context"));

@@ -19,8 +19,9 @@ use crate::{
     clock::{Clock, SystemClock},
     layout::UnixMs,
     store::{
-        KeyValue, StoreError,
+        KeyValue,
         StoreErrorKind::{Config, Denied},
+        StoreResult,
         key_value::{Entry, Keys, Reading, Swap},
         remote::{Failure, Runtime},
     },
@@ -46,7 +47,7 @@ pub(crate) struct Api {
 impl KeyValue for Cluster {
     type Connection = (Api, Runtime);
 
-    fn connect(&self, deadline: Instant) -> Result<(Api, Runtime), StoreError> {
+    fn connect(&self, deadline: Instant) -> StoreResult<(Api, Runtime)> {
         let runtime = Runtime::new(self)?;
         let slow = Failure::unavailable("the kubeconfig's login plugin took too long");
         let (client, expiry) = runtime.run(self, deadline, slow, async {
@@ -63,7 +64,7 @@ impl KeyValue for Cluster {
         to: &mut (Api, Runtime),
         keys: Keys<'_>,
         deadline: Instant,
-    ) -> Result<Reading, StoreError> {
+    ) -> StoreResult<Reading> {
         if to.0.expiry.is_some_and(|expiry| expiry.0 < SystemClock::new().unix_ms() + MARGIN_MS) {
             *to = self.connect(deadline)?;
         }
@@ -76,7 +77,7 @@ impl KeyValue for Cluster {
         (api, runtime): &mut (Api, Runtime),
         swap: Swap<'_>,
         deadline: Instant,
-    ) -> Result<bool, StoreError> {
+    ) -> StoreResult<bool> {
         runtime.run(self, deadline, Failure::no_answer(api.has_answered), api.swap(swap))
     }
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::store::{
-    StoreError,
+    StoreResult,
     remote::{Failure, PasswordSource, Tls, TlsMode, Url, bad_url, host_and_port},
 };
 
@@ -44,7 +44,7 @@ pub(crate) struct Address {
 }
 
 impl Address {
-    pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
+    pub(super) fn parse(url: &str) -> StoreResult<Self> {
         let (_, mut url) = Url::parse(url, &["mysql", "mariadb"])?;
         url.respell(in_libpqs_words);
         let mut tls = Tls::take_from(&mut url, false)?;

@@ -15,8 +15,9 @@ use super::{
     wire::Wire,
 };
 use crate::store::{
-    KeyValue, StoreError,
+    KeyValue,
     StoreErrorKind::Damaged,
+    StoreResult,
     key_value::{Entry, Keys, Reading, Swap},
     remote::{Failure, Runtime},
 };
@@ -56,7 +57,7 @@ struct Seen {
 impl KeyValue for Address {
     type Connection = Client;
 
-    fn connect(&self, deadline: Instant) -> Result<Client, StoreError> {
+    fn connect(&self, deadline: Instant) -> StoreResult<Client> {
         let runtime = Runtime::new(self)?;
         let session =
             runtime.run(self, deadline, Failure::no_answer(false), Session::open(self))?;
@@ -68,7 +69,7 @@ impl KeyValue for Address {
         Client { session, runtime }: &mut Client,
         keys: Keys<'_>,
         deadline: Instant,
-    ) -> Result<Reading, StoreError> {
+    ) -> StoreResult<Reading> {
         let mut patiently = async || loop {
             let reading = session.read(keys).await?;
             if session.seen.incarnation.is_some() && session.seen.last_identity.is_some() {
@@ -84,12 +85,7 @@ impl KeyValue for Address {
         runtime.run(self, deadline, Failure::no_answer(true), patiently())
     }
 
-    fn swap(
-        &self,
-        client: &mut Client,
-        swap: Swap<'_>,
-        deadline: Instant,
-    ) -> Result<bool, StoreError> {
+    fn swap(&self, client: &mut Client, swap: Swap<'_>, deadline: Instant) -> StoreResult<bool> {
         client.runtime.run(self, deadline, Failure::no_answer(true), client.session.swap(swap))
     }
 }

@@ -12,7 +12,7 @@ use tokio_postgres::{
 
 use super::{hosts::Host, parameters};
 use crate::store::{
-    StoreError, StoreErrorKind,
+    StoreError, StoreResult,
     remote::{CALL_LIMIT, PasswordSource, Tls, TlsMode, Url, bad_url},
 };
 
@@ -43,7 +43,7 @@ pub(super) struct Address {
 }
 
 impl Address {
-    pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
+    pub(super) fn parse(url: &str) -> StoreResult<Self> {
         let (_, mut url) = Url::parse(url, &["postgres", "postgresql"])?;
         parameters::dismiss_foreign(&mut url)?;
         let direct = url.take("sslnegotiation").is_some_and(|way| way == "direct");
@@ -74,7 +74,7 @@ impl Address {
     }
 }
 
-fn take_tls(url: &mut Url<'_>, implied: bool) -> Result<Tls, StoreError> {
+fn take_tls(url: &mut Url<'_>, implied: bool) -> StoreResult<Tls> {
     let mut tls = Tls::take_from(url, implied)?;
     let file = variable("PGSSLROOTCERT");
     tls.default_authorities = file.map(|file| crate::id::unwrapped(&file).into());
@@ -84,14 +84,14 @@ fn take_tls(url: &mut Url<'_>, implied: bool) -> Result<Tls, StoreError> {
             let message = format!(
                 "PGSSLMODE is {name:?}; set it to disable, allow, prefer, require, verify-ca or verify-full"
             );
-            StoreError::new(StoreErrorKind::Config, message)
+            StoreError::config(message)
         })?,
     };
     Ok(tls)
 }
 
 /// Reads all that is left of the URL. A parameter wins over what comes before the `?`.
-fn client_config(mut url: Url<'_>) -> Result<Config, StoreError> {
+fn client_config(mut url: Url<'_>) -> StoreResult<Config> {
     let user = url.take("user").or(url.user()).filter(|user| !user.is_empty());
     let (options, session) = (take_options(&mut url), take_session(&mut url)?);
     let application = url.take("fallback_application_name").unwrap_or_else(|| "snowmint".into());
@@ -147,7 +147,7 @@ fn take_options(url: &mut Url<'_>) -> String {
     options
 }
 
-fn take_session(url: &mut Url<'_>) -> Result<TargetSessionAttrs, StoreError> {
+fn take_session(url: &mut Url<'_>) -> StoreResult<TargetSessionAttrs> {
     match url.take("target_session_attrs").as_deref() {
         None | Some("any") => Ok(TargetSessionAttrs::Any),
         Some("read-write" | "primary") => Ok(TargetSessionAttrs::ReadWrite),

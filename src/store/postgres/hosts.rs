@@ -3,7 +3,7 @@
 use std::{fmt, net::IpAddr};
 
 use crate::store::{
-    StoreError,
+    StoreResult,
     remote::{Url, bad_url, host_and_port, parse_port},
 };
 
@@ -20,7 +20,7 @@ pub(super) struct Host {
 
 impl Host {
     /// Removes `host`, `hostaddr` and `port`, which replace what comes before the path.
-    pub(super) fn take_all(url: &mut Url<'_>) -> Result<Vec<Self>, StoreError> {
+    pub(super) fn take_all(url: &mut Url<'_>) -> StoreResult<Vec<Self>> {
         let (mut names, mut ports): (Vec<_>, Vec<_>) = url.hosts()?.into_iter().unzip();
         let [given_names, addresses, mut given_ports] =
             ["host", "hostaddr", "port"].map(|wanted| url.take_where(|name| name == wanted));
@@ -74,7 +74,7 @@ fn items(parameters: &[(String, String)]) -> impl Iterator<Item = &str> {
     parameters.iter().flat_map(|(_, list)| list.split(','))
 }
 
-fn parse_address(text: &str) -> Result<Option<IpAddr>, StoreError> {
+fn parse_address(text: &str) -> StoreResult<Option<IpAddr>> {
     let address = (!text.is_empty()).then(|| text.parse()).transpose();
     address.map_err(|_| bad_url("hostaddr is not an IP address; give a name as host=NAME"))
 }

@@ -3,7 +3,7 @@
 //! One is ignored only if that cannot change the server, the tables or the security.
 
 use crate::store::{
-    StoreError,
+    StoreResult,
     remote::{Url, bad_url},
 };
 
@@ -57,7 +57,7 @@ const LIMITED: &[(&str, &[&str], &str)] = &[
 ];
 
 /// Removes those that can be ignored, and refuses the others.
-pub(super) fn dismiss_foreign(url: &mut Url<'_>) -> Result<(), StoreError> {
+pub(super) fn dismiss_foreign(url: &mut Url<'_>) -> StoreResult<()> {
     url.take_any(IGNORED);
     for (name, harmless, remedy) in LIMITED {
         let Some(value) = url.take(name).filter(|value| !value.is_empty()) else { continue };

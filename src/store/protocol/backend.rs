@@ -2,7 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use super::{DEFAULT_TERM, Namespace, Relabel, Scope, Session, StoreError};
+use super::{DEFAULT_TERM, Namespace, Relabel, Scope, Session, StoreResult};
 use crate::{
     layout::{Layout, Node, Tick, UnixMs},
     store::NodeRecord,
@@ -28,24 +28,20 @@ pub trait Backend: Send + Sync {
 
     /// It does not connect yet. It runs on the renewal thread, where the session then lives and is
     /// dropped.
-    fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError>;
+    fn open(&self, scope: &Scope) -> StoreResult<Box<dyn Session>>;
 
     /// The names of the namespaces, in any order.
-    fn read_names(&self) -> Result<Vec<String>, StoreError>;
+    fn read_names(&self) -> StoreResult<Vec<String>>;
 
     /// `None` if there is no such namespace.
-    fn read_namespace(&self, namespace: &Namespace) -> Result<Option<Contents>, StoreError>;
+    fn read_namespace(&self, namespace: &Namespace) -> StoreResult<Option<Contents>>;
 
     /// `false`, with nothing changed, if a live holder stands in the way.
-    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError>;
+    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> StoreResult<bool>;
 
     /// Only reading the namespace again shows which of the steps took effect.
-    fn relabel(
-        &self,
-        namespace: &Namespace,
-        layout: &Layout,
-        steps: &[Relabel],
-    ) -> Result<(), StoreError>;
+    fn relabel(&self, namespace: &Namespace, layout: &Layout, steps: &[Relabel])
+    -> StoreResult<()>;
 }
 
 /// All that a store knows of a namespace.

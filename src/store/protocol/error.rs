@@ -1,5 +1,7 @@
 use std::{error::Error, fmt, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
+pub(crate) type StoreResult<T> = Result<T, StoreError>;
+
 type Cause = Box<dyn Error + Send + Sync>;
 
 /// A store could not do what was asked. The message names the cause, and never a password.
@@ -44,6 +46,14 @@ impl StoreError {
     /// An error for a store of your own to return. Keep passwords out of the message.
     pub fn new(kind: StoreErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), source: None, transient: false, retry_after: None }
+    }
+
+    pub(crate) fn config(message: impl Into<String>) -> Self {
+        Self::new(StoreErrorKind::Config, message)
+    }
+
+    pub(crate) fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(StoreErrorKind::Unavailable, message)
     }
 
     /// Keeps the error that caused this one, for [`Error::source`].

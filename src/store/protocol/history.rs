@@ -97,7 +97,7 @@ impl History {
 
     /// The lift, as a tick.
     pub(crate) fn least_floor(&self, geometry: &Geometry) -> Tick {
-        geometry.tick_at(self.lift).min(geometry.last_tick())
+        geometry.nearest_tick(self.lift)
     }
 
     /// Takes back a lift that a wrong clock put later than `latest`.

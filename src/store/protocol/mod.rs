@@ -19,6 +19,7 @@ use std::time::Duration;
 pub use self::error::{StoreError, StoreErrorKind};
 pub(crate) use self::{
     backend::{Backend, Change, Contents, HasBackend, Sealed},
+    error::StoreResult,
     history::History,
     namespace::Namespace,
     reservation::Relabel,

@@ -1,6 +1,6 @@
 //! A namespace's name, and the checks of what a store recorded under it.
 
-use super::{StoreError, StoreErrorKind};
+use super::{StoreError, StoreErrorKind, StoreResult};
 use crate::layout::Layout;
 
 /// Names a set of nodes within a store.
@@ -12,9 +12,9 @@ impl Namespace {
 
     /// Space around the name is dropped: it would silently make a second pool of the same nodes.
     /// Quotes stay, unlike in other input, because stores may already hold names that have them.
-    pub(crate) fn new(name: &str) -> Result<Self, StoreError> {
+    pub(crate) fn new(name: &str) -> StoreResult<Self> {
         let name = name.trim_start_matches('\u{feff}').trim();
-        let refuse = |message| Err(StoreError::new(StoreErrorKind::Config, message));
+        let refuse = |message| Err(StoreError::config(message));
         if !(1..=Self::MAX_LEN).contains(&name.len()) {
             return refuse(format!(
                 "the namespace has {} bytes; give it 1 to {}",
@@ -33,11 +33,11 @@ impl Namespace {
     }
 
     pub(crate) fn not_found(&self) -> StoreError {
-        StoreError::new(StoreErrorKind::Config, format!("the store has no namespace {:?}", self.0))
+        StoreError::config(format!("the store has no namespace {:?}", self.0))
     }
 
     /// Refuses a record of any format but `known`.
-    pub(crate) fn check_format(&self, found: u64, known: u64) -> Result<(), StoreError> {
+    pub(crate) fn check_format(&self, found: u64, known: u64) -> StoreResult<()> {
         if found == known {
             return Ok(());
         }
@@ -49,7 +49,7 @@ impl Namespace {
     }
 
     /// Reads the layout that a store recorded.
-    pub(crate) fn stored_layout(&self, text: &str) -> Result<Layout, StoreError> {
+    pub(crate) fn stored_layout(&self, text: &str) -> StoreResult<Layout> {
         text.parse().map_err(|error| {
             let message =
                 format!("the record of the namespace {:?} holds a {error}; restore it", self.0);

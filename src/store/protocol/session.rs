@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Duration};
 
-use super::{Namespace, StoreError, StoreErrorKind};
+use super::{Namespace, StoreError, StoreErrorKind, StoreResult};
 use crate::layout::{Layout, Node, Tick, UnixMs};
 
 /// One holder's connection to a store. Each call is atomic, and ends in bounded time. It may
@@ -14,24 +14,16 @@ pub trait Session {
     ///
     /// If an earlier claim with this token took a node and its answer was lost, that node is
     /// granted again.
-    fn claim(
-        &mut self,
-        nodes: Range<Node>,
-        request: GrantRequest,
-    ) -> Result<Option<Grant>, StoreError>;
+    fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>>;
 
     /// Raises the mark and the expiry, and makes `request.token` the node's token. The node must
     /// have the token `owner`, or already `request.token`, as after an answer that was lost.
-    fn extend(
-        &mut self,
-        node: Node,
-        owner: Token,
-        request: GrantRequest,
-    ) -> Result<Extension, StoreError>;
+    fn extend(&mut self, node: Node, owner: Token, request: GrantRequest)
+    -> StoreResult<Extension>;
 
     /// If `token` is the owner: frees the node, and lowers its mark to `last`, but not below the
     /// claim's floor. It never raises the mark.
-    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError>;
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()>;
 }
 
 /// What stays the same for all calls of a session.
@@ -114,7 +106,7 @@ impl Scope {
     }
 
     /// Refuses a namespace that was recorded with another layout.
-    pub(crate) fn check_layout(&self, stored: &str) -> Result<(), StoreError> {
+    pub(crate) fn check_layout(&self, stored: &str) -> StoreResult<()> {
         let stored = self.namespace.stored_layout(stored)?;
         if stored == self.layout {
             return Ok(());

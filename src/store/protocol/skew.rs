@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::RangeInclusive, time::Duration};
 
-use super::{GrantRequest, Scope, StoreError, StoreErrorKind};
+use super::{GrantRequest, Scope, StoreError, StoreErrorKind, StoreResult};
 use crate::layout::{UnixMs, millis};
 
 /// The readings of the store's clock, in Unix ms, at which it may grant `request`.
@@ -18,7 +18,7 @@ pub(in crate::store) fn check(
     request: &GrantRequest,
     now: UnixMs,
     took: Duration,
-) -> Result<(), StoreError> {
+) -> StoreResult<()> {
     let (allowed, leeway) = (store_times(scope, request), scope.term / 2);
     if allowed.contains(&now.0) {
         return Ok(());
@@ -27,7 +27,7 @@ pub(in crate::store) fn check(
         let message = format!(
             "{store}: the request took {took:.0?} and came over half a term ({leeway:?}) late; check the network and the clocks, or raise the term"
         );
-        return Err(StoreError::new(StoreErrorKind::Unavailable, message).into_transient());
+        return Err(StoreError::unavailable(message).into_transient());
     }
     let message = format!(
         "{store}: its clock reads {now} and this host's {}, over half a term ({leeway:?}) apart; correct the one that is wrong",

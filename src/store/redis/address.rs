@@ -9,7 +9,7 @@ use super::{
     wire::{Dialer, Endpoint},
 };
 use crate::store::{
-    StoreError,
+    StoreResult,
     open::REDIS_SCHEMES,
     remote::{Tls, TlsMode, Url, bad_url},
 };
@@ -28,7 +28,7 @@ pub(super) struct Address {
 }
 
 impl Address {
-    pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
+    pub(super) fn parse(url: &str) -> StoreResult<Self> {
         let (scheme, mut url) = Url::parse(url, REDIS_SCHEMES)?;
         let secure = matches!(scheme, "rediss" | "rediss+sentinel" | "valkeys");
         let tls = Tls::take_from(&mut url, secure)?;
@@ -64,7 +64,7 @@ impl Address {
     }
 }
 
-fn socket(url: &Url<'_>) -> Result<(Endpoint, RedisConnectionInfo), StoreError> {
+fn socket(url: &Url<'_>) -> StoreResult<(Endpoint, RedisConnectionInfo)> {
     // Neither parser's complaints quote the URL.
     let complaint = |error: &dyn fmt::Display| {
         let fault = error.to_string().replace(" - InvalidClientConfig", "").to_lowercase();
@@ -86,7 +86,7 @@ fn network(
     default_port: u16,
     database: &str,
     form: &str,
-) -> Result<(Vec<Endpoint>, RedisConnectionInfo), StoreError> {
+) -> StoreResult<(Vec<Endpoint>, RedisConnectionInfo)> {
     url.allow_only(&[])?;
     let mut hosts = Vec::new();
     for (host, port) in url.hosts()? {

@@ -8,7 +8,7 @@ use super::{address::Address, connection::Connection};
 use crate::{
     layout::{Layout, Tick, millis},
     store::{
-        StoreError, StoreErrorKind,
+        StoreError, StoreResult,
         protocol::{Change, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Relabel, Scope, Token},
         remote::{Call, Failure, Server, store_times, token_text},
     },
@@ -33,7 +33,7 @@ impl Server for Address {
         Connection::open(self).await
     }
 
-    fn check(scope: &Scope) -> Result<(), StoreError> {
+    fn check(scope: &Scope) -> StoreResult<()> {
         let (term, nodes) = (scope.term, scope.layout.node_count());
         let message = if term > REACH {
             format!(
@@ -44,7 +44,7 @@ impl Server for Address {
         } else {
             return Ok(());
         };
-        Err(StoreError::new(StoreErrorKind::Config, message))
+        Err(StoreError::config(message))
     }
 
     async fn send(

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::store::protocol::{CALL_LIMIT, LONGEST_PAUSE, StoreError, StoreErrorKind};
+use crate::store::protocol::{CALL_LIMIT, LONGEST_PAUSE, StoreError, StoreResult};
 
 /// Each further try follows another holder's write, and a crowd soon spreads over the nodes.
 const TRIES: u32 = 40;
@@ -14,7 +14,7 @@ const TRIES: u32 = 40;
 pub(in crate::store) trait Dial {
     type Connection;
 
-    fn dial(&self, deadline: Instant) -> Result<Self::Connection, StoreError>;
+    fn dial(&self, deadline: Instant) -> StoreResult<Self::Connection>;
 }
 
 /// Why a try ended early.
@@ -52,7 +52,7 @@ impl<D: Dial> Link<D> {
     pub(in crate::store) fn call<T>(
         &mut self,
         mut attempt: impl FnMut(&D, &mut D::Connection, Instant) -> Result<T, Halt>,
-    ) -> Result<T, StoreError> {
+    ) -> StoreResult<T> {
         let (server, deadline) = (&self.server, Instant::now() + CALL_LIMIT);
         let is_recent = |used: &SystemTime| used.elapsed().unwrap_or_default() <= self.longest_gap;
         let old = self.open.take().filter(|(_, used)| is_recent(used));
@@ -81,7 +81,7 @@ impl<D: Dial> Link<D> {
         self.open = Some((connection, SystemTime::now()));
         outcome.unwrap_or_else(|| {
             let message = "the store's records keep changing; check its load, and that its address leads to one primary";
-            Err(StoreError::new(StoreErrorKind::Unavailable, message).into_transient())
+            Err(StoreError::unavailable(message).into_transient())
         })
     }
 }

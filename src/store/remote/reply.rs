@@ -3,7 +3,7 @@
 use crate::{
     layout::{Node, Tick, UnixMs},
     store::{
-        NodeRecord, StoreError, StoreErrorKind,
+        NodeRecord, StoreError, StoreErrorKind, StoreResult,
         protocol::{Contents, Extension, Found, Grant, Namespace, Scope, Token, is_running},
     },
 };
@@ -22,7 +22,7 @@ impl<'a> Reply<'a> {
         texts: &'a [String],
         namespace: &'a Namespace,
         known_format: u64,
-    ) -> Result<Option<Self>, StoreError> {
+    ) -> StoreResult<Option<Self>> {
         let [now, format, layout, body @ ..] = texts else {
             return Ok(None);
         };
@@ -31,7 +31,7 @@ impl<'a> Reply<'a> {
     }
 
     /// The server compared the layouts as text, so another spelling made it refuse too.
-    pub(super) fn check_layout(&self, scope: &Scope) -> Result<(), StoreError> {
+    pub(super) fn check_layout(&self, scope: &Scope) -> StoreResult<()> {
         if self.layout == scope.layout.to_string() {
             return Ok(());
         }
@@ -39,7 +39,7 @@ impl<'a> Reply<'a> {
         Err(damaged(self.namespace, self.layout, &scope.layout.to_string()))
     }
 
-    pub(super) fn grant(&self) -> Result<Extension, StoreError> {
+    pub(super) fn grant(&self) -> StoreResult<Extension> {
         let tick = |text| number(text, self.namespace).map(Tick);
         Ok(match self.body {
             [node, floor, ceiling, limit] => Ok(Grant {
@@ -56,7 +56,7 @@ impl<'a> Reply<'a> {
         })
     }
 
-    pub(super) fn contents(&self) -> Result<Contents, StoreError> {
+    pub(super) fn contents(&self) -> StoreResult<Contents> {
         let layout = self.namespace.stored_layout(self.layout)?;
         let number = |text| number(text, self.namespace);
         let [lift, reach_ms, nodes @ ..] = self.body else {
@@ -75,12 +75,12 @@ impl<'a> Reply<'a> {
             });
         }
         records.sort_by_key(NodeRecord::node);
-        let lift = layout.geometry.tick_at(UnixMs(number(lift)?)).min(layout.geometry.last_tick());
+        let lift = layout.geometry.nearest_tick(UnixMs(number(lift)?));
         Ok(Contents { layout, now: self.now, reach_ms: number(reach_ms)?, lift, nodes: records })
     }
 }
 
-fn number(text: &str, namespace: &Namespace) -> Result<u64, StoreError> {
+fn number(text: &str, namespace: &Namespace) -> StoreResult<u64> {
     text.parse().map_err(|_| damaged(namespace, text, "a number"))
 }
 

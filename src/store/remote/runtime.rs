@@ -11,13 +11,13 @@ use std::{
 use tokio::{runtime, task::yield_now, time::timeout_at};
 
 use super::Failure;
-use crate::{fork, store::StoreError};
+use crate::{fork, store::StoreResult};
 
 /// It must be used and dropped outside any other runtime. It is `Some` until it is dropped.
 pub(crate) struct Runtime(Option<runtime::Runtime>);
 
 impl Runtime {
-    pub(in crate::store) fn new(server: &impl Display) -> Result<Self, StoreError> {
+    pub(in crate::store) fn new(server: &impl Display) -> StoreResult<Self> {
         let mut builder = runtime::Builder::new_current_thread();
         // The runtime starts a thread only to look up a name, and this ends it with the lookup.
         builder.thread_keep_alive(Duration::ZERO);
@@ -33,7 +33,7 @@ impl Runtime {
         deadline: Instant,
         late: Failure,
         work: impl Future<Output = Result<T, Failure>>,
-    ) -> Result<T, StoreError> {
+    ) -> StoreResult<T> {
         let timed = async { timeout_at(deadline.into(), work).await.ok() };
         let outcome = self.0.as_ref().and_then(|runtime| runtime.block_on(timed));
         outcome.unwrap_or(Err(late)).map_err(|failure| failure.at(server))

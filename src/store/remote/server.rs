@@ -7,7 +7,7 @@ use crate::{
     layout::{Layout, Node, Tick},
     store::protocol::{
         Backend, Change, Contents, Extension, Found, Grant, GrantRequest, Namespace, Relabel,
-        Scope, Session, StoreError, Token, skew,
+        Scope, Session, StoreResult, Token, skew,
     },
 };
 
@@ -28,7 +28,7 @@ pub(in crate::store) trait Server:
     async fn connect(&self) -> Result<Self::Connection, Failure>;
 
     /// Refuses a term or a layout that the server cannot serve.
-    fn check(_: &Scope) -> Result<(), StoreError> {
+    fn check(_: &Scope) -> StoreResult<()> {
         Ok(())
     }
 
@@ -88,7 +88,7 @@ impl<S: Server> Backend for S {
         S::IS_FORGETFUL
     }
 
-    fn open(&self, scope: &Scope) -> Result<Box<dyn Session>, StoreError> {
+    fn open(&self, scope: &Scope) -> StoreResult<Box<dyn Session>> {
         S::check(scope)?;
         Ok(Box::new(ServerSession {
             link: Link::new(self.clone(), scope.term),
@@ -97,16 +97,16 @@ impl<S: Server> Backend for S {
         }))
     }
 
-    fn read_names(&self) -> Result<Vec<String>, StoreError> {
+    fn read_names(&self) -> StoreResult<Vec<String>> {
         call_once(self, async |to| S::names(to).await)
     }
 
-    fn read_namespace(&self, namespace: &Namespace) -> Result<Option<Contents>, StoreError> {
+    fn read_namespace(&self, namespace: &Namespace) -> StoreResult<Option<Contents>> {
         let texts = call_once(self, async |to| S::read(to, namespace).await)?;
         Reply::parse(&texts, namespace, S::FORMAT)?.map(|reply| reply.contents()).transpose()
     }
 
-    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> Result<bool, StoreError> {
+    fn change_namespace(&self, namespace: &Namespace, change: &Change) -> StoreResult<bool> {
         call_once(self, async |to| S::change(to, namespace, change).await)
     }
 
@@ -115,7 +115,7 @@ impl<S: Server> Backend for S {
         namespace: &Namespace,
         layout: &Layout,
         steps: &[Relabel],
-    ) -> Result<(), StoreError> {
+    ) -> StoreResult<()> {
         call_once(self, async |to| {
             S::relabel(to, namespace, layout.geometry.last_tick(), steps).await
         })
@@ -125,7 +125,7 @@ impl<S: Server> Backend for S {
 impl<S: Server> Dial for S {
     type Connection = (S::Connection, Runtime);
 
-    fn dial(&self, deadline: Instant) -> Result<Self::Connection, StoreError> {
+    fn dial(&self, deadline: Instant) -> StoreResult<Self::Connection> {
         let runtime = Runtime::new(self)?;
         Ok((runtime.run(self, deadline, Failure::no_answer(false), self.connect())?, runtime))
     }
@@ -143,7 +143,7 @@ fn exchange<S: Server, T>(
 fn call_once<S: Server, T: Send>(
     server: &S,
     call: impl AsyncFn(&mut S::Connection) -> Result<T, Failure> + Sync,
-) -> Result<T, StoreError> {
+) -> StoreResult<T> {
     on_own_thread(|| {
         let mut link = Link::new(server.clone(), DEFAULT_TERM);
         link.call(|server, to, deadline| exchange(server, to, deadline, &call))
@@ -157,7 +157,7 @@ struct ServerSession<S: Server> {
 }
 
 impl<S: Server> ServerSession<S> {
-    fn send(&mut self, call: &Call) -> Result<Extension, StoreError> {
+    fn send(&mut self, call: &Call) -> StoreResult<Extension> {
         let (scope, started) = (&self.scope, Instant::now());
         self.link.call(|server, to, deadline| {
             let texts = exchange(server, to, deadline, async |to| S::send(to, scope, call).await)?;
@@ -174,11 +174,7 @@ impl<S: Server> ServerSession<S> {
 }
 
 impl<S: Server> Session for ServerSession<S> {
-    fn claim(
-        &mut self,
-        nodes: Range<Node>,
-        request: GrantRequest,
-    ) -> Result<Option<Grant>, StoreError> {
+    fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>> {
         let grant = self.send(&Call::Claim { nodes, request, is_running: self.is_running })?.ok();
         self.is_running |= grant.is_some();
         Ok(grant)
@@ -189,11 +185,11 @@ impl<S: Server> Session for ServerSession<S> {
         node: Node,
         owner: Token,
         request: GrantRequest,
-    ) -> Result<Extension, StoreError> {
+    ) -> StoreResult<Extension> {
         self.send(&Call::Extend(node, owner, request))
     }
 
-    fn release(&mut self, node: Node, token: Token, last: Tick) -> Result<(), StoreError> {
+    fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         self.send(&Call::Release(node, token, last)).map(drop)
     }
 }

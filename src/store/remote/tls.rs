@@ -13,7 +13,7 @@ use super::{
     Failure, Url, bad_url,
     verifier::{Trust, Verifier},
 };
-use crate::store::{StoreError, StoreErrorKind, TlsMeaning};
+use crate::store::{StoreErrorKind, StoreResult, TlsMeaning};
 
 /// The way out for a server whose certificate cannot be verified.
 pub(super) const WITHOUT_VERIFYING: &str = "to encrypt without verifying, as psql does, give sslmode=require with no sslrootcert, and call .tls(TlsMeaning::Libpq) on the store or set SNOWMINT_TLS=libpq for the command";
@@ -68,10 +68,7 @@ pub(in crate::store) struct Tls {
 impl Tls {
     /// Removes the parameters about TLS, in libpq's and in sqlx's spelling. `implied` is whether
     /// the rest of the URL asks for TLS.
-    pub(in crate::store) fn take_from(
-        url: &mut Url<'_>,
-        implied: bool,
-    ) -> Result<Self, StoreError> {
+    pub(in crate::store) fn take_from(url: &mut Url<'_>, implied: bool) -> StoreResult<Self> {
         let mut modes = Vec::new();
         for names in [&["sslmode", "ssl-mode"][..], &["ssl"], &["tls"]] {
             let Some(value) = url.take_any(names) else { continue };

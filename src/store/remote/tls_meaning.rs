@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::store::{StoreError, StoreErrorKind};
+use crate::store::StoreError;
 
 /// What `sslmode=prefer`, `require` and `verify-ca` in a store's URL mean.
 ///
@@ -48,10 +48,9 @@ impl FromStr for TlsMeaning {
         match text.to_ascii_lowercase().replace('_', "-").as_str() {
             "verify-full" => Ok(Self::VerifyFull),
             "libpq" => Ok(Self::Libpq),
-            _ => Err(StoreError::new(
-                StoreErrorKind::Config,
-                format!("the TLS setting {text:?} is unknown; give verify-full or libpq"),
-            )),
+            _ => Err(StoreError::config(format!(
+                "the TLS setting {text:?} is unknown; give verify-full or libpq"
+            ))),
         }
     }
 }

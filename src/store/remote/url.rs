@@ -5,7 +5,7 @@
 
 use percent_encoding::percent_decode_str;
 
-use crate::store::{StoreError, StoreErrorKind, open::without_driver};
+use crate::store::{StoreError, StoreResult, open::without_driver};
 
 /// The borrowed parts are still percent-encoded.
 pub(in crate::store) struct Url<'a> {
@@ -24,7 +24,7 @@ impl<'a> Url<'a> {
     pub(in crate::store) fn parse(
         text: &'a str,
         schemes: &[&'static str],
-    ) -> Result<(&'static str, Self), StoreError> {
+    ) -> StoreResult<(&'static str, Self)> {
         let text = crate::id::unwrapped(text);
         let (scheme, rest) = text.split_once("://").unwrap_or_default();
         let scheme = without_driver(scheme);
@@ -78,7 +78,7 @@ impl<'a> Url<'a> {
 
     /// Each host of a list with commas, and its port if it has one. There is at least one, whose
     /// name may be empty. An IPv6 address loses its brackets.
-    pub(in crate::store) fn hosts(&self) -> Result<Vec<(String, Option<u16>)>, StoreError> {
+    pub(in crate::store) fn hosts(&self) -> StoreResult<Vec<(String, Option<u16>)>> {
         let read = |text: &str| {
             let (host, rest) = match text.strip_prefix('[') {
                 Some(text) => text.split_once(']').unwrap_or(("", "unclosed")),
@@ -130,7 +130,7 @@ impl<'a> Url<'a> {
     }
 
     /// Refuses any other parameter that is left: to ignore one could mean the wrong database.
-    pub(in crate::store) fn allow_only(&self, names: &[&str]) -> Result<(), StoreError> {
+    pub(in crate::store) fn allow_only(&self, names: &[&str]) -> StoreResult<()> {
         match self.parameters.iter().find(|(name, _)| !names.contains(&name.as_str())) {
             None => Ok(()),
             Some((_, value)) if self.password_is_parameter || value.is_empty() => {
@@ -165,7 +165,7 @@ fn decoded(text: &str) -> String {
 }
 
 /// `None` if `text` is empty.
-pub(in crate::store) fn parse_port(text: &str) -> Result<Option<u16>, StoreError> {
+pub(in crate::store) fn parse_port(text: &str) -> StoreResult<Option<u16>> {
     let port = Some(text.trim()).filter(|text| !text.is_empty()).map(str::parse).transpose();
     port.map_err(|_| bad_url("a port is not a number up to 65535; write a host as host:port"))
 }
@@ -179,5 +179,5 @@ pub(in crate::store) fn host_and_port(host: &str, port: u16) -> String {
 /// `fault` must quote no value from the URL.
 pub(in crate::store) fn bad_url(fault: impl AsRef<str>) -> StoreError {
     let message = format!("the store's URL cannot be used: {}", fault.as_ref());
-    StoreError::new(StoreErrorKind::Config, message)
+    StoreError::config(message)
 }
