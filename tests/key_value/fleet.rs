@@ -167,9 +167,11 @@ fn a_newcomer_who_came_before_a_loss_was_noticed_is_lifted_too(server: &OnKeyVal
     let job = job(server.url(), "lead", 2, 18);
     let leader = job.start();
     server.wipe();
-    wait_until("a first loss has given it a lead", || leader.has_led());
+    let after_jump =
+        || leader.minted().windows(2).find(|it| it[1].1 > it[0].1 + 9000).map(|it| it[1].1);
+    wait_until("a first loss has given it a lead", || after_jump().is_some());
     leader.signal(libc::SIGSTOP);
-    let first_ahead = leader.minted().windows(2).find(|it| it[1].1 > it[0].1 + 9000).unwrap()[1].1;
+    let first_ahead = after_jump().unwrap();
 
     server.wipe();
     let newcomer = job.start();
