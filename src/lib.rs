@@ -44,6 +44,10 @@
 //! clones alone.
 
 #![cfg_attr(not(any(feature = "std", test)), no_std)]
+#![cfg_attr(
+    all(windows, target_env = "gnu"),
+    allow(clippy::missing_const_for_thread_local, reason = "there it takes none for `const`")
+)]
 
 extern crate alloc;
 
