@@ -156,7 +156,8 @@ fn a_panic_on_the_renewal_thread_is_reported_and_renewal_starts_again() {
         .build()
         .unwrap();
     broken.store(true, SeqCst);
-    wait_until(|| ids.health().store_error().is_some());
+    // While the panic's backtrace is being written, the store may be reported as slow.
+    wait_until(|| ids.health().store_error().is_some_and(|it| it.to_string().contains("panicked")));
     assert!(ids.health().is_ready());
     clock.set_unix_ms(T + 60_000);
     assert!(ids.health().reason().unwrap().contains("panicked: the clock broke"));

@@ -15,9 +15,14 @@ use snowmint::{
     store::{DirStore, Store},
 };
 
-use crate::support::fork::fork;
+use crate::support::fork::{Forked, fork};
 
 const T: u64 = 1_800_000_000_000;
+
+/// Under qemu, only a child of the newest thread can start a thread.
+fn fork_from_new_thread(child: impl FnOnce() + Send) -> Forked {
+    thread::scope(|scope| scope.spawn(|| fork(child)).join().unwrap())
+}
 
 #[test]
 fn a_child_can_use_nothing_that_it_inherits() {
@@ -92,7 +97,7 @@ fn a_child_forked_while_another_thread_builds_does_not_hang() {
 fn the_ticker_keeps_time_in_a_child() {
     let inherited = TickerClock::new();
     inherited.unix_ms();
-    fork(|| {
+    fork_from_new_thread(|| {
         let reaches = |clock: &TickerClock| {
             let target = SystemClock::new().unix_ms() + 100;
             while clock.unix_ms() < target {}
@@ -113,7 +118,7 @@ fn a_child_that_exits_releases_nothing_of_its_parents() {
     let mut minted = vec![ids.as_ref().unwrap().next_id().unwrap()];
     let before = store.list("default").unwrap();
 
-    let child = fork(|| {
+    let child = fork_from_new_thread(|| {
         let inherited = ids.take().unwrap();
         assert_eq!(inherited.next_id(), Err(MintError::Forked));
         assert_eq!(inherited.health().grant_left(), None);
