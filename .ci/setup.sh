@@ -43,6 +43,14 @@ use_rust() {
     export PATH=$tools/rust/bin:$PATH RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$PWD/target/cross
 }
 
+# Puts the programs of these packages on the PATH.
+from_pypi() {
+    from_debian python3-venv
+    [[ -x $tools/venv/bin/pip ]] || alone /usr/bin/python3 -m venv "$tools/venv"
+    export PATH=$tools/venv/bin:$PATH
+    alone pip install --quiet "$@"
+}
+
 use_qemu() {
     from_debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     # Debian 12's qemu hangs when a program with threads forks, and cannot start another Arm program.
