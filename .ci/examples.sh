@@ -44,6 +44,8 @@ try_on_arm() {
 
 try_on_windows() {
     from_conda "$tools/python-windows" --platform win-64 python=3.10
+    # micromamba puts pip there, and under wine that folder hides Python's own `Lib`.
+    rm -rf "${tools:?}/python-windows/lib"
     try_command "$wine" "$1"
     try_wheel "$2" "$wine" "$tools/python-windows/python.exe"
 }
