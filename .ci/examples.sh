@@ -14,10 +14,11 @@ try_command() (
 
 # Starts the service, asks it for three IDs, and stops it.
 try_service() (
-    "$@" serve --listen 127.0.0.1:0 2>"$scratch/log" &
-    trap 'kill $! && wait $! || true; cat "$scratch/log"' EXIT
+    log=$(mktemp -p "$scratch")
+    "$@" serve --listen 127.0.0.1:0 2>"$log" &
+    trap 'kill $! && wait $! || true; cat "$log"' EXIT
     for _ in {1..300}; do
-        url=$(grep -o 'http://127.0.0.1:[0-9]*' "$scratch/log") && break
+        url=$(grep -o 'http://127.0.0.1:[0-9]*' "$log") && break
         sleep 0.2
     done
     curl -qfsS "$url/ids?n=3" | tee "$scratch/answer"
