@@ -41,7 +41,7 @@ impl Log {
                 if !self.is_held {
                     let from =
                         geometry.end_of(grant.floor).max(geometry.start_of(geometry.tick_at(now)));
-                    let until = geometry.start_of(grant.ceiling);
+                    let until = geometry.end_of(grant.ceiling);
                     tracing::info!(node, namespace, %from, %until, "claimed a node");
                 }
                 (self.node, self.is_held) = (Some(grant.node), true);

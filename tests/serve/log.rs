@@ -52,6 +52,10 @@ fn an_outage_is_logged_at_its_start_and_its_end_and_no_request_is() {
             &["INFO", "renewing the grant again", "node=3"],
         ],
     );
+    // A first claim on Redis starts at the store's limit, and so may have no ticks yet.
+    let time = |name| messages.split_once(name)?.1.split_whitespace().next()?.parse().ok();
+    let [from, until]: [jiff::Timestamp; 2] = ["from=", "until="].map(|name| time(name).unwrap());
+    assert!(from <= until, "{messages}");
     assert!(messages.lines().count() < 30 && !messages.contains('\x1b'), "{messages}");
 }
 
