@@ -45,5 +45,6 @@ pub fn warn_of_misspelling(config: &Config) {
 /// `text` without spaces, line ends, quotes or a byte-order mark at its ends. It is for cells and
 /// arguments that the command reads itself.
 pub fn bare(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || "\"'“”‘’\u{feff}\u{200b}".contains(c))
+    let is_wrapping = |c| matches!(c, '"' | '\'' | '“' | '”' | '‘' | '’' | '\u{feff}' | '\u{200b}');
+    text.trim_matches(|c: char| c.is_whitespace() || is_wrapping(c))
 }

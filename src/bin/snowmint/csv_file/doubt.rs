@@ -5,6 +5,12 @@ use csv::ByteRecord;
 use super::{Dialect, IsValue, is_blank, is_missing, shape::Shape};
 use crate::{lines, settings::bare};
 
+/// The dialects differ only about quotes and backslashes, so a row with neither raises no doubt.
+pub fn is_possible(row: &[u8]) -> bool {
+    // With no early exit, it compares many bytes at a time.
+    row.iter().fold(false, |found, &byte| found | (byte == b'"') | (byte == b'\\'))
+}
+
 /// Why the row can also be read in another dialect, with another result.
 pub fn second_reading(
     shape: &Shape,

@@ -187,16 +187,19 @@ impl<'a> CsvFile<'a> {
             }
             let source = self.reader.get_ref();
             let place = Place::Line(self.path, source.row_line);
+            let may_be_in_doubt = doubt::is_possible(source.row());
             let cause = if source.is_cut_short {
                 let limit = source::MAX_ROW_LEN >> 20;
                 format!("a quote is never closed, or the row is over {limit} MiB")
-            } else if self.dialect.is_none_or(|dialect| dialect == Dialect::Csv)
+            } else if may_be_in_doubt
+                && self.dialect.is_none_or(|dialect| dialect == Dialect::Csv)
                 && doubt::has_stray_quote(&self.record, source.row())
             {
                 "a quote is never closed, or one inside its cell is not doubled".into()
             } else if is_empty(&self.record) {
                 continue;
-            } else if self.dialect.is_none()
+            } else if may_be_in_doubt
+                && self.dialect.is_none()
                 && let Some(cause) =
                     doubt::second_reading(&self.shape, &self.record, source.row(), self.is_value)
             {
@@ -221,7 +224,8 @@ fn is_empty(record: &ByteRecord) -> bool {
 }
 
 fn is_blank(cell: &[u8]) -> bool {
-    format::is_blank(&String::from_utf8_lossy(cell))
+    !cell.first().is_some_and(u8::is_ascii_alphanumeric)
+        && format::is_blank(&String::from_utf8_lossy(cell))
 }
 
 fn is_missing(cell: &[u8]) -> bool {

@@ -43,6 +43,8 @@ impl Scanner {
     }
 
     /// `None` means that the next piece is needed.
+    // Inlined into the command, its loop is a tenth slower.
+    #[inline(never)]
     pub fn next_number(&mut self) -> Option<u64> {
         let text = &self.buffer[..self.len];
         let mut rest = &text[self.at..];
