@@ -1,6 +1,10 @@
 //! MySQL and MariaDB lose commits, under holders that go on minting.
 
-use std::{process::Command, thread::sleep, time::Duration};
+use std::{
+    process::Command,
+    thread::sleep,
+    time::{Duration, Instant},
+};
 
 use snowmint::store::StoreErrorKind::Unavailable;
 
@@ -87,7 +91,18 @@ fn a_loaded_dump_is_one_loss_at_the_first_call(flavor: Flavor) {
 /// The pauses make each gap between a dump's statements wide enough for some holder to call.
 fn holders_do_not_get_in_the_way_of_a_load(mysql: &MySql) {
     let job = job(mysql.url(), "busy", 16, 2);
-    let holders = Vec::from([(); 4].map(|()| job.start()));
+    let drop_tables = || {
+        let began = Instant::now();
+        mysql.sql("DROP TABLE ids.snowmint_records, ids.snowmint_identity");
+        let has_tables = || mysql.sql("SHOW TABLES FROM ids").lines().count() == 2;
+        wait_until("a holder has made the tables in the end", has_tables);
+        began.elapsed()
+    };
+    // The holder that made the tables waits too, even before its first renewal.
+    let mut holders = Vec::from([job.start()]);
+    assert!(drop_tables() > Duration::from_millis(1400), "it did not wait for a dump");
+    holders[0].mint_a_while();
+    holders.extend([(); 3].map(|()| job.start()));
     let pause_before = |sql: String, word| sql.replace(word, &format!("DO SLEEP(0.15); {word}"));
     let dump = ["CREATE TABLE", "\nLOCK TABLES"].into_iter().fold(mysql.dump(), pause_before);
     for _ in 0..5 {
@@ -95,9 +110,7 @@ fn holders_do_not_get_in_the_way_of_a_load(mysql: &MySql) {
         holders.iter().for_each(Worker::mint_a_while);
         lease_at(&mysql.url()).unwrap();
     }
-    mysql.sql("DROP TABLE ids.snowmint_records, ids.snowmint_identity");
-    let has_tables = || mysql.sql("SHOW TABLES FROM ids").lines().count() == 2;
-    wait_until("a holder has made the tables in the end", has_tables);
+    drop_tables();
     holders.iter().for_each(Worker::mint_a_while);
     finish_with_no_duplicates(holders);
 }

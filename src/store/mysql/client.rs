@@ -86,7 +86,14 @@ impl KeyValue for Address {
     }
 
     fn swap(&self, client: &mut Client, swap: Swap<'_>, deadline: Instant) -> StoreResult<bool> {
-        client.runtime.run(self, deadline, Failure::no_answer(true), client.session.swap(swap))
+        let Client { session, runtime } = client;
+        let has_written =
+            runtime.run(self, deadline, Failure::no_answer(true), session.swap(swap))?;
+        // The client that made the tables has not read them whole yet.
+        if has_written {
+            self.pauses_left.store(PAUSES, Relaxed);
+        }
+        Ok(has_written)
     }
 }
 
