@@ -4,7 +4,7 @@
 
   <groupId>snowmint</groupId>
   <artifactId>snowmint</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Mints Snowflake IDs in your own process, under grants from a snowmint service</description>
   <licenses>
     <license><name>MIT</name></license>

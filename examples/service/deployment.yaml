@@ -16,7 +16,7 @@ spec:
       terminationGracePeriodSeconds: 30
       containers:
         - name: snowmint
-          image: registry.example.com/snowmint:0.2.0
+          image: registry.example.com/snowmint:0.3.0
           ports:
             - {name: http, containerPort: 7669}
           env:

@@ -3,7 +3,7 @@
 
 #![no_main]
 
-#[path = "../../src/bin/snowmint/decode/scan.rs"]
+#[path = "../../cli/decode/scan.rs"]
 mod scan;
 
 use std::iter;

@@ -9,6 +9,7 @@ mod state;
 mod step;
 // loom-tests compiles this module too, but without `std`.
 #[cfg(all(test, feature = "std"))]
+#[path = "../../tests/unit/engine.rs"]
 mod tests;
 mod word;
 

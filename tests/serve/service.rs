@@ -29,7 +29,7 @@ pub struct Service {
 fn command(home: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_snowmint"));
     command.args(line.split_whitespace()).current_dir(home).env_clear().env("HOME", home);
-    // `tests/traps.py` switches its mistakes on with this.
+    // `tests/traps/run.py` switches its mistakes on with this.
     command.envs(env::var_os("TRAP").map(|number| ("TRAP", number)));
     command
 }

@@ -15,7 +15,7 @@
     <dependency>
       <groupId>snowmint</groupId>
       <artifactId>snowmint</artifactId>
-      <version>0.2.0</version>
+      <version>0.3.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -7,6 +7,7 @@ pub(crate) mod errors;
 mod renewal;
 mod state;
 #[cfg(test)]
+#[path = "../../../tests/unit/lease.rs"]
 mod tests;
 
 use std::{ops::Range, time::Duration};

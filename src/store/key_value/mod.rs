@@ -16,7 +16,8 @@ mod contract;
 mod records;
 mod session;
 #[cfg(test)]
-pub(crate) mod tests;
+pub(crate) #[path = "../../../tests/unit/key_value.rs"]
+mod tests;
 
 #[cfg(any(feature = "kubernetes-any-version", feature = "mysql"))]
 pub(super) use backend::Entries;

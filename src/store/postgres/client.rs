@@ -15,6 +15,7 @@ use super::{
     connection::Connection,
     identity,
     sql::{self, Expected},
+    tables,
 };
 use crate::{
     layout::{Tick, UnixMs},
@@ -181,7 +182,7 @@ impl Client {
                         Failure::new(Unavailable, cause).retry_after(Duration::ZERO),
                     ));
                 }
-                _ => self.commit(&sql::create_tables()).await?,
+                _ => self.commit(&tables::creation(connection).await.map_err(Halt::Failed)?).await?,
             };
         }
         self.tables_missed_at = None;

@@ -2,7 +2,6 @@
 
 mod address;
 mod admin;
-
 mod client;
 mod connection;
 mod errors;
@@ -11,6 +10,7 @@ mod identity;
 mod login;
 mod parameters;
 mod sql;
+mod tables;
 
 use address::Address;
 

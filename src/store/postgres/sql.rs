@@ -53,12 +53,6 @@ pub(super) fn server() -> String {
     format!("SELECT {}, pg_is_in_recovery(), {HAS_TABLES}", now())
 }
 
-/// `IF NOT EXISTS` alone fails when two run it at once.
-pub(super) fn create_tables() -> String {
-    let lock = i64::from_be_bytes(*b"snowmint");
-    format!("SELECT pg_advisory_xact_lock({lock}); {}", include_str!("schema.sql"))
-}
-
 /// One row, with an empty text for whatever is missing: the time, the identity, the namespace's
 /// format, layout and history, the history with the latest loss of any namespace, and whether the
 /// table of namespaces is empty after a `TRUNCATE`. It fails if a row is doubled.

@@ -25,15 +25,15 @@ fn key_value_store_conforms() {
 }
 
 #[cfg(all(unix, feature = "_remote"))]
-#[path = "../../../tests/support/servers.rs"]
+#[path = "../../support/servers.rs"]
 mod servers;
 
 #[cfg(all(unix, feature = "kubernetes-any-version"))]
-#[path = "../../../tests/support/kubernetes.rs"]
+#[path = "../../support/kubernetes.rs"]
 mod kubernetes_server;
 
 #[cfg(all(unix, feature = "mysql"))]
-#[path = "../../../tests/support/mysql.rs"]
+#[path = "../../support/mysql.rs"]
 mod mysql_server;
 
 #[cfg(all(unix, feature = "kubernetes-any-version"))]
