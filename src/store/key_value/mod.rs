@@ -12,12 +12,11 @@ mod backend;
 mod check;
 mod choice;
 mod contract;
-
 mod records;
 mod session;
 #[cfg(test)]
-pub(crate) #[path = "../../../tests/unit/key_value.rs"]
-mod tests;
+#[path = "../../../tests/unit/key_value.rs"]
+pub(crate) mod tests;
 
 #[cfg(any(feature = "kubernetes-any-version", feature = "mysql"))]
 pub(super) use backend::Entries;

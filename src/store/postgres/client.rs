@@ -182,7 +182,9 @@ impl Client {
                         Failure::new(Unavailable, cause).retry_after(Duration::ZERO),
                     ));
                 }
-                _ => self.commit(&tables::creation(connection).await.map_err(Halt::Failed)?).await?,
+                _ => {
+                    self.commit(&tables::creation(connection).await.map_err(Halt::Failed)?).await?
+                }
             };
         }
         self.tables_missed_at = None;
