@@ -1,4 +1,4 @@
-//! A rolling deploy: a release's command and today's share a store. `tests/key_value` runs it too.
+//! A rolling deploy: the last release's command and today's share a store. `tests/key_value` runs it too.
 
 use std::{
     collections::{BTreeSet, HashSet},
@@ -11,7 +11,7 @@ use snowmint::Id;
 use tempfile::NamedTempFile;
 
 use crate::{
-    released::Release,
+    released::{self, Release},
     servers::{run, signal},
     wait_until,
     worker::layout,
@@ -34,7 +34,7 @@ impl Program<'_> {
         let output = NamedTempFile::new().unwrap();
         let mut command = self.command("mint");
         command.args(["--nodes", nodes, "-n", &count.to_string()]);
-        // This shortens the wait for a killed holder, unless it is of 0.1.0, which ignores both.
+        // This shortens the wait for a killed holder.
         command.env("SNOWMINT_TERM", "10s").env("SNOWMINT_CLAIM_TIMEOUT", "50s");
         let process = command.stdout(File::create(&output).unwrap()).spawn().unwrap();
         let run = Run { process, output };
@@ -82,9 +82,14 @@ impl Drop for Run {
     }
 }
 
+#[allow(dead_code, reason = "one target uses it")]
+pub fn share(_: Release, store: &str) {
+    run_on(store);
+}
+
 /// It uses the default namespace, which must be new.
-pub fn share(release: Release, store: &str) {
-    let old = Program { command: &release.command(), store };
+pub fn run_on(store: &str) {
+    let old = Program { command: &released::command(), store };
     let new = Program { command: Path::new(env!("CARGO_BIN_EXE_snowmint")), store };
     let mut minted = Vec::new();
 
