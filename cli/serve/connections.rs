@@ -3,7 +3,6 @@
 use std::{pin::pin, time::Duration};
 
 use axum::Router;
-use hyper::server::conn::http1;
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
@@ -15,7 +14,7 @@ use tokio::{
 };
 
 use super::{
-    limits, overflow::Overflow, routes::Routes, signals::StopSignals, socket::TimedStream,
+    http, limits, overflow::Overflow, routes::Routes, signals::StopSignals, socket::TimedStream,
 };
 use crate::report;
 
@@ -58,24 +57,13 @@ pub async fn serve(
     report(format_args!("warning: requests cut off by the stop: {}", stop.receiver_count()));
 }
 
-/// The settings of every connection.
-pub fn http() -> http1::Builder {
-    let mut http = http1::Builder::new();
-    http.max_buf_size(limits::REQUEST_BYTES).max_header_size(limits::REQUEST_BYTES);
-    // A client that shuts its sending side after its request still gets the reply.
-    http.half_close(true);
-    // Otherwise hyper may copy a batch into a buffer of its own, which no limit covers.
-    http.writev(true);
-    http
-}
-
 async fn answer(
     stream: TcpStream,
     routes: Router,
     idle_timeout: Duration,
     mut stop: watch::Receiver<()>,
 ) {
-    let connection = http()
+    let connection = http::settings()
         .timer(TokioTimer::new())
         // hyper counts this from the connection's start, and then from the end of each reply.
         .header_read_timeout(idle_timeout)

@@ -3,10 +3,12 @@
 mod batch;
 mod connections;
 mod grants;
+mod http;
 mod limits;
 mod log;
 mod minter;
 mod overflow;
+mod readiness;
 mod refusal;
 mod request;
 mod routes;
@@ -23,7 +25,7 @@ use jiff::SignedDuration;
 use snowmint::{Config, Layout, grants::Granter};
 use tokio::{runtime::Runtime, task};
 
-use self::{grants::Grants, routes::Routes, signals::StopSignals, token::Token};
+use self::{grants::Grants, routes::Routes, signals::StopSignals, token::Tokens};
 use crate::{
     Result, generator, report,
     settings::{self, bare},
@@ -35,16 +37,21 @@ use crate::{
 GET /id gives one ID, and GET /ids?n=N gives up to 100000. POST /grants lets the Java, Go and
 JavaScript clients mint by themselves. /openapi.json describes every route.
 If SNOWMINT_TOKEN is set, those three routes need the header `Authorization: Bearer TOKEN`.
+It may hold several tokens, with spaces between. To listen beyond loopback, it must be set.
 
-With no node and no store, a node is leased from the same directory as `mint` uses. That covers
-one user on one host: copies on several hosts, or in containers, must share a store.
+Give it the store of everything else that mints these IDs.
 
 Example:
-  snowmint serve --listen 0.0.0.0:7669 --store postgres://ids@db.internal/shop")]
+  snowmint serve --store postgres://ids@db.internal/shop")]
 pub struct Args {
     /// Where to listen; port 0 takes any free port
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7669", value_parser = address)]
+    // An image's entry point has this flag, and the container's own arguments come after it.
+    #[arg(overrides_with = "listen")]
     listen: SocketAddr,
+    /// Listen beyond loopback with no token, so that anyone who can connect can take IDs and nodes
+    #[arg(long)]
+    no_token: bool,
     /// Close a connection that takes this long to send its next request. Behind a load balancer,
     /// make it longer than the balancer's own
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = idle_timeout)]
@@ -70,37 +77,21 @@ fn idle_timeout(text: &str) -> std::result::Result<Duration, String> {
 pub fn run(args: Args, layout: &Layout) -> Result {
     let config = args.generator.config(layout)?;
     config.check_spelling()?;
-    let token = Token::from_env()?;
-    report_risks(args.listen, &config, token.as_ref());
-    let config = generator::with_default_store(config)?;
+    let tokens = Tokens::from_env()?;
+    token::check_exposure(args.listen.ip(), tokens.is_some(), args.no_token)?;
     log::start();
     let runtime = Runtime::new().map_err(|error| format!("cannot start the service: {error}"))?;
-    let served = runtime.block_on(serve(args.listen, args.idle_timeout, config, token));
+    let served = runtime.block_on(serve(args.listen, args.idle_timeout, config, tokens));
     // Dropping the runtime would wait for a claim that a signal has made pointless.
     runtime.shutdown_background();
     served
-}
-
-fn report_risks(address: SocketAddr, config: &Config, token: Option<&Token>) {
-    let is_exposed = !address.ip().to_canonical().is_loopback();
-    if is_exposed && token.is_none() {
-        report("warning: anyone who can reach this address can take IDs; set SNOWMINT_TOKEN");
-    }
-    if !config.has_store() && config.node().is_none() {
-        // Loopback mostly means a developer's machine, but a sidecar in each pod listens there too.
-        let level = if is_exposed { "warning" } else { "note" };
-        report(format_args!(
-            "{level}: no store is set, so a copy on another host or in another container would \
-            repeat these IDs; for several copies, set SNOWMINT_STORE to a server's URL"
-        ));
-    }
 }
 
 async fn serve(
     address: SocketAddr,
     idle_timeout: Duration,
     config: Config,
-    token: Option<Token>,
+    tokens: Option<Tokens>,
 ) -> Result {
     let cannot_listen = |error| format!("cannot listen on {address}: {error}");
     let mut signals =
@@ -115,7 +106,7 @@ async fn serve(
         () = signals.next() => return Ok(()),
     };
     let grants = Granter::new(&config)?.map(Grants::start).transpose()?;
-    let routes = Routes::new(ids.clone(), grants, token)?;
+    let routes = Routes::new(ids.clone(), grants, tokens)?;
     let listener = socket.listen(limits::CONNECTIONS).map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
     report(format_args!("node {} is listening on http://{address}", ids.health().node()));

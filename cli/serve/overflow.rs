@@ -14,7 +14,7 @@ use tokio::{
     time,
 };
 
-use super::{connections, limits, refusal::Refusal};
+use super::{http, limits, refusal::Refusal};
 
 pub struct Overflow {
     routes: Router,
@@ -41,7 +41,7 @@ impl Overflow {
 
         let (routes, is_crowded) = (self.routes.clone(), self.is_crowded.subscribe());
         tokio::spawn(async move {
-            let exchange = connections::http()
+            let exchange = http::settings()
                 .keep_alive(false)
                 .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(routes));
             tokio::select! {

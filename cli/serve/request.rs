@@ -4,14 +4,43 @@ use axum::{
     extract::Query,
     http::{HeaderMap, Uri, header::ACCEPT},
 };
+use snowmint::Config;
 
 use super::{batch::Form, limits, refusal::Refusal};
 
-/// The query's `n`. Other parameters are ignored, since clients add some to get past caches.
+fn parameters(uri: &Uri) -> Vec<(String, String)> {
+    // Any query can be read as pairs of texts.
+    Query::try_from_uri(uri).map_or(Vec::new(), |Query(pairs)| pairs)
+}
+
+/// Refuses a parameter whose sender expects it to change the IDs. Others are ignored, since clients
+/// add some to get past caches.
+fn refuse_settings(pairs: &[(String, String)]) -> Result<(), Refusal> {
+    for (name, _) in pairs {
+        let name = name.trim().to_ascii_lowercase().replace('-', "_");
+        let advice = match &*name {
+            "n" => "/id gives one ID, so ask for several as in /ids?n=100",
+            "format" => "IDs come as decimal text, and /decode/ID gives the other forms",
+            _ if Config::names().any(|setting| setting == name) => {
+                "it is a setting of the whole service, so give it to `snowmint serve`"
+            }
+            _ => continue,
+        };
+        return Err(Refusal::BadRequest(format!("a request cannot choose `{name}`; {advice}")));
+    }
+    Ok(())
+}
+
+/// Checks the query of a request for one ID.
+pub fn one(uri: &Uri) -> Result<(), Refusal> {
+    if uri.query().is_some() { refuse_settings(&parameters(uri)) } else { Ok(()) }
+}
+
+/// The `n` of a request for a batch.
 pub fn count(uri: &Uri) -> Result<usize, Refusal> {
-    let Query(mut pairs) =
-        Query::<Vec<(String, String)>>::try_from_uri(uri).map_err(|_| Refusal::BadCount)?;
-    pairs.retain(|(name, _)| name == "n");
+    let (pairs, others): (Vec<_>, Vec<_>) =
+        parameters(uri).into_iter().partition(|(name, _)| name.eq_ignore_ascii_case("n"));
+    refuse_settings(&others)?;
     match &pairs[..] {
         [(_, text)] => text.trim().parse().ok().filter(|n| (1..=limits::BATCH).contains(n)),
         _ => None,
@@ -28,7 +57,7 @@ pub struct GrantQuery {
 /// Any other parameter is refused. A misspelt `receipt` would take a new node at each request.
 pub fn grant_query(uri: &Uri) -> Result<GrantQuery, Refusal> {
     let read = || {
-        let Query(mut pairs) = Query::<Vec<(String, String)>>::try_from_uri(uri).ok()?;
+        let mut pairs = parameters(uri);
         let mut take = |wanted| {
             let index = pairs.iter().position(|(name, _)| name == wanted)?;
             Some(pairs.swap_remove(index).1.trim().to_owned())

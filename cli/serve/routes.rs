@@ -22,9 +22,10 @@ use super::{
     grants::Grants,
     limits,
     minter::Minter,
+    readiness::Readiness,
     refusal::Refusal,
     request,
-    token::Token,
+    token::Tokens,
 };
 use crate::{
     decode::output::{Output, Style},
@@ -42,7 +43,7 @@ struct Service {
     memory: Memory,
     /// `None` if there are no nodes for clients.
     grants: Option<Grants>,
-    token: Option<Token>,
+    tokens: Option<Tokens>,
     metrics: PrometheusHandle,
 }
 
@@ -58,11 +59,11 @@ impl Routes {
     pub fn new(
         ids: Generator<AnyClock>,
         grants: Option<Grants>,
-        token: Option<Token>,
+        tokens: Option<Tokens>,
     ) -> crate::Result<Self> {
         let metrics_handle = PrometheusBuilder::new().install_recorder()?;
         let (minter, memory) = (Minter::new(ids), Memory::default());
-        let service = Arc::new(Service { minter, memory, grants, token, metrics: metrics_handle });
+        let service = Arc::new(Service { minter, memory, grants, tokens, metrics: metrics_handle });
         let probes = Router::new()
             .route("/live", get(async || ()))
             .route("/ready", get(ready))
@@ -98,15 +99,17 @@ impl Service {
     }
 
     fn check_token(&self, request: &Request) -> Result<(), Refusal> {
-        match &self.token {
-            Some(token) if !token.is_in(request.headers()) => Err(Refusal::NoToken),
-            _ => Ok(()),
-        }
+        if self.trusts(request) { Ok(()) } else { Err(Refusal::NoToken) }
+    }
+
+    fn trusts(&self, request: &Request) -> bool {
+        self.tokens.as_ref().is_none_or(|tokens| tokens.accept(request.headers()))
     }
 }
 
 async fn one_id(State(service): Shared, request: Request) -> Result<Response, Refusal> {
     service.admit(&request)?;
+    request::one(request.uri())?;
     let id = service.minter.one().await?;
     Ok(match request::form(request.headers()) {
         Form::Lines => uncached(TEXT, itoa::Buffer::new().format(id.get()).to_owned()),
@@ -146,10 +149,11 @@ async fn decode(State(service): Shared, Path(text): Path<String>) -> Result<Resp
     Ok(uncached(JSON, json))
 }
 
-async fn ready(State(service): Shared) -> Response {
-    let health = service.minter.generator().health();
-    let reply = uncached(JSON, serde_json::to_vec(&health).expect("any Health fits JSON"));
-    if health.is_ready() {
+async fn ready(State(service): Shared, request: Request) -> Response {
+    let readiness = Readiness::new(service.minter.generator().health());
+    let body = if service.trusts(&request) { readiness.in_full() } else { readiness.in_brief() };
+    let reply = uncached(JSON, body.to_string());
+    if readiness.is_ready() {
         return reply;
     }
     (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], reply).into_response()

@@ -23,6 +23,7 @@ spec:
             - name: SNOWMINT_STORE
               valueFrom:
                 secretKeyRef: {name: snowmint, key: store}
+            # The service does not start without it. To rotate it, list the old and the new token for a while.
             - name: SNOWMINT_TOKEN
               valueFrom:
                 secretKeyRef: {name: snowmint, key: token}

@@ -47,6 +47,8 @@ fn requests_wait_side_by_side_for_a_clock_that_stands_still() {
     let service = Service::start_with(&format!("{SLOW_LAYOUT} --node 1 --clock system"), &frozen);
     wait_until(|| service.get("/id").status == 503);
 
+    assert_eq!(service.get("/ready").json()["kind"], "clock");
+
     // Each request waits a second for the clock. One after another, they would take a minute.
     let start = Instant::now();
     thread::scope(|scope| {

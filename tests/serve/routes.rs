@@ -1,4 +1,4 @@
-use snowmint::{Id, Layout};
+use snowmint::{Config, Id, Layout};
 use tempfile::TempDir;
 
 use crate::{SLOW_LAYOUT, assert_distinct, service::Service};
@@ -13,11 +13,17 @@ fn ids_rise_over_both_routes_and_both_methods() {
     assert!(service.get("/id").body.bytes().all(|byte| byte.is_ascii_digit()));
 }
 
-/// Release 0.1.1 ignored them, so clients may be sending any.
 #[test]
-fn unknown_parameters_are_ignored() {
+fn a_parameter_that_would_change_the_ids_is_refused_and_a_cache_buster_is_not() {
     let service = Service::start("--node 7");
-    for path in ["/id?format=base32", "/id?node=5", "/id?n=3", "/ids?n=1&format=hex&node=5"] {
+    for name in Config::names().chain(["format"]) {
+        for path in [format!("/id?{name}=7"), format!("/ids?n=1&_=1&{name}")] {
+            service.get(&path).assert_refused(400, &format!("cannot choose `{name}`"));
+        }
+    }
+    service.get("/id?Max-Lead=1s").assert_refused(400, "`max_lead`");
+    service.get("/id?n=5").assert_refused(400, "/ids?n=100");
+    for path in ["/id?_=17", "/id?0.731", "/id?", "/id?nocache=%ff&t=node", "/ids?n=1&cb=2"] {
         let [id] = service.get(path).ids()[..] else { panic!("{path} gave several IDs") };
         assert_eq!(Layout::CLASSIC.decode(id).unwrap().node(), 7);
     }
@@ -110,7 +116,8 @@ fn the_description_fits_the_routes() {
     assert_eq!(paths.len(), 8);
     // The tests of grants check that route.
     for path in paths.keys().filter(|path| *path != "/grants") {
-        assert_eq!(service.get(&(path.replace("{id}", "1") + "?n=1")).status, 200, "{path}");
+        let example = path.replace("{id}", "1").replace("/ids", "/ids?n=1");
+        assert_eq!(service.get(&example).status, 200, "{path}");
     }
     for (path, schema) in [("/ready", "Health"), ("/decode/1", "Parts")] {
         let described = &description["components"]["schemas"][schema]["properties"];

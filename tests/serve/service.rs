@@ -39,8 +39,13 @@ impl Service {
         Self::start_with(flags, &[])
     }
 
+    /// Unless it is given a store or a node, it gets the directory `ids` in its home.
     pub fn start_with(flags: &str, variables: Variables) -> Self {
-        Self::try_start(&format!("--listen 127.0.0.1:0 {flags}"), variables).unwrap()
+        let names_a_place = flags.contains("--store")
+            || flags.contains("--node ")
+            || variables.iter().any(|(name, _)| *name == "SNOWMINT_STORE");
+        let store = if names_a_place { "" } else { "--store ids" };
+        Self::try_start(&format!("--listen 127.0.0.1:0 {store} {flags}"), variables).unwrap()
     }
 
     /// The error is what a service that did not start has printed.
