@@ -8,12 +8,13 @@ use snowmint::{Id, Layout};
 
 use crate::{Result, fields, store};
 
-/// Print PostgreSQL functions for an ID's time and node, for a time's first ID, and to mint
+/// Print PostgreSQL functions that read and mint IDs, or the tables of a store
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   snowmint sql --layout classic | psql \"$DATABASE_URL\"
-  snowmint sql --mint --node 1023 --store \"$DATABASE_URL\" | psql \"$DATABASE_URL\"")]
+  snowmint sql --mint --node 1023 --store \"$DATABASE_URL\" | psql \"$DATABASE_URL\"
+  snowmint sql --tables > migrations/snowmint.sql")]
 pub struct Args {
     /// Reserve --node in the store, and add snowmint_next_id(), which mints on that node
     #[arg(long, requires = "node")]
@@ -22,9 +23,27 @@ pub struct Args {
     minting: mint::Args,
     #[command(flatten)]
     store: store::Args,
+    /// Print only the statements that make a store's tables, for a role that may not make them
+    #[arg(long, value_name = "SERVER", num_args = 0..=1, default_missing_value = "postgres")]
+    #[arg(ignore_case = true, conflicts_with_all = ["mint", "minting", "store"])]
+    tables: Option<Server>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Server {
+    #[value(alias = "postgresql")]
+    Postgres,
+    #[value(alias = "mariadb")]
+    Mysql,
 }
 
 pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
+    if let Some(server) = args.tables {
+        return Ok(out.write_all(match server {
+            Server::Postgres => include_bytes!("../../src/store/postgres/schema.sql"),
+            Server::Mysql => include_bytes!("../../src/store/mysql/schema.sql"),
+        })?);
+    }
     let minting =
         args.mint.then(|| mint::reserve(&args.minting, &args.store, layout)).transpose()?;
     write_readers(layout, out)?;

@@ -79,3 +79,28 @@ fn a_time_range_is_a_scan_of_the_key() {
     );
     assert!(plan.contains("orders_pkey") && plan.contains("Index Cond"), "{plan}");
 }
+
+#[test]
+fn the_printed_tables_serve_a_role_that_may_not_make_them() {
+    let (user, server) = (User::new(), Postgres::start());
+    server.psql("REVOKE CREATE ON SCHEMA public FROM PUBLIC; CREATE ROLE ids LOGIN PASSWORD 'pw'");
+    let mint = format!("mint --store {}", server.url().replace("postgres@", "ids:pw@"));
+    user.run(&mint).assert_refused("tables");
+
+    server.psql(&user.run("sql --tables").ok());
+    server.psql("GRANT SELECT, INSERT, UPDATE ON snowmint_namespaces, snowmint_nodes TO ids");
+    user.run(&mint).only_id(Layout::CLASSIC);
+}
+
+#[test]
+fn the_tables_are_those_of_the_server_that_is_named() {
+    let user = User::new();
+    assert_eq!(user.run("sql --tables PostgreSQL").ok(), user.run("sql --tables").ok());
+    for name in ["mysql", "MariaDB"] {
+        let tables = user.run(&format!("sql --tables {name}")).ok();
+        assert_eq!(tables.trim_end(), include_str!("../../src/store/mysql/schema.sql").trim_end());
+    }
+    user.run("sql --tables redis").assert_refused("postgres, mysql");
+    user.run("sql --tables --store ./ids").assert_refused("cannot be used with");
+    user.run("sql --tables --mint --node 1").assert_refused("cannot be used with");
+}
