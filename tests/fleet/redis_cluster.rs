@@ -55,8 +55,12 @@ fn any_node_leads_to_the_key_and_the_documented_acl_is_enough() {
     };
     let url = |node| cluster.url(&[node]).replace("//", "//ids:secret@");
     grant("ACL SETUSER ids on");
-    assert_works(&url(0));
-    assert_refused(connect(&url(1)), Denied, "ACL");
+    for node in [0, 1] {
+        assert_refused(connect(&url(node)), Denied, "+cluster|nodes");
+    }
+    // The key's own primary is not enough, since it cannot vouch for itself.
+    cluster.nodes[0].cli(&["ACL", "SETUSER", "ids", "+cluster|nodes"]);
+    assert_refused(connect(&url(0)), Denied, "+cluster|nodes");
     grant("ACL SETUSER ids +");
     assert_works(&url(1));
     cluster.nodes[0].cli(&["DEL", KEY]);

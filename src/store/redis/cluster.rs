@@ -6,13 +6,13 @@
 
 use std::fmt;
 
-use redis::{Pipeline, RedisResult, Value};
+use redis::{Pipeline, RedisError, RedisResult, Value};
 
 use super::{
-    panel::{Question, Vote},
+    quorum::{Question, Vote},
     wire::{Endpoint, Wire},
 };
-use crate::store::remote::Failure;
+use crate::store::{StoreErrorKind::Denied, remote::Failure};
 
 /// One line of `CLUSTER NODES`.
 pub(super) struct Member {
@@ -66,8 +66,9 @@ fn read_members(text: &str, from: &Endpoint) -> Vec<Member> {
 }
 
 /// The cluster as the node at the end of `wire` sees it.
-pub(super) async fn members(wire: &mut Wire) -> RedisResult<Vec<Member>> {
-    let text: String = redis::cmd("CLUSTER").arg("NODES").query_async(&mut wire.redis).await?;
+pub(super) async fn members(wire: &mut Wire) -> Result<Vec<Member>, Failure> {
+    let reply = redis::cmd("CLUSTER").arg("NODES").query_async(&mut wire.redis).await;
+    let text: String = reply.map_err(explain)?;
     Ok(read_members(&text, &wire.endpoint))
 }
 
@@ -75,6 +76,16 @@ pub(super) async fn members(wire: &mut Wire) -> RedisResult<Vec<Member>> {
 pub(super) fn own_id(members: Vec<Member>) -> Result<String, Failure> {
     let myself = members.into_iter().find(|member| member.is_myself);
     myself.map(|member| member.id).ok_or_else(unreadable)
+}
+
+/// For an error of `CLUSTER NODES`. That of a pipeline has no code, so this goes by the text.
+fn explain(error: RedisError) -> Failure {
+    if !error.to_string().contains("no permissions") {
+        return error.into();
+    }
+    let cause = "its user may not run CLUSTER NODES, so a primary that was replaced would go unnoticed; \
+        give the user the ACL rules +asking +cluster|nodes on every node";
+    Failure::new(Denied, cause)
 }
 
 fn unreadable() -> Failure {
@@ -89,12 +100,12 @@ pub(super) struct IsPrimary<'a> {
 }
 
 #[derive(PartialEq)]
-pub(super) enum Standing {
+pub(super) enum Role {
     Primary,
     Replaced,
 }
 
-impl fmt::Display for Standing {
+impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Primary => "that the key's node is a primary",
@@ -104,7 +115,7 @@ impl fmt::Display for Standing {
 }
 
 impl Question for IsPrimary<'_> {
-    type Answer = Standing;
+    type Answer = Role;
     const VOTERS: &'static str = "primaries of the cluster";
     const REMEDY: &'static str = "this host must be able to reach them all";
 
@@ -112,8 +123,9 @@ impl Question for IsPrimary<'_> {
         redis::pipe().cmd("CLUSTER").arg("NODES").clone()
     }
 
-    fn read(&self, from: &Endpoint, reply: RedisResult<Value>) -> Result<Vote<Standing>, Failure> {
-        let (text,): (String,) = redis::from_redis_value(reply?).map_err(|_| unreadable())?;
+    fn read(&self, from: &Endpoint, reply: RedisResult<Value>) -> Result<Vote<Role>, Failure> {
+        let reply = reply.map_err(explain)?;
+        let (text,): (String,) = redis::from_redis_value(reply).map_err(|_| unreadable())?;
         let members = read_members(&text, from);
         let works = members.iter().any(|node| {
             let serves = node.has_slots || self.is_importing;
@@ -122,7 +134,7 @@ impl Question for IsPrimary<'_> {
         let voters = || members.iter().filter(|member| member.votes());
         Ok(Vote {
             voter: voters().find(|member| member.is_myself).map(|member| member.id.clone()),
-            answer: if works { Standing::Primary } else { Standing::Replaced },
+            answer: if works { Role::Primary } else { Role::Replaced },
             voters: voters().count(),
             others: voters().flat_map(|member| member.endpoints.clone()).collect(),
         })

@@ -3,12 +3,12 @@
 
 use std::slice;
 
-use redis::{RedisError, ScriptInvocation};
+use redis::ScriptInvocation;
 
 use super::{
     address::Address,
-    cluster::{self, IsPrimary, Standing},
-    panel::Panel,
+    cluster::{self, IsPrimary, Role},
+    quorum::Quorum,
     sentinel::{self, Service},
     wire::{Dialer, Endpoint, Wire},
 };
@@ -26,24 +26,22 @@ pub(super) struct Connection {
 enum Topology {
     Alone,
     Sentinel(Box<Sentinels>),
-    /// A node of a cluster that will not say who the others are.
-    ClusterNode,
     /// `id` is that of the node at the end of the wire.
     Cluster {
-        primaries: Box<Panel>,
+        primaries: Box<Quorum>,
         id: String,
     },
 }
 
 struct Sentinels {
-    panel: Panel,
+    quorum: Quorum,
     hosts: Vec<Endpoint>,
     service: Service,
 }
 
 impl Sentinels {
     async fn primary(&mut self) -> Result<sentinel::Primary, Failure> {
-        self.panel.ask(&self.hosts, &self.service).await
+        self.quorum.ask(&self.hosts, &self.service).await
     }
 
     /// Also moves `wire` there, if it leads elsewhere.
@@ -65,9 +63,9 @@ impl Connection {
         let Address { hosts, dialer, service } = address.clone();
         if let Some(service) = service {
             let login = service.login.clone();
-            let panel =
-                Panel::new(Dialer { login, password_source: None, tls: dialer.tls.clone() });
-            let mut sentinels = Box::new(Sentinels { panel, hosts, service });
+            let quorum =
+                Quorum::new(Dialer { login, password_source: None, tls: dialer.tls.clone() });
+            let mut sentinels = Box::new(Sentinels { quorum, hosts, service });
             let wire = dial_onward(&dialer, &sentinels.primary().await?.endpoint).await?;
             return Ok(Self { dialer, wire, topology: Topology::Sentinel(sentinels) });
         }
@@ -80,18 +78,10 @@ impl Connection {
     /// Connects to a host of the URL, and finds out what it is.
     async fn at(host: Endpoint, dialer: Dialer, is_only_host: bool) -> Result<Self, Failure> {
         let mut wire = dialer.dial(&host).await?;
-        // A server that refuses these questions may still run the script, as it did for release 0.1.
-        let is_refusal = |error: &RedisError| is_only_host && error.code().is_some();
-        let info = match redis::cmd("INFO").arg("server").query_async(&mut wire.redis).await {
-            Err(error) if is_refusal(&error) => String::new(),
-            reply => reply?,
-        };
+        let info: String = redis::cmd("INFO").arg("server").query_async(&mut wire.redis).await?;
         // Valkey has `server_mode` for `redis_mode`.
         let topology = if info.contains("_mode:cluster") {
-            match cluster::members(&mut wire).await {
-                Err(error) if is_refusal(&error) => Topology::ClusterNode,
-                members => Topology::cluster(&dialer, cluster::own_id(members?)?),
-            }
+            Topology::cluster(&dialer, cluster::own_id(cluster::members(&mut wire).await?)?)
         } else if info.contains("_mode:sentinel") {
             let cause = "it is a Sentinel; write the URL as redis+sentinel://host:port/service";
             return Err(Failure::config(cause));
@@ -155,8 +145,8 @@ impl Connection {
         let Topology::Cluster { primaries, id } = &mut self.topology else { return Ok(()) };
         let here = &self.wire.endpoint;
         match primaries.ask(slice::from_ref(here), &IsPrimary { id, is_importing }).await? {
-            Standing::Primary => Ok(()),
-            Standing::Replaced => {
+            Role::Primary => Ok(()),
+            Role::Replaced => {
                 let cause = format!(
                     "{here} answered, but most of the cluster says that it has failed or been replaced"
                 );
@@ -193,7 +183,7 @@ impl Connection {
 
 impl Topology {
     fn cluster(dialer: &Dialer, id: String) -> Self {
-        Self::Cluster { primaries: Box::new(Panel::new(dialer.clone())), id }
+        Self::Cluster { primaries: Box::new(Quorum::new(dialer.clone())), id }
     }
 }
 

@@ -1,12 +1,11 @@
 //! The store for a fleet that has no PostgreSQL: a hash per namespace in Redis.
 
 mod address;
-
 mod client;
 mod cluster;
 mod connection;
 mod errors;
-mod panel;
+mod quorum;
 mod sentinel;
 mod wire;
 

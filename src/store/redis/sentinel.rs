@@ -14,7 +14,7 @@ use std::{collections::HashMap, fmt, time::Duration};
 use redis::{Pipeline, RedisConnectionInfo, RedisError, RedisResult, Value};
 
 use super::{
-    panel::{Question, Vote},
+    quorum::{Question, Vote},
     wire::Endpoint,
 };
 use crate::store::{

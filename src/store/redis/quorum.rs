@@ -45,7 +45,7 @@ pub(super) struct Vote<A> {
     pub(super) others: Vec<Endpoint>,
 }
 
-pub(super) struct Panel {
+pub(super) struct Quorum {
     dialer: Dialer,
     /// Those who made the last majority. They are asked first.
     majority: Vec<Wire>,
@@ -53,7 +53,7 @@ pub(super) struct Panel {
     known: Vec<Endpoint>,
 }
 
-impl Panel {
+impl Quorum {
     pub(super) fn new(dialer: Dialer) -> Self {
         Self { dialer, majority: Vec::new(), known: Vec::new() }
     }
@@ -64,18 +64,18 @@ impl Panel {
         seeds: &[Endpoint],
         question: &Q,
     ) -> Result<Q::Answer, Failure> {
-        let mut again = Poll::new(&self.dialer, question);
+        let mut again = Round::new(&self.dialer, question);
         for wire in mem::take(&mut self.majority) {
             again.ask(wire.endpoint.clone(), Some(wire));
         }
-        let (answer, majority) = match again.count(PATIENCE, Reach::OnlyThese).await {
+        let (answer, majority) = match again.count(PATIENCE, Discovery::Off).await {
             Some(outcome) => outcome,
             None => {
-                let mut everyone = Poll::new(&self.dialer, question);
+                let mut everyone = Round::new(&self.dialer, question);
                 for endpoint in seeds.iter().chain(&self.known) {
                     everyone.ask(endpoint.clone(), None);
                 }
-                let outcome = everyone.count(LIMIT, Reach::AllTheyKnow).await;
+                let outcome = everyone.count(LIMIT, Discovery::On).await;
                 let (answer, majority) = outcome.ok_or_else(|| everyone.failure())?;
                 self.known = majority.iter().map(|wire| wire.endpoint.clone()).collect();
                 (answer, majority)
@@ -86,14 +86,15 @@ impl Panel {
     }
 }
 
+/// Whether a round goes on to the other voters that each answer names.
 #[derive(PartialEq)]
-enum Reach {
-    OnlyThese,
-    AllTheyKnow,
+enum Discovery {
+    Off,
+    On,
 }
 
 /// One round of asking, all at once.
-struct Poll<'a, Q: Question> {
+struct Round<'a, Q: Question> {
     dialer: &'a Dialer,
     question: &'a Q,
     /// Everyone who was asked, and what to report of each if there is no majority.
@@ -106,7 +107,7 @@ struct Poll<'a, Q: Question> {
 
 type Reply = (Wire, RedisResult<Value>);
 
-impl<'a, Q: Question> Poll<'a, Q> {
+impl<'a, Q: Question> Round<'a, Q> {
     fn new(dialer: &'a Dialer, question: &'a Q) -> Self {
         Self { dialer, question, asked: Vec::new(), replies: JoinSet::new(), voters: 0, turnout: 0 }
     }
@@ -131,7 +132,11 @@ impl<'a, Q: Question> Poll<'a, Q> {
     }
 
     /// Returns as soon as more than half of the voters agree, with their answer and their wires.
-    async fn count(&mut self, limit: Duration, reach: Reach) -> Option<(Q::Answer, Vec<Wire>)> {
+    async fn count(
+        &mut self,
+        limit: Duration,
+        discovery: Discovery,
+    ) -> Option<(Q::Answer, Vec<Wire>)> {
         let end = Instant::now() + limit;
         let mut votes: Vec<(String, Q::Answer, Wire)> = Vec::new();
         loop {
@@ -157,7 +162,7 @@ impl<'a, Q: Question> Poll<'a, Q> {
                 votes.push((voter, vote.answer, wire));
                 self.turnout += 1;
             }
-            if reach == Reach::AllTheyKnow {
+            if discovery == Discovery::On {
                 vote.others.into_iter().for_each(|endpoint| self.ask(endpoint, None));
             }
         }
