@@ -14,7 +14,6 @@ use crate::{
     assert_refused, cases, job,
     on_key_value::OnKeyValue,
     proxy::Proxy,
-    released::V0_1_1,
     rolling_deploy,
     samples::a_stored_sample_of_format_1_opens,
     scenarios::on_every_server,
@@ -34,7 +33,7 @@ on_every_server! {
     alone: holders_notice_that_every_record_has_gone,
     alone: a_newcomer_who_came_before_a_loss_was_noticed_is_lifted_too,
     alone: a_holder_notices_an_older_record,
-    alone: release_0_1_1_shares_the_store,
+    alone: the_last_release_shares_the_store,
     alone: a_stored_sample_of_format_1_opens,
 }
 
@@ -194,6 +193,6 @@ fn a_holder_notices_an_older_record(server: &OnKeyValue) {
     cases::notice_an_older_record(&job, || mysql.sql(&back_up), || mysql.sql(&restore));
 }
 
-fn release_0_1_1_shares_the_store(server: &OnKeyValue) {
-    rolling_deploy::share(V0_1_1, &server.url());
+fn the_last_release_shares_the_store(server: &OnKeyValue) {
+    rolling_deploy::run_on(&server.url());
 }

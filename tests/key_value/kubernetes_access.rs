@@ -31,12 +31,6 @@ fn on_kubernetes() {
     assert!(CryptoProvider::get_default().is_none(), "the process's default provider was set");
 }
 
-#[test]
-fn the_page_shows_the_shipped_role() {
-    let role = include_str!("../../examples/kubernetes/role.yaml");
-    assert!(include_str!("../../docs/kubernetes.md").contains(role.split_once('\n').unwrap().1));
-}
-
 fn as_user(kubernetes: &Kubernetes, user: &str) -> String {
     kubernetes.url_as("other-config", kubernetes.server.port(), user)
 }

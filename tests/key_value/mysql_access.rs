@@ -55,6 +55,7 @@ fn every_case(flavor: Flavor) {
     mysql.sql(&format!("CREATE USER ids IDENTIFIED BY '{SECRET}@/'"));
     let url = format!("mysql://ids:{SECRET}%40%2F@127.0.0.1:{}/ids", mysql.server.port());
     the_documented_tables_and_rights_are_enough(&mysql, &url);
+    the_limit_on_rows_is_one_that_vitess_takes(&mysql, &url);
     mistakes_are_named(&mysql, &url);
     a_password_can_rotate(&mysql, &url);
     tls_verifies_unless_told_otherwise(&mut mysql, &url);
@@ -76,6 +77,20 @@ fn the_documented_tables_and_rights_are_enough(mysql: &MySql, url: &str) {
     mysql.sql(&format!("USE ids; {after_a_restore}"));
     lease_at(url).unwrap();
     assert!(lead() > 10_000, "the page's statement did not lift the namespace");
+}
+
+/// Vitess keeps `sql_select_limit` in an `int64`. The server's log shows what the store asks for.
+fn the_limit_on_rows_is_one_that_vitess_takes(mysql: &MySql, url: &str) {
+    mysql.sql(
+        "SET GLOBAL log_output = 'TABLE', GLOBAL general_log = 1, GLOBAL sql_select_limit = 1",
+    );
+    lease_at(url).unwrap();
+    mysql.sql("SET GLOBAL general_log = 0, GLOBAL sql_select_limit = DEFAULT");
+    let limit = mysql.sql(
+        "SELECT DISTINCT SUBSTRING_INDEX(argument, 'sql_select_limit = ', -1) FROM mysql.general_log
+         WHERE argument LIKE 'SET autocommit%sql_select_limit%'",
+    );
+    assert_eq!(limit.parse(), Ok(i64::MAX), "{limit}");
 }
 
 fn mistakes_are_named(mysql: &MySql, url: &str) {

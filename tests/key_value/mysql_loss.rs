@@ -12,7 +12,7 @@ use crate::{
     assert_refused, job, lease_at,
     mysql::{Flavor, MySql},
     proxy::Proxy,
-    released::V0_1_1,
+    released,
     servers::run,
     wait_until,
     worker::{Job, Worker, finish_with_no_duplicates},
@@ -65,14 +65,15 @@ fn a_loaded_dump_is_one_loss_at_the_first_call(flavor: Flavor) {
     let url = mysql.url().replace("root@", "ids@");
     assert_eq!(lift_after_a_claim(mysql, &url), 0, "a first start");
     mysql.sql("TRUNCATE ids.snowmint_records; TRUNCATE ids.snowmint_identity");
-    let release = V0_1_1.command();
+    let release = released::command();
     let release_mints = || run(Command::new(&release).env_clear().args(["mint", "--store", &url]));
     release_mints();
-    assert_eq!(lift_after_a_claim(mysql, &url), 0, "a store that release 0.1.1 began");
+    assert_eq!(lift_after_a_claim(mysql, &url), 0, "a store that the last release began");
     sleep(Duration::from_secs(1));
     mysql.server.restart_with(&["--default-time-zone=+05:45"]);
     assert_eq!(lift_after_a_claim(mysql, &url), 0, "a restart");
 
+    mysql.sql("SET GLOBAL sql_safe_updates = 1");
     // The dump has one of these namespaces.
     let jobs = ["dumped", "later"].map(|namespace| job(url.clone(), namespace, 6, 20));
     jobs[0].start().finish();
@@ -173,6 +174,7 @@ fn a_fail_over_to_a_replica_that_missed_commits_repeats_nothing(
     primary.server.kill();
     // Servers can share an id, as when both were set up from one file.
     replica.sql("SET GLOBAL read_only = 0, GLOBAL server_id = 1");
+    replica.sql("SET GLOBAL sql_safe_updates = 1");
     proxy.lead_to(replica.server.port());
 
     let node = survivor.node();

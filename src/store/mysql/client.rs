@@ -35,12 +35,12 @@ pub(crate) struct Client {
 struct Session {
     wire: Wire,
     dialect: Dialect,
-    /// From the last read.
-    seen: Seen,
+    last_read: LastRead,
 }
 
+/// What the last read showed of the server and the tables. A swap goes by it.
 #[derive(Default)]
-struct Seen {
+struct LastRead {
     has_tables: bool,
     server: String,
     incarnation: Option<String>,
@@ -72,7 +72,8 @@ impl KeyValue for Address {
     ) -> StoreResult<Reading> {
         let mut patiently = async || loop {
             let reading = session.read(keys).await?;
-            if session.seen.incarnation.is_some() && session.seen.last_identity.is_some() {
+            if session.last_read.incarnation.is_some() && session.last_read.last_identity.is_some()
+            {
                 self.pauses_left.store(PAUSES, Relaxed);
                 return Ok(reading);
             }
@@ -115,7 +116,7 @@ impl Session {
         let is_mariadb =
             wire.run(sql::VERSION).await?.rows.values().any(|it| it.contains("MariaDB"));
         let dialect = if is_mariadb { Dialect::MariaDb } else { Dialect::MySql };
-        Ok(Self { wire, dialect, seen: Seen::default() })
+        Ok(Self { wire, dialect, last_read: LastRead::default() })
     }
 
     async fn read(&mut self, keys: Keys<'_>) -> Result<Reading, Failure> {
@@ -152,7 +153,7 @@ impl Session {
         let mut reading = Reading::new(entries.map(|(key, value)| Entry::new(key, &value, &value)));
         (reading.unix_ms, reading.last_loss_unix_ms) = (Some(now), last_loss_ms);
         reading.identity = Some(identity.clone());
-        self.seen = Seen {
+        self.last_read = LastRead {
             has_tables,
             server,
             incarnation,
@@ -167,32 +168,33 @@ impl Session {
 
     /// Whatever is missing is made here and not in a read, so that a refused call changes nothing.
     async fn swap(&mut self, swap: Swap<'_>) -> Result<bool, Failure> {
-        if swap.identity != Some(&self.seen.identity) {
+        if swap.identity != Some(&self.last_read.identity) {
             return Ok(false);
         }
-        if !self.seen.has_tables {
+        if !self.last_read.has_tables {
             self.execute(sql::CREATE_TABLES.into()).await?;
         }
         // A new incarnation changes the identity, so the caller must read again.
-        let Some(incarnation) = self.seen.incarnation.clone() else {
+        let Some(incarnation) = self.last_read.incarnation.clone() else {
             return self.execute(sql::add(sql::INCARNATION, &random()?)).await.map(|_| false);
         };
-        if let Some(time) = self.seen.new_creation.clone() {
-            if self.seen.is_restored {
+        if let Some(time) = self.last_read.new_creation.clone() {
+            if self.last_read.is_restored {
                 return self.execute(sql::reincarnate(&random()?, &time)).await.map(|_| false);
             }
             self.execute(sql::add(sql::LAST_CREATED, &time)).await?;
-            self.seen.new_creation = None;
+            self.last_read.new_creation = None;
         }
-        let Seen { identity, last_identity, last_loss_ms, .. } = &self.seen;
+        let LastRead { identity, last_identity, last_loss_ms, .. } = &self.last_read;
         if last_identity.as_ref() != Some(identity) {
             let sql = sql::remember(identity, last_loss_ms.unwrap_or(0), last_identity.is_some());
             if self.execute(sql).await?.is_none() {
                 return Ok(false);
             }
-            self.seen.last_identity = Some(self.seen.identity.clone());
+            self.last_read.last_identity = Some(self.last_read.identity.clone());
         }
-        Ok(self.execute(self.dialect.swap(swap, &self.seen.server, &incarnation)).await? == Some(1))
+        Ok(self.execute(self.dialect.swap(swap, &self.last_read.server, &incarnation)).await?
+            == Some(1))
     }
 
     /// How many rows it wrote. `None` if it lost a race, and had no effect.

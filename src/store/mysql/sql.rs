@@ -8,7 +8,7 @@
 //!
 //! A dump brings the incarnation back, but in a table that was made later. So another row holds the
 //! time at which the table was made, and the incarnation is replaced when that is no longer true.
-//! The time is not in the identity, whose text must be the same for release 0.1.1.
+//! The time is not in the identity, whose text is part of the stored format.
 
 use crate::store::key_value::{Keys, Swap};
 
@@ -25,9 +25,10 @@ pub(super) const LAST_LOSS: &str = "#loss";
 
 /// Overrides the server's defaults. A request must not go on waiting long after its client has given
 /// up, and no value may be cut short. They are sent one by one, so that ProxySQL can follow them.
+/// The limit on rows is the greatest signed number, because Vitess refuses MySQL's own greatest.
 pub(super) const SET_UP: [&str; 2] = [
     "SET autocommit = 1, innodb_lock_wait_timeout = 3, lock_wait_timeout = 3, time_zone = '+00:00',
-         sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_select_limit = 18446744073709551615",
+         sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_select_limit = 9223372036854775807",
     "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
 ];
 
@@ -145,7 +146,8 @@ pub(super) fn reincarnate(incarnation: &str, created: &str) -> String {
 pub(super) fn remember(identity: &str, last_loss_ms: u64, has_row: bool) -> String {
     let values = format!("id = 1, last_loss = {last_loss_ms}, identity = {}", text(identity));
     if has_row {
-        format!("UPDATE snowmint_identity SET {values}")
+        // A server with `sql_safe_updates` refuses an update that names no key.
+        format!("UPDATE snowmint_identity SET {values} WHERE id = 1")
     } else {
         format!("INSERT INTO snowmint_identity SET {values} ON DUPLICATE KEY UPDATE {values}")
     }
