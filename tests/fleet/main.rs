@@ -38,6 +38,7 @@ mod repair;
 mod restores;
 #[cfg(feature = "cli")]
 mod rolling_deploy;
+mod schemas;
 mod setup;
 mod tls;
 mod urls;

@@ -107,7 +107,7 @@ const OTHER_ROWS: &[(&str, &str)] = &[
     ("postgres@127.0.0.1:PLAIN/shop?options%5Bsearch_path%5D=none,+ids&options[work_mem]=1MB", "PLAIN postgres shop ids text"),
     ("postgres@127.0.0.1:PLAIN/shop?options=-c+search_path%3Dids", "PLAIN postgres shop ids text"),
     ("postgres@127.0.0.1:PLAIN/shop?schema=ids&connection_limit=5", "PLAIN postgres shop ids text"),
-    // No variable moves a URL that release 0.1 connects with, or stops it from connecting.
+    // No variable leads a URL to another store, or stops it from connecting.
     ("PGDATABASE=shop postgres@127.0.0.1:PLAIN", "PLAIN postgres postgres public text"),
     ("PGOPTIONS=-csearch_path=ids postgres@127.0.0.1:PLAIN/shop", "PLAIN postgres shop public text"),
     ("SSL_CERT_FILE=FILES/ca.pem PGSSLROOTCERT=FILES/stranger.pem postgres@127.0.0.1:TLS/shop?sslmode=require", "TLS postgres shop public tls"),

@@ -12,6 +12,8 @@ use crate::{
     worker::{Job, Worker, finish_with_no_duplicates},
 };
 
+pub const TABLES: &str = include_str!("../../src/store/postgres/schema.sql");
+
 /// The block of the docs that begins with `start`.
 pub fn documented(start: &str) -> &'static str {
     let pages = [include_str!("../../docs/postgres.md"), include_str!("../../docs/redis.md")];
@@ -21,15 +23,14 @@ pub fn documented(start: &str) -> &'static str {
 }
 
 #[test]
-fn the_documented_ddl_is_the_stores_and_serves_a_role_that_cannot_create() {
-    assert_eq!(documented("CREATE TABLE"), include_str!("../../src/store/postgres/schema.sql"));
+fn the_documented_rights_serve_a_role_that_cannot_create() {
     let postgres = Postgres::start();
     postgres.psql(&format!(
         "CREATE USER ids PASSWORD '{SECRET}'; REVOKE CREATE ON SCHEMA public FROM PUBLIC"
     ));
     let url = postgres.url().replace("postgres@", &format!("ids:{SECRET}@"));
-    assert_refused(connect(&url), Denied, "DDL");
-    postgres.psql(documented("CREATE TABLE"));
+    assert_refused(connect(&url), Denied, "`snowmint sql --tables`");
+    postgres.psql(TABLES);
     assert_refused(connect(&url), Denied, "grant");
     postgres.psql(documented("GRANT"));
     assert_works(&url);
@@ -86,12 +87,13 @@ fn postgres_is_found_by_socket_in_a_schema_and_past_a_dead_host() {
     let (data, port) = (postgres.server.directory().join("data"), postgres.server.port());
     assert_works(&format!("POSTGRESQL://postgres@/postgres?host={}&port={port}", data.display()));
 
-    postgres.psql("CREATE SCHEMA ids");
+    postgres.psql("DROP TABLE snowmint_nodes, snowmint_namespaces; CREATE SCHEMA ids");
     assert_works(&(postgres.url() + "?options=-csearch_path%3Dids"));
     assert_eq!(postgres.psql("SELECT count(*) FROM ids.snowmint_nodes"), "1");
 
     let dead = Port::reserve();
-    assert_works(&postgres.url().replace('@', &format!("@127.0.0.1:{},", dead.number())));
+    let url = postgres.url() + "?schema=ids";
+    assert_works(&url.replace('@', &format!("@127.0.0.1:{},", dead.number())));
 }
 
 #[test]

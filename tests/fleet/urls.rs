@@ -64,7 +64,6 @@ fn a_url_without_its_colon_or_an_unexpanded_variable_is_no_directory() {
     }
 }
 
-/// The `--store` of release 0.1 takes these.
 #[test]
 fn quotes_around_a_url_need_not_be_one_pair() {
     for place in ["\"'redis://cache/1'\"", "'redis://cache/1", "redis://cache/1\"\r\n"] {
@@ -128,7 +127,7 @@ fn the_urls_of_sqlalchemy_and_supabase_work() {
     }
 }
 
-/// As in libpq. Release 0.1.0 tried the host before the path first.
+/// As in libpq.
 #[test]
 fn a_host_parameter_replaces_the_host_before_the_path() {
     let (before, parameter) = (Postgres::start(), Postgres::start());
@@ -139,7 +138,7 @@ fn a_host_parameter_replaces_the_host_before_the_path() {
     assert_eq!(format!("{store:?}"), "PostgresStore(PostgreSQL at b:5432)");
 }
 
-/// libpq would keep only the last, but release 0.1 uses the first that answers.
+/// libpq would keep only the last.
 #[test]
 fn a_repeated_host_stays_a_list() {
     let store = PostgresStore::new("postgres:///shop?host=a&port=1&host=b&port=2").unwrap();

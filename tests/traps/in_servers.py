@@ -9,6 +9,8 @@ REDIS_CONNECTION = "src/store/redis/connection.rs"
 TRAPS = [
     ("PostgreSQL's recovery goes unnoticed", "src/store/postgres/identity.rs",
      "filter(|ms| *ms > 0)", "filter(|_| false)", fleet("started_without_its_signal_file")),
+    ("PostgreSQL: a second pair of tables is made", "src/store/postgres/tables.rs",
+     "elsewhere IS NOT NULL AND", "false AND", fleet("schemas")),
     ("an old connection is tried first after a freeze", "src/store/remote/link.rs",
      "used.elapsed().unwrap_or_default() <= self.longest_gap", "used.elapsed().is_ok()", fleet("frozen_past_its_term")),
     ("Sentinel is asked only on connecting", REDIS_CONNECTION,
@@ -17,7 +19,7 @@ TRAPS = [
      " let before = sentinels.primary().await?;", fleet("a_planned_fail_over")),
     ("Sentinel is not asked after the call", REDIS_CONNECTION,
      "if after == before {", "if true {", fleet("a_grant_is_not_used_if")),
-    ("a Sentinel with two addresses votes twice", "src/store/redis/panel.rs",
+    ("a Sentinel with two addresses votes twice", "src/store/redis/quorum.rs",
      "old != new", "old != new || true", fleet("a_majority_of_sentinels")),
     ("a cluster's primary is believed about itself", REDIS_CONNECTION,
      "self.confirm_primary(is_importing).await.map(|()| reply)", "Ok(reply)",

@@ -1,7 +1,7 @@
 //! Where a PostgreSQL server is, and how to log in: its URL and three variables, read.
 //!
-//! No variable that could lead to another server, database or schema is read. Release 0.1 reads
-//! none, so a fleet would be split between two stores in the middle of an upgrade.
+//! No variable that could lead to another server, database or schema is read. Two processes with
+//! one URL could then use two stores, and repeat each other's IDs.
 
 use std::{env, error::Error, fmt};
 

@@ -38,7 +38,17 @@ impl Connection {
                 }
             }
         });
+        #[cfg(feature = "tracing")]
+        if tracing::enabled!(tracing::Level::INFO) {
+            let schema = super::tables::schema(&connection).await?;
+            tracing::info!(schema, "connected to {address:#}");
+        }
         Ok(connection)
+    }
+
+    /// Whether the URL has `schema`.
+    pub(super) fn names_its_schema(&self) -> bool {
+        !self.preamble.is_empty()
     }
 
     /// Every value that is not null, of every row. It returns only after the commit.

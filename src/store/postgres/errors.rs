@@ -2,6 +2,7 @@
 
 use tokio_postgres::Error;
 
+use super::tables::IN_ANOTHER_SCHEMA;
 use crate::store::{
     StoreErrorKind::{Config, Damaged, Denied, Unavailable},
     remote::Failure,
@@ -48,19 +49,23 @@ impl From<Error> for Failure {
             "08P01" if message.contains("startup parameter") && message.contains("options") => {
                 (Config, "; remove options from the URL, and choose a schema with schema=NAME")
             }
+            IN_ANOTHER_SCHEMA => (
+                Config,
+                "; a second pair would repeat IDs, so name that schema in the URL, as schema=NAME. Name another only for a store whose IDs never meet these",
+            ),
             "3F000" => (
                 Denied,
-                "; create the schema that the URL or search_path names, grant USAGE on it, and make the tables with the DDL in snowmint's docs",
+                "; create the schema that the URL or search_path names, grant USAGE on it, and make the tables with the SQL that `snowmint sql --tables` prints",
             ),
             "42501" => (
                 Denied,
-                "; make the tables with the DDL in snowmint's docs, and grant SELECT, INSERT and UPDATE on them (and DELETE, to drop a namespace)",
+                "; make the tables with the SQL that `snowmint sql --tables` prints, and grant SELECT, INSERT and UPDATE on them (and DELETE, to drop a namespace)",
             ),
             "3D000" => (Config, "; create it, or name another"),
             "25006" => (Unavailable, "; the store needs the primary"),
             "42P10" => (
                 Unavailable,
-                "; the store's tables lack their keys, so wait for the restore to end, or add the primary keys of the DDL in snowmint's docs",
+                "; the store's tables lack their keys, so wait for the restore to end, or add the primary keys that `snowmint sql --tables` shows",
             ),
             "21000" => (Damaged, DOUBLED_ROWS),
             "42P01" | "42703" => (Damaged, "; restore the store's tables"),

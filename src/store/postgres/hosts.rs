@@ -24,8 +24,8 @@ impl Host {
         let (mut names, mut ports): (Vec<_>, Vec<_>) = url.hosts()?.into_iter().unzip();
         let [given_names, addresses, mut given_ports] =
             ["host", "hostaddr", "port"].map(|wanted| url.take_where(|name| name == wanted));
-        // libpq keeps only the last of a repeated parameter. Release 0.1 tries each of several
-        // `host=`, and to follow libpq there would move a working URL to another server.
+        // libpq keeps only the last of a repeated parameter. Here, as in tokio-postgres, several
+        // `host=` are a list, and several `port=` then go with them.
         if given_names.len() < 2 && addresses.len() < 2 {
             given_ports = Vec::from_iter(given_ports.pop());
         }

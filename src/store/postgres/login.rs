@@ -53,7 +53,10 @@ async fn log_in_at(host: Host, mut config: Config, tls: Tls) -> Result<Session, 
         if config.get_ssl_negotiation() == SslNegotiation::Direct {
             client.alpn_protocols.push(b"postgresql".into());
         }
-        Ok::<_, Failure>(Watched { inner: MakeRustlsConnect::new(client), used: used_tls.clone() })
+        Ok::<_, Failure>(ObservedTls {
+            inner: MakeRustlsConnect::new(client),
+            used: used_tls.clone(),
+        })
     };
     let first = match config.clone().ssl_mode(first_way).connect(connector(first_way)?).await {
         Ok(session) => return Ok(session),
@@ -81,23 +84,23 @@ fn more_telling(first: Error, second: Error) -> Error {
 
 /// The client's TLS, with a note of whether the server took up the offer. The client does not tell.
 #[derive(Clone)]
-struct Watched<T> {
+struct ObservedTls<T> {
     inner: T,
     used: Arc<AtomicBool>,
 }
 
-impl MakeTlsConnect<Socket> for Watched<MakeRustlsConnect> {
+impl MakeTlsConnect<Socket> for ObservedTls<MakeRustlsConnect> {
     type Stream = Stream;
-    type TlsConnect = Watched<Rustls>;
+    type TlsConnect = ObservedTls<Rustls>;
     type Error = <MakeRustlsConnect as MakeTlsConnect<Socket>>::Error;
 
-    fn make_tls_connect(&mut self, host: &str) -> Result<Watched<Rustls>, Self::Error> {
+    fn make_tls_connect(&mut self, host: &str) -> Result<ObservedTls<Rustls>, Self::Error> {
         let inner = MakeTlsConnect::<Socket>::make_tls_connect(&mut self.inner, host)?;
-        Ok(Watched { inner, used: self.used.clone() })
+        Ok(ObservedTls { inner, used: self.used.clone() })
     }
 }
 
-impl<T: TlsConnect<Socket>> TlsConnect<Socket> for Watched<T> {
+impl<T: TlsConnect<Socket>> TlsConnect<Socket> for ObservedTls<T> {
     type Stream = T::Stream;
     type Error = T::Error;
     type Future = T::Future;

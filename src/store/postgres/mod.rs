@@ -26,8 +26,8 @@ use super::{
 /// fail-over that may have lost some, new claims start above every grant that can still be in use.
 /// The default term is 30 seconds.
 ///
-/// It works inside and outside an async runtime. `docs/postgres.md` has the DDL for those who
-/// run migrations.
+/// It works inside and outside an async runtime. For those who run migrations,
+/// `snowmint sql --tables` prints the tables' SQL.
 ///
 /// ```no_run
 /// use snowmint::{Generator, Layout, store::PostgresStore};
@@ -55,6 +55,12 @@ impl PostgresStore {
     /// mode.
     pub fn new(url: &str) -> Result<Self, StoreError> {
         Address::parse(url).map(Self)
+    }
+
+    /// Not part of the API. The schema that has the tables.
+    #[doc(hidden)]
+    pub fn schema(&self) -> Result<Option<String>, StoreError> {
+        tables::checked_schema(&self.0)
     }
 }
 

@@ -1,0 +1,107 @@
+//! One PostgreSQL database gets no second store by accident.
+
+use std::{io::Write, process::Stdio, thread};
+
+use snowmint::store::StoreErrorKind::Config;
+
+use crate::{
+    SECRET, assert_refused, assert_works, connect,
+    servers::Postgres,
+    setup::{TABLES, documented},
+    wait_until,
+};
+
+fn schemas_with_tables(postgres: &Postgres) -> String {
+    postgres.psql(
+        "SELECT string_agg(DISTINCT schemaname, ' ') FROM pg_tables WHERE tablename LIKE 'snowmint%'",
+    )
+}
+
+/// Makes a role that can log in, and returns its URL.
+fn add_role(postgres: &Postgres, name: &str) -> String {
+    postgres.psql(&format!("CREATE USER {name} PASSWORD '{SECRET}'"));
+    postgres.url().replace("postgres@", &format!("{name}:{SECRET}@"))
+}
+
+#[test]
+fn only_a_url_that_names_its_schema_makes_a_second_pair_of_tables() {
+    let postgres = Postgres::start();
+    postgres.psql(r#"CREATE SCHEMA "Fleet's"; CREATE SCHEMA tenant"#);
+    assert_works(&(postgres.url() + "?schema=Fleet%27s"));
+    for query in ["", "?schema=", "?options=-csearch_path%3Dtenant"] {
+        assert_refused(connect(&(postgres.url() + query)), Config, r#"the schema "Fleet's""#);
+    }
+    assert_eq!(schemas_with_tables(&postgres), "Fleet's");
+
+    assert_works(&(postgres.url() + "?schema=tenant"));
+    assert_refused(connect(&postgres.url()), Config, r#""Fleet's" and "tenant""#);
+    // Tables that are there already go on serving a URL that finds them.
+    assert_works(&(postgres.url() + "?options=-csearch_path%3Dtenant"));
+}
+
+/// It must not be told to make tables, as a role that may not do so is otherwise.
+#[test]
+fn a_role_with_the_least_rights_is_told_where_the_tables_are() {
+    let postgres = Postgres::start();
+    let url = add_role(&postgres, "ids");
+    postgres.psql(&format!(
+        "REVOKE CREATE ON SCHEMA public FROM PUBLIC; CREATE SCHEMA fleet; SET search_path = fleet;
+         {TABLES} {}",
+        documented("GRANT SELECT")
+    ));
+    assert_refused(connect(&url), Config, r#"the schema "fleet""#);
+    postgres.psql("GRANT USAGE ON SCHEMA fleet TO ids");
+    assert_refused(connect(&url), Config, "schema=NAME");
+    assert_works(&(url + "?schema=fleet"));
+}
+
+/// Starts a generator for each URL, and lets none make tables until all have found none.
+/// Returns each one's node, or its error.
+fn start_at_once(postgres: &Postgres, urls: [&str; 2]) -> [Result<u64, String>; 2] {
+    let mut psql = postgres.client("psql", "postgres");
+    let mut gate = psql.arg("-Xq").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let lock = format!("SELECT pg_advisory_lock({});\n", i64::from_be_bytes(*b"snowmint"));
+    gate.stdin.as_mut().unwrap().write_all(lock.as_bytes()).unwrap();
+    let mut in_line = 0;
+    let mut wait_for_one_more = || {
+        in_line += 1;
+        let count = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'";
+        wait_until("one more wants the lock", || postgres.psql(count) == in_line.to_string());
+    };
+    wait_for_one_more();
+    let built = thread::scope(|threads| {
+        let starts = urls.map(|url| {
+            let start = threads.spawn(move || connect(url));
+            wait_for_one_more();
+            start
+        });
+        // This closes its input first, which ends its session.
+        gate.wait().unwrap();
+        starts.map(|start| start.join().unwrap())
+    });
+    built.each_ref().map(|it| it.as_ref().map(|ids| ids.health().node()).map_err(|e| e.to_string()))
+}
+
+/// The default `search_path` leads each role to the schema of its name, and then to `public`.
+#[test]
+fn two_first_starts_make_one_pair_of_tables() {
+    let postgres = Postgres::start();
+    let [orders, billing] = ["orders", "billing"].map(|name| {
+        let url = add_role(&postgres, name);
+        postgres.psql(&format!("CREATE SCHEMA AUTHORIZATION {name}"));
+        url
+    });
+    let [first, second] = start_at_once(&postgres, [&orders, &billing]);
+    let winner = schemas_with_tables(&postgres);
+    assert!(["orders", "billing"].contains(&&*winner), "{winner}");
+    let refusal = first.err().xor(second.err()).expect("exactly one must be refused");
+    assert!(refusal.contains(&format!("the schema \"{winner}\"")), "{refusal}");
+
+    // If the other's tables are on its path, the later one shares them.
+    postgres.psql(&format!("DROP SCHEMA {winner} CASCADE; CREATE SCHEMA AUTHORIZATION {winner}"));
+    postgres
+        .psql("ALTER USER orders SUPERUSER; ALTER USER postgres SET search_path = public, orders");
+    let nodes = start_at_once(&postgres, [&postgres.url(), &orders]);
+    assert!(matches!(nodes, [Ok(0), Ok(1)] | [Ok(1), Ok(0)]), "{nodes:?}");
+    assert_eq!(schemas_with_tables(&postgres).split(' ').count(), 1);
+}
