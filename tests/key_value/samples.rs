@@ -1,6 +1,7 @@
 //! The records are kept for good, so those that a release's command wrote still open.
-//!
-//! In each sample, the holder of node 0 closed, and the holder of node 1 was killed.
+
+#[path = "../samples/mod.rs"]
+mod by_release;
 
 use snowmint::{Generator, Layout, store::StoreErrorKind::LayoutMismatch};
 
@@ -23,6 +24,27 @@ fn load_sample(server: &OnKeyValue) -> [u64; 2] {
 }
 
 pub fn a_stored_sample_of_format_1_opens(server: &OnKeyValue) {
+    the_sample_of_0_1_1_opens(server);
+    server.wipe();
+    the_sample_of_0_2_0_opens(server);
+}
+
+fn the_sample_of_0_2_0_opens(server: &OnKeyValue) {
+    let listings = match server {
+        OnKeyValue::MySql(mysql) => {
+            mysql.sql(concat!("USE ids;\n", include_str!("../samples/0.2.0/mysql.sql")));
+            include_str!("../samples/0.2.0/mysql.jsonl")
+        }
+        OnKeyValue::Kubernetes(kubernetes) => {
+            kubernetes.apply(include_str!("../samples/0.2.0/kubernetes.yaml"));
+            include_str!("../samples/0.2.0/kubernetes.jsonl")
+        }
+    };
+    by_release::assert_opens_whole(server.store(), listings);
+}
+
+/// In it, the holder of node 0 closed, and the holder of node 1 was killed.
+fn the_sample_of_0_1_1_opens(server: &OnKeyValue) {
     let (marks, store) = (load_sample(server), server.store());
     assert_eq!(store.namespaces().unwrap(), [NAMESPACE]);
     let records = store.list(NAMESPACE).unwrap();
