@@ -3,6 +3,8 @@
 
 Most traps share one build. A function that has a mistake gets a second body, which runs when the
 variable TRAP has that trap's number. Any other trap gets a build of its own.
+
+Each test first runs with no trap set. If it fails even then, it catches nothing.
 """
 
 import argparse
@@ -149,9 +151,7 @@ def is_caught_in_own_build(trap, source):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""], help="only the traps whose names have one of the words")
-    parser.add_argument("--skip", action="append", default=[], metavar="WORD", help="not the traps that have this word")
     parser.add_argument("--check", action="store_true", help="only check that each trap still fits the source")
-    parser.add_argument("--tests-pass", action="store_true", help="do not first run the tests with no trap set")
     given = parser.parse_args()
 
     traps = [Trap(number, *fields) for number, fields in enumerate(TRAPS)]
@@ -162,7 +162,6 @@ def main():
         print(f"all {len(traps)} traps fit the source")
         return
     traps = [trap for trap in traps if any(word in trap.name for word in given.words)]
-    traps = [trap for trap in traps if not any(word in trap.name for word in given.skip)]
     if not traps:
         sys.exit("no trap has such a name")
 
@@ -170,14 +169,15 @@ def main():
     commands = build({trap.test for trap in traps})
     # Many of the tests mostly wait.
     with ThreadPoolExecutor(3) as pool:
-        controls = {} if given.tests_pass else commands
-        for test, passed in zip(controls, pool.map(passes, controls.values()), strict=True):
-            if not passed:
-                sys.exit(f"`cargo test {test}` fails with no trap set")
-        caught = list(pool.map(lambda trap: is_caught(trap, commands), switched))
-    caught += [is_caught_in_own_build(trap, sources[trap.path]) for trap in traps if trap not in switched]
-    print(f"{sum(caught)} of {len(caught)} traps were caught; {len(switched)} shared one build")
-    sys.exit(not all(caught))
+        passes_untrapped = dict(zip(commands, pool.map(passes, commands.values()), strict=True))
+        tested = [trap for trap in traps if passes_untrapped[trap.test]]
+        for trap in traps:
+            if trap not in tested:
+                print(f"UNTESTED  {trap.name}  ({trap.test} fails with no trap set)", flush=True)
+        caught = sum(pool.map(lambda trap: is_caught(trap, commands), [trap for trap in tested if trap in switched]))
+    caught += sum(is_caught_in_own_build(trap, sources[trap.path]) for trap in tested if trap not in switched)
+    print(f"{caught} of {len(traps)} traps were caught; {len(switched)} shared one build")
+    sys.exit(caught < len(traps))
 
 
 main()
