@@ -6,10 +6,9 @@ root=$PWD
 # Runs the README's first example with the command that the arguments start, in a folder of its own.
 try_command() (
     cd "$(mktemp -dp "$scratch")" || exit
-    export XDG_STATE_HOME=$PWD
-    "$@" mint -n 3 | "$@" decode | tee decoded
+    "$@" mint --store ./ids -n 3 | "$@" decode | tee decoded
     (($(grep -c "$(date -u +%Y-)" decoded) == 3))
-    try_service "$@"
+    SNOWMINT_STORE=./ids try_service "$@"
 )
 
 # Starts the service, asks it for three IDs, and stops it.

@@ -7,6 +7,9 @@ tools=$SNOWMINT_SERVERS-tools
 # Clippy stands in for the compiler, so that one build also lints.
 # shellcheck disable=SC2034
 linted=(env RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings)
+# Leaves out the tests that explore schedules and faults on one thread. They are slow, and find the same on every platform.
+# shellcheck disable=SC2034
+without_searches=(--skip simulation::model:: --skip simulation::no_fault --skip simulation::grants --skip repeats_an_id)
 scratch=$(mktemp -d)
 clean_up() {
     [[ ${WINEPREFIX:-} != "$scratch"/* ]] || { /usr/lib/wine/wineserver64 --kill && /usr/lib/wine/wineserver64 --wait; } || true
