@@ -1,4 +1,4 @@
-//! Every Rust example in the README and the manual is a test.
+//! Every Rust example in the README and the manual is a test. `.ci/guide` runs those of the two guides.
 
 #[doc = include_str!("../../README.md")]
 mod readme {}
@@ -21,18 +21,12 @@ mod minting {}
 mod mysql {}
 #[doc = include_str!("../../docs/nodes.md")]
 mod nodes {}
-#[cfg(all(feature = "metrics", feature = "serde"))]
-#[doc = include_str!("../../docs/operations.md")]
-mod operations {}
 #[doc = include_str!("../../docs/own-store.md")]
 mod own_store {}
 #[cfg(feature = "postgres")]
 #[doc = include_str!("../../docs/postgres.md")]
 mod postgres {}
-#[cfg(all(feature = "mask", feature = "serde"))]
-#[doc = include_str!("../../docs/public-ids.md")]
-mod public_ids {}
-#[cfg(all(feature = "serde", feature = "tokio"))]
+#[cfg(feature = "mask")]
 #[doc = include_str!("../../docs/recipes.md")]
 mod recipes {}
 #[cfg(feature = "redis")]
