@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use snowmint::{Id, IdError};
 
-use crate::settings::bare;
+use crate::settings::{unpadded, unwrapped};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
@@ -20,7 +20,8 @@ impl Format {
     /// needs no `--format`.
     pub fn read(self, text: &str) -> Result<Id, IdError> {
         let text = unguarded(text);
-        let after_0x = || ["0x", "0X"].iter().find_map(|prefix| bare(text).strip_prefix(prefix));
+        let after_0x =
+            || ["0x", "0X"].iter().find_map(|prefix| unwrapped(text).strip_prefix(prefix));
         match self {
             Self::Decimal => text.parse().or_else(|error| after_0x().map_or(Err(error), short_hex)),
             Self::Base32 => Id::from_base32(text),
@@ -32,7 +33,7 @@ impl Format {
     /// As [`read`](Self::read), and also an ID with a type's prefix or with thousands separators.
     pub fn read_cell(self, text: &str) -> Result<Id, IdError> {
         self.read(text).or_else(|error| {
-            let text = bare(unguarded(text));
+            let text = unwrapped(unguarded(text));
             let id = match self {
                 // A name and 13 decimal digits is far more likely to be something else.
                 Self::Decimal => after_prefix(text)
@@ -59,12 +60,12 @@ impl Format {
 
 /// Whether a line or a cell holds no text.
 pub fn is_blank(text: &str) -> bool {
-    bare(unguarded(text)).is_empty()
+    unwrapped(unguarded(text)).is_empty()
 }
 
 /// Whether a line or a cell is blank, or has what a database writes for a missing value.
 pub fn is_missing(text: &str) -> bool {
-    let text = bare(unguarded(text));
+    let text = unwrapped(unguarded(text));
     text.is_empty() || text == "\\N" || text.eq_ignore_ascii_case("NULL")
 }
 
@@ -91,9 +92,7 @@ fn ungrouped(text: &str) -> Option<Id> {
 pub fn unguarded(text: &str) -> &str {
     const GUARDS: [(&str, &str); 5] =
         [("=\"", "\""), ("\"=\"\"", "\"\"\""), ("\"'", "\""), ("'", "'"), ("'", "")];
-    let trimmed =
-        text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
-    let inside = |(open, close)| trimmed.strip_prefix(open)?.strip_suffix(close);
+    let inside = |(open, close)| unpadded(text).strip_prefix(open)?.strip_suffix(close);
     GUARDS.into_iter().find_map(inside).unwrap_or(text)
 }
 
@@ -101,7 +100,7 @@ pub fn unguarded(text: &str) -> &str {
 fn short_hex(text: &str) -> Result<Id, IdError> {
     match Id::from_hex(text) {
         Err(IdError::Length { found, expected, .. }) if found < expected.into() => {
-            Id::from_hex(&format!("{:0>1$}", bare(text), expected.into()))
+            Id::from_hex(&format!("{:0>1$}", unwrapped(text), expected.into()))
         }
         read => read,
     }

@@ -1,11 +1,9 @@
 //! The flags of the commands that mint: one for each setting of [`Config`].
 
-use std::time::Duration;
-
-use snowmint::{Config, Generator, Layout, clock::AnyClock};
+use snowmint::{__private::check_spelling_of, Config, Generator, Layout, clock::AnyClock};
 
 use crate::{
-    Result, report,
+    Result,
     settings::{self, checked},
     store,
 };
@@ -20,7 +18,7 @@ pub struct Args {
     #[arg(long, value_name = "A..B", value_parser = checked("nodes"), allow_hyphen_values = true)]
     nodes: Option<String>,
     #[command(flatten)]
-    pub store: store::Args,
+    store: store::Args,
     /// How long a lease lasts between renewals, such as 30s [env: SNOWMINT_TERM]
     /// [default: the store's]
     #[arg(long, value_name = "TIME", value_parser = checked("term"))]
@@ -36,8 +34,8 @@ pub struct Args {
     #[arg(long, value_name = "BOOL", value_parser = checked("spread"))]
     #[arg(num_args = 0..=1, default_missing_value = "true")]
     spread: Option<String>,
-    /// Mint only IDs greater than this one. Without a store, runs that are given the same ID from
-    /// the future repeat each other [env: SNOWMINT_ABOVE]
+    /// Mint only IDs greater than this one. Without a store, it waits for the clock to pass that ID
+    /// [env: SNOWMINT_ABOVE]
     #[arg(long, value_name = "ID", value_parser = checked("above"), allow_negative_numbers = true)]
     above: Option<String>,
     /// How far a burst may run ahead of the clock [env: SNOWMINT_MAX_LEAD] [default: 0]
@@ -53,8 +51,6 @@ pub struct Args {
 
 impl Args {
     /// The flags, and the variables of those that are absent.
-    ///
-    /// The caller decides what to do about [`Config::check_spelling`].
     pub fn config(&self, layout: &Layout) -> Result<Config> {
         let mut config = Config::new().with_layout(*layout);
         for (name, flag) in [
@@ -73,36 +69,18 @@ impl Args {
                 config = settings::set(config, name, text)?;
             }
         }
-        Ok(self.store.add_to(config)?.or_variables(Config::names())?)
+        let config = self.store.add_to(config)?.or_env()?;
+        // It is no setting of the library, but a slip in it would leave the service open.
+        check_spelling_of("SNOWMINT_TOKEN")?;
+        if !config.has_store() && config.node().is_none() {
+            let or_a_node = "or give --node N, with a node that no other process has";
+            return Err(format!("{}\n{or_a_node}", store::NO_STORE).into());
+        }
+        Ok(config)
     }
 }
 
-/// Adds the default store if `config` has neither a store nor a node.
-pub fn with_default_store(config: Config) -> Result<Config> {
-    if config.has_store() || config.node().is_some() {
-        return Ok(config);
-    }
-    let directory = store::local(&config.layout())?;
-    Ok(config.with_store(directory))
-}
-
-/// Builds the generator, on the default store if need be. It warns
-/// if that makes a new namespace beside others, or if the next run could repeat this one's IDs.
 pub fn build(config: Config) -> Result<Generator<AnyClock>> {
-    let config = with_default_store(config)?;
-    // A script may pass a new `above` each time, so one that is far ahead only gets the warning below.
-    let builder = config.above().into_iter().fold(config.builder()?, snowmint::Builder::above);
-    let store = config.open_store()?;
-    let warning = store.and_then(|store| store::new_namespace_warning(&store, config.namespace()));
-    let ids = builder.build()?;
-    warning.into_iter().for_each(report);
-    let lead = ids.health().lead();
-    if !config.has_store() && lead > Duration::from_secs(1) {
-        report(format_args!(
-            "warning: the IDs start {} s ahead of the clock, and there is no store, so another run \
-             within that time can repeat them; give --store",
-            lead.as_secs()
-        ));
-    }
-    Ok(ids)
+    store::check_new_namespace(&config)?;
+    Ok(config.build()?)
 }

@@ -31,7 +31,7 @@ pub fn run(args: Args, flag: Option<Layout>, out: &mut impl Write) -> Result {
     Ok(())
 }
 
-pub fn preset_name(layout: &Layout) -> Option<&'static str> {
+fn preset_name(layout: &Layout) -> Option<&'static str> {
     Layout::presets().find(|(_, preset)| preset == layout).map(|(name, _)| name)
 }
 

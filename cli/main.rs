@@ -1,4 +1,4 @@
-//! The `snowmint` command. It uses only the library's public API.
+//! The `snowmint` command.
 
 mod backfill;
 mod bounds;
@@ -43,7 +43,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 /// Mint and decode 64-bit Snowflake IDs
 #[derive(Parser)]
-#[command(version)]
+// An image or an alias has flags of its own, which the user must be able to replace.
+#[command(version, args_override_self = true)]
 struct Cli {
     /// A preset's name, or a list like time=41,node=10,sequence=12,epoch=2026-01-01
     /// [env: SNOWMINT_LAYOUT] [default: classic]
@@ -74,6 +75,9 @@ enum Command {
 fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| without_urls(error).exit());
     run(cli).unwrap_or_else(|error| {
+        if let Some(usage) = error.downcast_ref::<clap::Error>() {
+            usage.exit();
+        }
         match error.downcast_ref::<io::Error>() {
             Some(error) if error.kind() == ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
             Some(error) => report(format_args!("cannot write the output: {error}")),
@@ -96,10 +100,10 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Layout(args) => layout::run(args, cli.layout, out)?,
         Command::Sql(args) => sql::run(args, &layout()?, out)?,
         Command::Nodes(args) => nodes::run(args, &layout()?, out)?,
-        Command::Namespaces(args) => namespaces::run(args, &layout()?, out)?,
-        Command::Repair(args) => repair::run(args, &layout()?, out)?,
+        Command::Namespaces(args) => namespaces::run(args, out)?,
+        Command::Repair(args) => repair::run(args, out)?,
         Command::Reserve(args) => reserve::reserve(args, &layout()?, out)?,
-        Command::Unreserve(args) => reserve::unreserve(args, &layout()?, out)?,
+        Command::Unreserve(args) => reserve::unreserve(args, out)?,
         Command::Move(args) => moving::run(args, &layout()?, out)?,
         Command::Completions(args) => completions::run(args, out)?,
     }

@@ -4,7 +4,7 @@ use std::{io::Write, iter};
 
 use snowmint::{Generator, Layout, clock::AnyClock};
 
-use crate::{Result, format::Format, generator, report, settings};
+use crate::{Result, format::Format, generator, report};
 
 /// The most IDs held at a time. At up to 20 million a second, a millisecond's IDs fit, so the time
 /// taken to print them costs none of that tick.
@@ -13,11 +13,12 @@ const BATCH: u64 = 1 << 15;
 /// Print new IDs, one a line
 #[derive(clap::Args)]
 #[command(after_help = "\
-With no node and no store, a node is leased from a directory in your state folder. That covers
-one user on one host: for IDs that are unique across hosts, give each a node, or share a store.
+It needs a store, or a --node that no other process has. A directory covers one host; for IDs that
+are unique across hosts, give them all the URL of one server.
 
-Example:
-  snowmint mint -n 3 --format base32")]
+Examples:
+  snowmint mint --store ./ids -n 3 --format base32
+  snowmint mint --store postgres://ids@db.internal/shop --namespace orders")]
 pub struct Args {
     /// How many
     #[arg(short = 'n', value_name = "N", default_value_t = 1, allow_negative_numbers = true)]
@@ -29,11 +30,8 @@ pub struct Args {
     generator: generator::Args,
 }
 
-pub fn run(mut args: Args, layout: &Layout, out: &mut impl Write) -> Result {
-    args.generator.store.accept_doubtful_directory();
-    let config = args.generator.config(layout)?;
-    settings::warn_of_misspelling(&config);
-    let ids = generator::build(config)?;
+pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
+    let ids = generator::build(args.generator.config(layout)?)?;
     let printed = print(&ids, args.count, args.format, out);
     if let Err(error) = ids.close() {
         report(format_args!("the IDs are good, but the node was not given back: {error}"));

@@ -4,7 +4,7 @@ use std::{io::Write, ops::Range, path::PathBuf};
 
 use snowmint::{Config, Layout};
 
-use crate::{Result, plan::Target, settings};
+use crate::{Result, plan::Target, settings, store};
 
 /// Move a namespace's nodes to another store, while generators run
 #[derive(clap::Args)]
@@ -31,12 +31,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
-    let (config, old) = args.target.open(layout)?;
-    let mut to = args.target.with_tls(Config::new().with_store(&args.to))?;
+    let (config, old) = args.target.open()?;
+    let mut to = args.target.with_tls(store::set(Config::new(), &args.to)?)?;
     if let Some(file) = &args.to_password_file {
         to = to.set("password_file", file)?;
     }
-    let new = to.open_store()?.ok_or("--to names no store")?;
+    let new = store::open(&to)?;
     let count = old.layout_of(config.namespace())?.unwrap_or(*layout).node_count();
     args.target
         .carry_out(old.plan_move(config.namespace(), &new, args.nodes.unwrap_or(0..count))?, out)

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use snowmint::{Config, Layout, store::NodeRecord};
+use snowmint::{Config, store::NodeRecord};
 
 use crate::{Result, report, store, table, time};
 
@@ -15,10 +15,9 @@ pub struct Args {
     store: store::Place,
 }
 
-pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
-    let config = args.store.add_to(Config::new().with_layout(*layout))?;
-    config.check_spelling()?;
-    let store = store::named_or_local(&config)?;
+pub fn run(args: Args, out: &mut impl Write) -> Result {
+    let config = args.store.add_to(Config::new())?;
+    let store = store::open(&config)?;
     let names = store.namespaces()?;
     if names.is_empty() {
         report("this store has no namespace");

@@ -9,13 +9,10 @@ use crate::{Result, report, settings, store, table, time};
 
 /// List who holds which node of a store, and which nodes are reserved
 #[derive(clap::Args)]
-#[command(
-    after_help = "With no store, it lists the one that `mint` uses by default for the layout.
-
+#[command(after_help = "\
 Examples:
   snowmint nodes --store postgres://db.internal/shop --namespace orders
-  snowmint nodes --nodes 0..8 --json | jq .free"
-)]
+  snowmint nodes --store ./ids --nodes 0..8 --json | jq .free")]
 pub struct Args {
     #[command(flatten)]
     store: store::Args,
@@ -34,11 +31,9 @@ struct Listing {
     reservations: Vec<(Range<u64>, String)>,
 }
 
-pub fn run(mut args: Args, layout: &Layout, out: &mut impl Write) -> Result {
-    args.store.accept_doubtful_directory();
+pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
     let config = args.store.add_to(Config::new().with_layout(*layout))?;
-    settings::warn_of_misspelling(&config);
-    let (store, namespace) = (store::named_or_local(&config)?, config.namespace());
+    let (store, namespace) = (store::open(&config)?, config.namespace());
     let asked = args.nodes.unwrap_or(0..u64::MAX);
     let listing = Listing::new(store.list(namespace)?, &asked);
     if listing.records.is_empty() && listing.reservations.is_empty() {

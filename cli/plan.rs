@@ -3,7 +3,7 @@
 use std::{io::Write, sync::Arc};
 
 use snowmint::{
-    Config, Layout,
+    Config,
     store::{RepairPlan, Store},
 };
 
@@ -19,10 +19,9 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn open(&self, layout: &Layout) -> Result<(Config, Arc<dyn Store>)> {
-        let config = self.store.add_to(Config::new().with_layout(*layout))?;
-        config.check_spelling()?;
-        let store = store::named_or_local(&config)?;
+    pub fn open(&self) -> Result<(Config, Arc<dyn Store>)> {
+        let config = self.store.add_to(Config::new())?;
+        let store = store::open(&config)?;
         Ok((config, store))
     }
 

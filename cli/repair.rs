@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use snowmint::{Layout, store::Repair};
+use snowmint::store::Repair;
 
 use crate::{Result, plan::Target};
 
@@ -51,12 +51,12 @@ Example:
     Drop(Target),
 }
 
-pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
+pub fn run(args: Args, out: &mut impl Write) -> Result {
     let (repair, target) = match args.action {
         Action::Free { node, target } => (Repair::FreeNode(node), target),
         Action::Reset { node, target } => (Repair::ResetMarks(node), target),
         Action::Drop(target) => (Repair::DropNamespace, target),
     };
-    let (config, store) = target.open(layout)?;
+    let (config, store) = target.open()?;
     target.carry_out(store.plan_repair(config.namespace(), repair)?, out)
 }

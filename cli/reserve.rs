@@ -4,7 +4,7 @@ use std::{io::Write, ops::Range};
 
 use snowmint::Layout;
 
-use crate::{Result, plan::Target, settings};
+use crate::{Result, plan::Target, settings, store};
 
 /// Set nodes aside for another writer, so that the store grants them to no generator
 #[derive(clap::Args)]
@@ -41,13 +41,14 @@ pub struct Unreserve {
 }
 
 pub fn reserve(args: Reserve, layout: &Layout, out: &mut impl Write) -> Result {
-    let (config, store) = args.target.open(layout)?;
+    let (config, store) = args.target.open()?;
+    store::check_new_namespace(&config)?;
     let layout = store.layout_of(config.namespace())?.unwrap_or(*layout);
     args.target
         .carry_out(store.plan_reserve(config.namespace(), layout, args.nodes, &args.reason)?, out)
 }
 
-pub fn unreserve(args: Unreserve, layout: &Layout, out: &mut impl Write) -> Result {
-    let (config, store) = args.target.open(layout)?;
+pub fn unreserve(args: Unreserve, out: &mut impl Write) -> Result {
+    let (config, store) = args.target.open()?;
     args.target.carry_out(store.plan_unreserve(config.namespace(), args.nodes)?, out)
 }

@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
+pub use snowmint::__private::{unpadded, unwrapped, unwrapped as bare};
 use snowmint::{Config, Layout};
 
-use crate::{Result, report};
+use crate::Result;
 
 pub fn layout(flag: Option<Layout>) -> Result<Layout> {
     flag.map_or_else(|| Ok(Config::new().or_variables(["layout"])?.layout()), Ok)
@@ -28,23 +29,8 @@ pub fn checked(name: &'static str) -> impl Fn(&str) -> std::result::Result<Strin
 
 /// A parser for clap that reads `A..B` as the setting `nodes` does, and also one node.
 pub fn node_or_range(text: &str) -> std::result::Result<Range<u64>, String> {
-    match bare(text).parse::<u64>() {
+    match unwrapped(text).parse::<u64>() {
         Ok(node) => Ok(node..node.saturating_add(1)),
         Err(_) => Ok(set(Config::new(), "nodes", text)?.nodes().unwrap_or_default()),
     }
-}
-
-/// `mint` and `nodes` only warn of a misspelt variable, because scripts may rely on their ignoring
-/// the variables that they do not know.
-pub fn warn_of_misspelling(config: &Config) {
-    if let Err(error) = config.check_spelling() {
-        report(format_args!("warning: {error}"));
-    }
-}
-
-/// `text` without spaces, line ends, quotes or a byte-order mark at its ends. It is for cells and
-/// arguments that the command reads itself.
-pub fn bare(text: &str) -> &str {
-    let is_wrapping = |c| matches!(c, '"' | '\'' | '“' | '”' | '‘' | '’' | '\u{feff}' | '\u{200b}');
-    text.trim_matches(|c: char| c.is_whitespace() || is_wrapping(c))
 }

@@ -1,14 +1,17 @@
-//! The flags that name a store, and the store that is used when they name none.
+//! The flags that name a store.
 
 use std::{
-    env,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use snowmint::{Config, Layout, store::Store};
+use snowmint::{Config, store::Store};
 
-use crate::{Result, layout::preset_name, report, settings};
+use crate::{Result, report, settings};
+
+pub const NO_STORE: &str = "no store is set; give SNOWMINT_STORE, or one of
+  --store ./ids                             a directory, which covers one host
+  --store postgres://ids@db.internal/shop   a server, which every host can share";
 
 /// A store and a namespace in it.
 #[derive(clap::Args)]
@@ -26,23 +29,9 @@ impl Args {
     /// The flags, and the variables of those that are absent.
     pub fn add_to(&self, mut config: Config) -> Result<Config> {
         if let Some(namespace) = &self.namespace {
-            config = config.with_namespace(namespace);
+            config = config.set("namespace", namespace)?;
         }
         Ok(self.place.add_to(config)?.or_variables(["namespace"])?)
-    }
-
-    /// Release 0.1.0 took a name such as `~/ids` or `$IDS` for a directory, and scripts may rely on
-    /// that. So its commands, `mint` and `nodes`, only warn of one.
-    pub fn accept_doubtful_directory(&mut self) {
-        let named =
-            self.place.store.clone().or_else(|| Some(env::var_os("SNOWMINT_STORE")?.into()));
-        if let Some(place) = named
-            && !place.to_string_lossy().contains([':', '=', '@'])
-            && let Err(error) = snowmint::store::open(&place)
-        {
-            report(format_args!("warning: {error}"));
-            self.place.store = Some(Path::new(".").join(place));
-        }
     }
 }
 
@@ -68,7 +57,7 @@ impl Place {
     /// The flags, and the variables of those that are absent.
     pub fn add_to(&self, mut config: Config) -> Result<Config> {
         if let Some(place) = &self.store {
-            config = config.with_store(place);
+            config = set(config, place)?;
         }
         if let Some(file) = &self.password_file {
             config = config.set("password_file", file)?;
@@ -84,36 +73,39 @@ impl Place {
     }
 }
 
-/// The store that `config` names, or else the default one.
-pub fn named_or_local(config: &Config) -> Result<Arc<dyn Store>> {
-    match config.open_store()? {
-        Some(store) => Ok(store),
-        None => Ok(snowmint::store::open(local(&config.layout())?)?),
-    }
-}
-
-/// The default store. There is a directory for each layout, because a namespace records one.
-pub fn local(layout: &Layout) -> Result<PathBuf> {
-    // Only Linux and its kin have a folder for state.
-    let state = dirs::state_dir().or_else(dirs::data_local_dir);
-    let state = state.ok_or("this user has no state folder; give --store or --node")?;
-    // The text form can be too long for a name. Two layouts with one checksum get an error.
-    let checksum = || format!("{:08x}", crc32fast::hash(layout.to_string().as_bytes()));
-    let name = preset_name(layout).map_or_else(checksum, String::from);
-    Ok(state.join("snowmint").join(name))
-}
-
-/// The warning to give if a generator is about to make `namespace` in a store that has others. A
-/// forgotten `--namespace` would otherwise repeat a service's IDs in silence.
-pub fn new_namespace_warning(store: &dyn Store, namespace: &str) -> Option<String> {
-    // Listing namespaces can be slow or forbidden, and any real fault shows when the node is claimed.
-    store.list(namespace).ok().filter(Vec::is_empty)?;
-    let others = store.namespaces().ok()?;
-    let is_new = !others.is_empty() && !others.iter().any(|other| other == namespace.trim());
-    is_new.then(|| {
-        format!(
-            "warning: made the namespace {namespace:?} beside {others:?}; IDs are unique only within one, \
-             so give --namespace if these IDs must differ from another's"
-        )
+/// Reads a flag's store as its variable is read. A path that is not UTF-8 can only be taken as it is.
+pub fn set(config: Config, place: &Path) -> Result<Config> {
+    Ok(match place.to_str() {
+        Some(text) => config.set("store", text)?,
+        None => config.with_store(place),
     })
+}
+
+pub fn open(config: &Config) -> Result<Arc<dyn Store>> {
+    Ok(config.open_store()?.ok_or(NO_STORE)?)
+}
+
+/// Call this before anything that makes the namespace if it is missing. A second namespace has the
+/// same nodes as the first, so beside others one is made only if it is asked for by name.
+pub fn check_new_namespace(config: &Config) -> Result {
+    let Some(store) = config.open_store()? else { return Ok(()) };
+    let namespace = config.namespace();
+    // Listing namespaces can be slow or forbidden, and any real fault shows at the next call.
+    let is_new = matches!(store.layout_of(namespace), Ok(None));
+    let others = if is_new { store.namespaces().unwrap_or_default() } else { Vec::new() };
+    // Another process may have made it between the two calls.
+    if others.is_empty() || others.iter().any(|other| other == namespace) {
+        return Ok(());
+    }
+    if !config.__has_namespace() {
+        return Err(format!(
+            "no namespace is set, and this store has {others:?}; IDs are unique only within one, so \
+             give --namespace with one of those, or `--namespace default` to start another"
+        )
+        .into());
+    }
+    report(format_args!(
+        "warning: the namespace {namespace:?} is new, beside {others:?}; IDs are unique only within one"
+    ));
+    Ok(())
 }

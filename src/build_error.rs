@@ -64,12 +64,6 @@ pub enum BuildError {
     Store(crate::store::StoreError),
 }
 
-#[cfg(feature = "std")]
-impl BuildError {
-    /// A `setting` of [`NeedsStore`](Self::NeedsStore).
-    pub(crate) const ABOVE_FAR_AHEAD: &str = "an `above` that is over a day ahead of the clock";
-}
-
 impl fmt::Display for BuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

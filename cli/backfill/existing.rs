@@ -54,9 +54,12 @@ pub fn exclude(past: &mut Backfill, path: &Path, layout: &Layout, args: &Args) -
             column.like_ids += u64::from(is_like_id);
             match Format::Decimal.read_cell(&text) {
                 Ok(id) => {
-                    let node = layout.decode(id).map(|parts| parts.node());
-                    column.has_own_id |= node.is_ok_and(|node| args.nodes.contains(&node));
-                    column.rounding.add(id);
+                    let own = layout.decode(id).ok().filter(|it| args.nodes.contains(&it.node()));
+                    column.has_own_id |= own.is_some();
+                    // A tick's first backfilled ID is real, however many zeros it ends in.
+                    if own.is_none_or(|parts| parts.sequence() > 0) {
+                        column.rounding.add(id);
+                    }
                     past.exclude([id]);
                 }
                 Err(error) => {
@@ -85,12 +88,14 @@ pub fn exclude(past: &mut Backfill, path: &Path, layout: &Layout, args: &Args) -
         let advice = format!("give --existing a file with decimal IDs, or with a column {name:?}");
         return Err(format!("{path} has no column of IDs; {advice}").into());
     }
-    if let Some(culprit) = of_ids.iter().find_map(|column| column.rounding.culprit()) {
-        report(format_args!(
-            "warning: every ID in {path} looks rounded by {culprit}, so this run may repeat the \
-            real ones; export the IDs again, as text"
-        ));
-    } else if !of_ids.iter().any(|column| column.has_own_id) {
+    if let Some(culprit) = of_ids.iter().find_map(|column| column.rounding.culprit_of_any()) {
+        return Err(format!(
+            "IDs in {path} were rounded by {culprit}, so this run could repeat the real ones; \
+            export them again, as text"
+        )
+        .into());
+    }
+    if !of_ids.iter().any(|column| column.has_own_id) {
         report(format_args!("warning: no ID in {path} is on the nodes {nodes:?}; check the file"));
     }
     Ok(())

@@ -20,7 +20,7 @@ use crate::{
     format,
     refusals::{Place, Refusals, quoted},
     report,
-    settings::{self, bare},
+    settings::{self, unwrapped},
     time::{self, Edge, Reader, TimeError},
 };
 
@@ -71,7 +71,7 @@ pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result<ExitCode
     for path in &args.existing {
         existing::exclude(&mut past, path, layout, &args)?;
     }
-    let is_time = |text: &str| args.times.read(text, Edge::Start).is_ok();
+    let is_time = |text: &str| args.times.read(format::unguarded(text), Edge::Start).is_ok();
     let mut file = CsvFile::open(args.file.as_deref(), Some(&args.column), args.dialect, &is_time)?;
     if file.column_named(&args.name).is_some() {
         let name = &args.name;
@@ -119,19 +119,22 @@ impl Args {
         if format::is_missing(text) {
             return Err("the row has no time".into());
         }
-        let unix_ms = self.times.read(text, Edge::Start).map_err(|error| match error {
-            TimeError::NoZone => "the time has no zone; name one, as in --zone UTC".into(),
-            TimeError::NoUnit => "the number has no unit; give --unit s or --unit ms".into(),
-            TimeError::Abbreviation(name) => format!(
-                "{name} can stand for several zones; give --zone a zone that had this \
+        let unix_ms =
+            self.times.read(format::unguarded(text), Edge::Start).map_err(|error| match error {
+                TimeError::NoZone => "the time has no zone; name one, as in --zone UTC".into(),
+                TimeError::NoUnit => "the number has no unit; give --unit s or --unit ms".into(),
+                TimeError::Abbreviation(name) => format!(
+                    "{name} can stand for several zones; give --zone a zone that had this \
                 abbreviation at that time, as Europe/Berlin has CET in winter"
-            ),
-            TimeError::Repeated => format!("{error}, or choose with --ambiguous earlier or later"),
-            TimeError::UnknownForm | TimeError::NoSuchDay(_) => {
-                format!("{error}, or give its pattern, as in --time-format '%m/%d/%Y %H:%M'")
-            }
-            _ => error.to_string(),
-        })?;
+                ),
+                TimeError::Repeated => {
+                    format!("{error}, or choose with --ambiguous earlier or later")
+                }
+                TimeError::UnknownForm | TimeError::NoSuchDay(_) => {
+                    format!("{error}, or give its pattern, as in --time-format '%m/%d/%Y %H:%M'")
+                }
+                _ => error.to_string(),
+            })?;
         Ok(unix_ms.try_into().or(Err(BackfillError::Before1970))?)
     }
 }
@@ -188,7 +191,7 @@ fn nodes(text: &str) -> std::result::Result<Range<u64>, String> {
 
 /// Such a name needs no quotes under any separator, and is no formula in a spreadsheet.
 fn name(text: &str) -> std::result::Result<String, &'static str> {
-    let name = bare(text);
+    let name = unwrapped(text);
     let is_plain = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_alphanumeric() || "_-. ".contains(c));
     is_plain

@@ -3,7 +3,7 @@
 use csv::ByteRecord;
 
 use super::{Dialect, IsValue, is_blank, is_missing, shape::Shape};
-use crate::{lines, settings::bare};
+use crate::{lines, settings::unwrapped};
 
 /// The dialects differ only about quotes and backslashes, so a row with neither raises no doubt.
 pub fn is_possible(row: &[u8]) -> bool {
@@ -72,7 +72,7 @@ fn has_other_cell(
         && (is_value(&other) || is_missing(cell));
     (cells.len() == shape.width || could_be_true_width)
         && (!dialect.has_quotes() || cells.iter().all(has_only_outer_quotes))
-        && bare(&other) != bare(&own)
+        && unwrapped(&other) != unwrapped(&own)
 }
 
 /// Ordinary text has many commas and semicolons, so their number proves little by itself.

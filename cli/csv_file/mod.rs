@@ -22,7 +22,7 @@ use self::{shape::Shape, source::Source, width::Above};
 use crate::{
     Result, format, lines,
     refusals::{Place, quoted},
-    settings::bare,
+    settings::unwrapped,
 };
 
 /// How many bytes are looked at to find the separator and the header.
@@ -46,7 +46,7 @@ impl FromStr for Column {
     type Err = &'static str;
 
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        match (bare(text), bare(text).parse::<usize>()) {
+        match (unwrapped(text), unwrapped(text).parse::<usize>()) {
             ("", _) | (_, Ok(0)) => Err("give a column's name, or its number counted from 1"),
             (_, Ok(number)) => Ok(Self::Index(number - 1)),
             (name, Err(_)) => Ok(Self::Name(name.into())),

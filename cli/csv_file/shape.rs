@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use super::{Column, Dialect, IsValue, NAME_THE_DIALECT, is_empty};
-use crate::{format, refusals::quoted, settings::bare};
+use crate::{format, refusals::quoted, settings::unwrapped};
 
 /// Of two that do equally well, the later wins.
 const SEPARATORS: [u8; 4] = [b'|', b',', b';', b'\t'];
@@ -192,7 +192,7 @@ impl Sample {
 
 /// Ignores case, quotes around a name, and how its words are spaced.
 pub fn is_same_name(one: &str, other: &str) -> bool {
-    let [one, other] = [one, other].map(|name| bare(name).to_lowercase());
+    let [one, other] = [one, other].map(|name| unwrapped(format::unguarded(name)).to_lowercase());
     one.split_whitespace().eq(other.split_whitespace())
 }
 

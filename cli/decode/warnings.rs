@@ -50,7 +50,7 @@ impl Warnings {
 
     /// The warning that only the whole list can call for.
     pub fn at_the_end(&mut self) -> Option<String> {
-        let culprit = self.rounding.culprit()?;
+        let culprit = self.rounding.culprit_of_all()?;
         Some(format!(
             "every ID looks rounded by {culprit}, so the times are close but the last digits, \
             the nodes and the sequences may be wrong; export the IDs again, as text"

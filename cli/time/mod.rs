@@ -4,7 +4,7 @@ mod forms;
 mod read;
 
 use jiff::{Timestamp, fmt::temporal::DateTimePrinter};
-pub use read::{Edge, Reader, TimeError};
+pub use read::{Edge, Reader, TimeError, zone};
 
 /// In milliseconds since 1970.
 pub fn now() -> u64 {

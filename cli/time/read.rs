@@ -13,7 +13,7 @@ use jiff::{
 };
 
 use super::forms;
-use crate::settings::bare;
+use crate::settings::unwrapped;
 
 /// Which millisecond a date stands for: its first or its last.
 #[derive(Clone, Copy)]
@@ -98,9 +98,13 @@ impl fmt::Display for TimeError {
 type Result<T> = std::result::Result<T, TimeError>;
 
 impl Reader {
+    pub fn in_zone(zone: Option<TimeZone>) -> Self {
+        Self { zone, ..Self::default() }
+    }
+
     /// Milliseconds since 1970. With no zone, a date is in UTC, and a time is an error.
     pub fn read(&self, text: &str, edge: Edge) -> Result<i64> {
-        let text = bare(text);
+        let text = unwrapped(text);
         if let Some(pattern) = &self.time_format {
             return self.by_pattern(pattern, text, edge);
         }
@@ -231,8 +235,8 @@ fn unix_time(number: &str, unit: &str) -> Result<i64> {
 }
 
 /// jiff's parser would also take `UTC+8`, as a POSIX rule that means eight hours behind UTC.
-fn zone(text: &str) -> std::result::Result<TimeZone, String> {
-    let zone = match bare(text) {
+pub fn zone(text: &str) -> std::result::Result<TimeZone, String> {
+    let zone = match unwrapped(text) {
         offset if offset.starts_with(['+', '-']) => DateTimeParser::new().parse_time_zone(offset),
         name => TimeZone::get(name),
     };

@@ -4,7 +4,7 @@ use std::{any, ops::RangeInclusive};
 
 use super::{ClockKind, Config, ConfigError, Nodes, Origin};
 use crate::{
-    BuildError, Builder, Generator, Layout, TypedGenerator, TypedId,
+    Builder, Generator, Layout, TypedGenerator, TypedId,
     clock::{AnyClock, SystemClock, TickerClock},
     node,
 };
@@ -16,21 +16,15 @@ impl Config {
     /// # Errors
     ///
     /// If there is neither a store nor a node, the store cannot be opened, or the builder fails.
-    /// Also if there is no store and `above` is over a day ahead of the clock.
+    /// With no store it waits for the clock to pass `above`, and fails if that would take longer than
+    /// `claim_timeout`.
     pub fn build(&self) -> Result<Generator<AnyClock>, ConfigError> {
         if self.store.is_none() && self.nodes.is_none() {
             let message = "neither a store nor a node is set; set `store` (SNOWMINT_STORE) to a \
                 directory or a URL, or `node` (SNOWMINT_NODE) to a node that no other process has";
             return Err(ConfigError::setting("store", message));
         }
-        self.builder()?.build().map_err(|error| match error {
-            BuildError::NeedsStore { setting: BuildError::ABOVE_FAR_AHEAD } => {
-                let problem = "this ID is over a day ahead of the clock, so with no store every restart \
-                    would repeat IDs; check that it has the generator's layout";
-                ConfigError::bad_value("above", problem)
-            }
-            error => error.into(),
-        })
+        Ok(self.builder()?.build()?)
     }
 
     /// As [`build`](Self::build), on tokio's pool for blocking work.
@@ -103,7 +97,6 @@ impl Config {
         builder = apply(builder, self.term, Builder::term);
         builder = apply(builder, self.rollback, Builder::rollback);
         builder = apply(builder, self.spread, Builder::spread);
-
         builder = apply(builder, self.max_lead, Builder::max_lead);
         builder = apply(builder, self.max_wait, Builder::max_wait);
         builder = apply(builder, self.claim_timeout, Builder::claim_timeout);

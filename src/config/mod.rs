@@ -17,6 +17,8 @@ use std::{
 pub use error::ConfigError;
 pub(crate) use setting::Setting;
 use setting::{Origin, SETTINGS};
+#[cfg(feature = "cli")]
+pub use variables::check_spelling_of;
 
 use crate::{
     Id, Layout, Rollback,
@@ -26,12 +28,11 @@ use crate::{
 /// A generator's settings, read from the environment, from a file through serde, or from text by
 /// name. With it, one program can use a directory in development and a database in production.
 ///
-/// ```
+/// ```no_run
 /// use snowmint::{Config, Generator, clock::AnyClock};
 ///
-/// # let temporary = tempfile::tempdir()?;
-/// # let directory = temporary.path();
-/// let ids: Generator<AnyClock> = Config::from_env()?.or_store(directory).build()?;
+/// // SNOWMINT_STORE is ./ids on a laptop, and postgres://ids@db.internal/shop in the fleet.
+/// let ids: Generator<AnyClock> = Config::from_env()?.build()?;
 /// assert!(ids.health().is_ready());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -125,8 +126,8 @@ impl Config {
 
     /// Uses this store if neither a store nor a single node is set.
     ///
-    /// A directory covers only one host. If a fleet falls back to it because a variable was
-    /// forgotten, the hosts repeat each other's IDs. So leave this out where a fleet may run.
+    /// Give a directory only in a program that never runs on two hosts. In a fleet, a forgotten
+    /// variable would give each host a store of its own, where without this it is an error.
     pub fn or_store(self, place: impl AsRef<Path>) -> Self {
         if self.has_store() || self.node().is_some() { self } else { self.with_store(place) }
     }
@@ -159,6 +160,20 @@ impl Config {
     #[cfg(feature = "cli")]
     pub(crate) fn term(&self) -> Option<Duration> {
         self.term
+    }
+
+    /// Not part of the API. Whether a namespace is set.
+    #[cfg(feature = "cli")]
+    #[doc(hidden)]
+    pub fn __has_namespace(&self) -> bool {
+        self.namespace.is_some()
+    }
+
+    /// Not part of the API. The Python package refuses a snapshot whose copies would each have a
+    /// directory of their own.
+    #[doc(hidden)]
+    pub fn __has_directory(&self) -> bool {
+        self.store.as_ref().is_some_and(|place| store::is_directory(&place.0))
     }
 
     /// Whether a store is set.

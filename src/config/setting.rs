@@ -1,7 +1,7 @@
 //! The table of settings. A new one needs a row here, a field of [`Config`], and its use in `build.rs`.
 
 use super::{Config, ConfigError, Place, text};
-use crate::id::bare;
+use crate::id::unwrapped;
 
 /// Every variable's name starts with this.
 pub(super) const PREFIX: &str = "SNOWMINT_";
@@ -19,7 +19,9 @@ macro_rules! field {
         Setting {
             name: stringify!($name),
             is_set: |config| config.$name.is_some(),
-            assign: |config, text, _| $read(bare(text)).map(|value| config.$name = Some(value)),
+            assign: |config, text, _| {
+                $read(unwrapped(text)).map(|value| config.$name = Some(value))
+            },
         }
     };
 }

@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 use super::{ClockKind, Config, ConfigError, Nodes, Origin, SecretFile, Setting};
 use crate::{
     Rollback,
-    id::{bare, is_padding, unwrapped},
+    id::trim::{QUOTES, unpadded, unwrapped},
     node,
 };
 
@@ -26,7 +26,7 @@ impl Config {
             let problem = format!("the text has {} bytes, and the limit is {MAX_LEN}", text.len());
             return Err(ConfigError::bad_value(name, problem));
         }
-        if bare(text).is_empty() {
+        if unwrapped(text).is_empty() {
             let message = format!("{name} is set but empty; give it a value, or unset it");
             return Err(ConfigError::setting(name, message));
         }
@@ -54,7 +54,7 @@ impl Config {
 }
 
 pub(super) fn layout(config: &mut Config, text: &str, origin: Origin) -> Result<(), String> {
-    parse(bare(text)).map(|layout| config.layout = Some((layout, origin)))
+    parse(unwrapped(text)).map(|layout| config.layout = Some((layout, origin)))
 }
 
 /// Whether the node fits is checked later, because the layout may still change.
@@ -64,7 +64,7 @@ pub(super) fn node(config: &mut Config, text: &str, origin: Origin) -> Result<()
 }
 
 pub(super) fn nodes(config: &mut Config, text: &str, origin: Origin) -> Result<(), String> {
-    config.choose(Nodes::AnyOf(range(bare(text))?), origin)
+    config.choose(Nodes::AnyOf(range(unwrapped(text))?), origin)
 }
 
 /// It is made absolute, because the process may change its working directory before it reconnects.
@@ -78,8 +78,8 @@ pub(super) fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T
 
 /// A store may hold both `orders` and `"orders"`, so there is no safe guess at which was meant.
 pub(super) fn namespace(config: &mut Config, text: &str, _: Origin) -> Result<(), String> {
-    let name = text.trim_matches(is_padding);
-    if name != bare(name) {
+    let name = unpadded(text);
+    if name.starts_with(QUOTES) || name.ends_with(QUOTES) {
         return Err(
             "the name is in quotes, which would make it another namespace; remove them".into()
         );
@@ -89,7 +89,7 @@ pub(super) fn namespace(config: &mut Config, text: &str, _: Origin) -> Result<()
 }
 
 fn range(text: &str) -> Result<Range<u64>, &'static str> {
-    let number = |text| bare(text).parse().ok();
+    let number = |text| unwrapped(text).parse().ok();
     match text.split_once("..").and_then(|(start, end)| Some(number(start)?..number(end)?)) {
         None => Err("write two whole numbers as A..B; 0..64 is the nodes 0 to 63"),
         Some(range) if range.is_empty() => Err("A..B leaves out B, so B must be greater than A"),

@@ -71,13 +71,14 @@ impl<C> Builder<C> {
     /// ID would then carry that time. With a store, one that is over a day ahead is refused, unless
     /// the store's marks are there already.
     ///
-    /// Without a store, look up the greatest ID at each start. If a fixed one is ahead of the
-    /// clock, each restart begins at the same tick, and repeats IDs.
+    /// Without a store, this is for an ID that you look up at each start, and minting begins above it
+    /// at once. Give a fixed one as the setting `above` of a `Config`, which waits for the clock to
+    /// pass it. Otherwise each restart would begin at the same tick.
     pub fn above(mut self, id: Id) -> Self {
         self.settings.above = Some(id);
         #[cfg(feature = "std")]
         {
-            self.settings.os.above_is_kept = false;
+            self.settings.os.above_is_fixed = false;
         }
         self
     }
@@ -118,7 +119,7 @@ impl<C> Builder<C> {
 
     /// Gives a new builder the two rules that only a [`Config`](crate::Config) has.
     pub(crate) fn of_config(mut self, above: Option<Id>) -> Self {
-        (self.settings.os.is_of_config, self.settings.os.above_is_kept) = (true, true);
+        (self.settings.os.is_of_config, self.settings.os.above_is_fixed) = (true, true);
         self.settings.above = above;
         self
     }
@@ -141,7 +142,7 @@ impl<C> Builder<C> {
     }
 
     /// Limits how long [`build`](Self::build) waits: for a free node, for a store that is busy or
-    /// stuck, and for the clock to pass an inherited floor. The default is 5 seconds more than the
+    /// stuck, and for the clock to pass earlier IDs. The default is 5 seconds more than the
     /// term, if any. However short it is, the first request to the store gets 4 seconds.
     pub fn claim_timeout(mut self, claim_timeout: Duration) -> Self {
         self.settings.os.claim_timeout = Some(claim_timeout);

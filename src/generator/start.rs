@@ -14,8 +14,9 @@ pub(super) fn start<C: Clock>(
     let inherits_floor = startup.has_store() || plan.above.is_some();
 
     // This comes before the floor is raised, which would stall other generators on the same node.
+    #[cfg(feature = "std")]
     if let Some(above) = plan.above {
-        startup.wait_to_pass(above, &plan, &*clock)?;
+        startup.wait_for_above(above, &plan, &*clock)?;
     }
     let (engine, holding) = startup.take_node(&plan, &clock)?;
     // From here on an error drops this, which gives the node back.

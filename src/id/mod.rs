@@ -5,15 +5,14 @@ mod forms;
 mod parse;
 pub(crate) mod strict;
 mod text;
+pub(crate) mod trim;
 
 use core::fmt;
 
 pub use error::IdError;
-pub(crate) use parse::unwrapped;
-#[cfg(feature = "std")]
-pub(crate) use parse::{bare, is_padding};
 pub use strict::Prefix;
 pub use text::IdText;
+pub(crate) use trim::unwrapped;
 
 /// A Snowflake ID: a number from 0 to `i64::MAX`, so it fits a signed or an unsigned column.
 ///

@@ -2,7 +2,7 @@
 
 use core::str::FromStr;
 
-use super::{Id, IdError};
+use super::{Id, IdError, unwrapped};
 
 /// Longer text is refused unread. This leaves room for the longest ID with spaces and quotes.
 pub(super) const MAX_TEXT_BYTES: usize = 256;
@@ -87,25 +87,4 @@ impl<'a> Pasted<'a> {
         let position = self.text[..wrapping + index].chars().count() as u16 + 1;
         Err(IdError::Character { found, position, radix })
     }
-}
-
-/// `text` without what copying and saving put around a value: spaces, line ends, a byte-order
-/// mark and a pair of quotes.
-pub(crate) fn unwrapped(text: &str) -> &str {
-    let text = text.trim_matches(is_padding);
-    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')]
-        .into_iter()
-        .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
-        .map_or(text, str::trim)
-}
-
-/// As [`unwrapped`], for any number of quotes. A file of variables can leave them unpaired, and in
-/// a path they would silently name a second store.
-#[cfg(feature = "std")]
-pub(crate) fn bare(text: &str) -> &str {
-    text.trim_matches(|c| is_padding(c) || matches!(c, '"' | '\'' | '“' | '”' | '‘' | '’'))
-}
-
-pub(crate) fn is_padding(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
 }

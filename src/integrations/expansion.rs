@@ -1,5 +1,5 @@
-//! Everything that the code written by [`typed_id!`](crate::typed_id) refers to. It is not part of
-//! the API.
+//! Everything that the code written by [`typed_id!`](crate::typed_id) refers to, and the few
+//! helpers that the command shares with the library. It is not part of the API.
 //!
 //! A `cfg` inside that code would test the features of the user's crate, not ours. So each optional
 //! part is a macro that is chosen here. When our feature is off, the macro writes nothing, or an
@@ -50,3 +50,8 @@ pub use crate::__snowmint_nothing as impl_serde;
 #[cfg(not(feature = "sqlx"))]
 pub use crate::__snowmint_nothing as impl_sqlx;
 pub use crate::typed::expansion::*;
+#[cfg(feature = "cli")]
+pub use crate::{
+    config::check_spelling_of,
+    id::trim::{unpadded, unwrapped},
+};

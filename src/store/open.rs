@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{DirStore, Store, StoreError, TlsMeaning};
-use crate::id::bare;
+use crate::id::trim::{QUOTES, unpadded, unwrapped};
 
 /// Each feature that adds a store, and the schemes of its URLs.
 const SCHEMES: &[(&str, &[&str])] = &[
@@ -27,21 +27,41 @@ pub(super) const REDIS_SCHEMES: &[&str] = &[
     "redis+unix",
 ];
 
-/// Whether [`open`] takes `place` for a directory, and not for a server's address.
+/// What a template writes for a value that is missing.
+const MISSING_VALUES: [&str; 4] = ["nil", "none", "null", "undefined"];
+
+/// Whether [`open`] takes `place` for a directory, and not for a server's address or a slip.
 pub(crate) fn is_directory(place: &Path) -> bool {
+    let text = &*place.to_string_lossy();
+    if is_wrapped(text) {
+        return false;
+    }
     let Some(Component::Normal(first)) = place.components().next() else { return true };
-    let whole = place.to_string_lossy();
-    let text = bare(&whole);
-    let lacks_colon = text
-        .split_once("//")
-        .is_some_and(|(start, _)| feature_for(start.trim_end_matches(';')).is_some());
-    let is_address = first.to_string_lossy().contains([':', '=', '@']) || text.contains("://");
-    !(is_address || lacks_colon || is_unexpanded(text))
+    !(is_like_an_address(text, &first.to_string_lossy()) || is_unexpanded(text))
 }
 
-/// Only a shell expands `~` and `$HOME`. Kubernetes and files of variables pass them on as written.
+/// With its quotes or its line end, a path would silently name a second store.
+fn is_wrapped(text: &str) -> bool {
+    text != unpadded(text) || text.starts_with(QUOTES) || text.ends_with(QUOTES)
+}
+
+/// `first` is the text's first component as a path.
+fn is_like_an_address(text: &str, first: &str) -> bool {
+    // As in `postgres//db`, `postgres;//db`, and a host that is named `redis`.
+    let start = text.split_once("//").map_or(text, |(start, _)| start.trim_end_matches(';'));
+    let is_host =
+        first.trim_start_matches('.').contains('.') || first.eq_ignore_ascii_case("localhost");
+    is_host
+        || feature_for(start).is_some()
+        || first.contains([':', '=', '@'])
+        || text.contains("://")
+}
+
+/// Only a shell expands `~`, `$HOME` and `%HOME%`. Kubernetes and files of variables pass them on as
+/// written, as they do a template's `{{ store }}`.
 fn is_unexpanded(text: &str) -> bool {
-    text.starts_with(['~', '$'])
+    text.starts_with(['~', '$', '%', '{', '<'])
+        || MISSING_VALUES.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// SQLAlchemy writes its driver after the scheme, as in `postgresql+psycopg://`. Any other ending
@@ -75,10 +95,10 @@ fn feature_for(scheme: &str) -> Option<&'static str> {
 ///
 /// # Errors
 ///
-/// If the URL cannot be used, or its store's feature is off. What looks like a mistyped URL, or
-/// like a `~` or a variable that no shell has expanded, is an error too. As a directory it would be
-/// another store for each host or working directory. So write `./` before a relative directory whose
-/// name has `:`, `=` or `@`, or starts with `~` or `$`.
+/// If the URL cannot be used, or its store's feature is off. What looks like a mistyped URL, a
+/// host's name or a variable that was not expanded is an error too, and so is a path with a quote or a
+/// space at one end. As a directory it would be another store for each host or working directory. If
+/// a directory does have such a name, write it as `./NAME/`.
 pub fn open(place: impl AsRef<Path>) -> Result<Arc<dyn Store>, StoreError> {
     open_with(place.as_ref(), TlsMeaning::default(), None)
 }
@@ -95,7 +115,7 @@ pub(crate) fn open_with(
         return Ok(Arc::new(DirStore::new(place)));
     }
     let text = place.to_string_lossy();
-    let url = bare(&text);
+    let url = unwrapped(&text);
     // No message quotes `place`, which may hold a password.
     let message = match url.split_once("://").and_then(|(scheme, _)| feature_for(scheme)) {
         #[cfg(feature = "kubernetes-any-version")]
@@ -110,7 +130,10 @@ pub(crate) fn open_with(
             format!("this store needs snowmint's feature `{feature}`; turn it on in Cargo.toml")
         }
         None if is_unexpanded(url) => {
-            "the store starts with a ~ or a $ that was not expanded; write it in full, or if that is the directory's name, start it with ./".into()
+            "the store is a ~, a variable or a template that was not expanded; write it in full, or if that is the directory's name, start it with ./".into()
+        }
+        None if is_wrapped(&text) => {
+            "the store has a quote, a space or a line end at one end; remove that, or if it is part of the directory's name, start it with ./ and end it with /".into()
         }
         None => {
             let starts = SCHEMES.iter().map(|(_, schemes)| format!("{}://", schemes[0]));

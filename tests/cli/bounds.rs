@@ -1,11 +1,30 @@
 use std::time::SystemTime;
 
-use snowmint::{Id, Layout};
+use snowmint::{
+    Id, Layout,
+    clock::{Clock, SystemClock},
+};
 
 use crate::{Ran, Run, User};
 
 fn bounds(zone: &str, from: &str, to: &str) -> Ran {
-    User::new().command("bounds").args(["--from", from, "--to", to]).env("TZ", zone).ran()
+    let ran =
+        User::new().command("bounds").args(["--from", from, "--to", to]).env("TZ", zone).ran();
+    without_remark(ran)
+}
+
+fn run(flags: &str) -> Ran {
+    without_remark(User::new().run(&format!("bounds {flags}")))
+}
+
+/// Takes out the line that says which times are covered, which every good run must have.
+fn without_remark(mut ran: Ran) -> Ran {
+    if ran.status == Some(0) {
+        let (remark, rest) = ran.err.split_once('\n').expect("a remark");
+        assert!(remark.starts_with("snowmint: these IDs cover "), "{ran:?}");
+        ran.err = rest.into();
+    }
+    ran
 }
 
 /// The classic IDs of these milliseconds since the epoch.
@@ -87,7 +106,7 @@ fn a_zone_that_leaves_a_doubt_is_refused() {
 #[test]
 fn now_is_the_time_of_the_run() {
     let before = SystemTime::now();
-    let ids = User::new().run("bounds --layout twitter --to now --from NOW").ids();
+    let ids = run("--layout twitter --to now --from NOW").ids();
     let during = Layout::TWITTER.bounds(before..=SystemTime::now()).unwrap();
     assert!(during.contains(&ids[0]) && during.contains(&ids[1]));
     assert_eq!(ids[1].get() - ids[0].get(), (1 << 22) - 1);
@@ -95,10 +114,9 @@ fn now_is_the_time_of_the_run() {
 
 #[test]
 fn a_missing_end_is_the_layouts() {
-    let user = User::new();
-    assert_eq!(user.run("bounds --from 2026-01-02").ok(), expected(86_400_000, (1 << 41) - 1));
-    assert_eq!(user.run("bounds --to 2026-01-01").ok(), expected(0, 86_399_999));
-    user.run("bounds").assert_refused("--from");
+    assert_eq!(run("--from 2026-01-02").ok(), expected(86_400_000, (1 << 41) - 1));
+    assert_eq!(run("--to 2026-01-01").ok(), expected(0, 86_399_999));
+    run("").assert_refused("--from");
 }
 
 #[test]
@@ -112,8 +130,58 @@ fn the_last_day_of_the_calendar_is_a_time() {
 fn a_relative_time_counts_back_from_now() {
     for (from, hours) in [("14 days ago", 336), ("1 Week, 2 hours AGO", 170), ("3h ago", 3)] {
         let mut command = User::new().command("bounds --layout twitter --to now --from");
-        let ids = command.arg(from).current_dir("/").ran().ids();
+        let ids = without_remark(command.arg(from).current_dir("/").ran()).ids();
         assert_eq!((ids[1].get() >> 22) - (ids[0].get() >> 22), hours * 3_600_000, "{from}");
     }
     bounds("UTC", "a while ago", "now").assert_refused("14 days ago");
+}
+
+#[test]
+fn it_says_which_times_the_ids_cover() {
+    for (flags, first, last) in [
+        (
+            "--from 2026-12-28 --to 2026-12-29",
+            "2026-12-28T00:00:00.000Z",
+            "2026-12-29T23:59:59.999Z",
+        ),
+        ("--to 2026-01-02 --zone +08:00", "2026-01-01T00:00:00.000Z", "2026-01-02T15:59:59.999Z"),
+        // Its ticks are whole seconds.
+        (
+            "--layout tencent --from 2026-05-01T10:00:00.7Z --to 2026-05-01T10:00:01.2Z",
+            "2026-05-01T10:00:00.000Z",
+            "2026-05-01T10:00:01.999Z",
+        ),
+    ] {
+        let ran = User::new().run(&format!("bounds {flags}"));
+        assert_eq!(
+            ran.err,
+            format!("snowmint: these IDs cover {first} to {last}, both included\n")
+        );
+        assert_eq!(ran.out.lines().count(), 2);
+    }
+}
+
+#[test]
+fn today_and_yesterday_are_whole_days_of_a_zone_that_must_be_given() {
+    const HOUR_MS: u64 = 3_600_000;
+    let now = || SystemClock::new().unix_ms();
+    // At any time, these two zones have different dates.
+    for (zone, hours) in [("Pacific/Kiritimati", 14), ("-11:00", -11)] {
+        for (word, days_back) in [("Today", 0), ("yesterday", 1)] {
+            let (by_flag, attached) = (format!("{word} --zone {zone}"), format!("{word}[{zone}]"));
+            for time in [by_flag, attached] {
+                let before = now();
+                let ids = run(&format!("--layout twitter --from {time} --to {time}")).ids();
+                let [first, last] =
+                    [0, 1].map(|end| Layout::TWITTER.decode(ids[end]).unwrap().unix_ms());
+                assert_eq!(last + 1 - first, 24 * HOUR_MS);
+                assert_eq!((first / HOUR_MS).saturating_add_signed(hours) % 24, 0, "{time}");
+                let shift = days_back * 24 * HOUR_MS;
+                assert!(first + shift <= now() && before <= last + shift, "{time}");
+            }
+        }
+    }
+    let ran = run("--from yesterday");
+    ran.assert_refused("add --zone");
+    assert_eq!(ran.status, Some(2));
 }

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use snowmint::Layout;
+
 use crate::{
     Ran, TWEETS, User,
     backfill::{BACKFILL, TIME, id},
@@ -33,7 +35,7 @@ fn a_second_run_repeats_no_existing_id() {
         "sheet.txt",
         &[0, 1, 2].map(|n| id(TIME + n, 0).next_multiple_of(1000).to_string()).join("\n"),
     );
-    run("--existing sheet.txt").warned("sheet.txt looks rounded by a spreadsheet");
+    run("--existing sheet.txt").assert_refused("sheet.txt were rounded by a spreadsheet");
     save("rounded.txt", "8.85690E+17\n");
     run("--existing rounded.txt").assert_refused("rounded.txt, line 1");
 }
@@ -87,5 +89,51 @@ fn a_file_whose_ids_cannot_all_be_read_is_refused() {
 fn a_table_with_no_backfilled_id_yet_gets_a_warning() {
     for existing in ["n,snowflake_id\n1,\n", "n,key\n1,$LIVE\n", "id\n1\n2\n", "n,key\n"] {
         run_beside(existing).warned("no ID in old.csv is on the nodes 1008..1024");
+    }
+}
+
+fn lines(ids: impl IntoIterator<Item = impl ToString>) -> String {
+    ids.into_iter().map(|id| id.to_string() + "\n").collect()
+}
+
+#[test]
+fn rounded_ids_are_refused_even_alone_or_among_real_ones() {
+    let real = Vec::from_iter((0..12).map(|n| id(TIME + n * 1237, 0)));
+    let by_spreadsheet = lines(real.iter().map(|id| id - id % 1000));
+    let by_javascript = lines(real.iter().map(|&id| id as f64));
+    for (existing, culprit) in [
+        (by_spreadsheet.lines().next().unwrap().into(), "a spreadsheet"),
+        (format!("$LIVE\n{by_spreadsheet}$ID\n"), "a spreadsheet"),
+        (format!("$LIVE\n{by_javascript}$ID\n"), "a double"),
+        (by_javascript, "a double"),
+        (by_spreadsheet, "a spreadsheet"),
+    ] {
+        run_beside(&existing).assert_refused(&format!("rounded by {culprit}"));
+    }
+}
+
+#[test]
+fn real_ids_that_end_in_many_zeros_are_not_refused() {
+    const DAY_MS: u64 = 86_400_000;
+    const MIDNIGHT: u64 = 1_700_006_400_000;
+    let user = User::new();
+    // `own` is the backfill's first node, and `live` is a quiet generator's.
+    for (name, own, live) in [
+        ("twitter", 1008, 0),
+        ("discord", 1000, 512),
+        ("instagram", 8000, 1),
+        ("sonyflake", 65_000, 256),
+        ("sonyflake", 65_280, 0),
+        ("time=41,node=5,sequence=7,epoch=2010-01-01", 30, 0),
+    ] {
+        let layout: Layout = name.parse().unwrap();
+        let on = |node, step_ms| {
+            (0..200).map(move |n| layout.compose(MIDNIGHT + n * step_ms, node, 0).unwrap())
+        };
+        let existing = lines(on(own, DAY_MS).chain(on(live, 12_370)));
+        fs::write(user.home().join("old.csv"), existing).unwrap();
+        let line = format!("backfill --layout {name} --nodes {own}..{} --column 1", own + 2);
+        let out = user.run_on(&format!("{line} --existing old.csv"), format!("{MIDNIGHT}ms")).ok();
+        assert_eq!(out, format!("{},{MIDNIGHT}ms\n", layout.compose(MIDNIGHT, own, 1).unwrap()));
     }
 }

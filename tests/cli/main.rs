@@ -24,6 +24,7 @@ mod mysql;
 mod servers;
 #[path = "../support/shared.rs"]
 mod shared;
+mod slips;
 mod sql;
 mod stores;
 mod times;
@@ -42,7 +43,7 @@ use tempfile::TempDir;
 /// Three IDs of the Twitter layout, from 2018, 2020 and 2021.
 const TWEETS: [&str; 3] = ["1000000000000004097", "1300000000000123457", "1400000000987654321"];
 
-/// A user with a home, state and working folder of their own, and no variables.
+/// A user with a folder of their own, and no variables.
 struct User(TempDir);
 
 impl User {
@@ -58,7 +59,7 @@ impl User {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_snowmint"));
         command.args(line.split_whitespace()).current_dir(self.home()).env_clear();
-        command.env("HOME", self.home()).env("XDG_STATE_HOME", self.home().join("state"));
+        command.env("HOME", self.home());
         command
     }
 
@@ -153,12 +154,12 @@ impl Ran {
 fn a_closed_pipe_ends_every_command_quietly() {
     let user = User::new();
     for line in [
-        "mint -n 999999999999",
+        "mint --store ids -n 999999999999",
         "decode 1",
         "bounds --from 2026-03-01 --to 2026-03-01",
         "layout",
         "sql",
-        "nodes",
+        "nodes --store ids",
         "completions bash",
         "decode --csv 1",
         "decode --json 1",
@@ -173,7 +174,7 @@ fn a_closed_pipe_ends_every_command_quietly() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error() {
-    for line in ["mint", "decode 1", "sql"] {
+    for line in ["mint --node 1", "decode 1", "sql"] {
         let full = File::options().write(true).open("/dev/full").unwrap();
         User::new().command(line).stdout(full).ran().assert_refused("cannot write the output");
     }

@@ -23,7 +23,7 @@ fn it_prints_as_many_rising_ids_as_asked_with_the_node_and_the_time() {
         let mut parts = ids.iter().map(|id| Layout::CLASSIC.decode(*id).unwrap());
         assert!(parts.all(|parts| parts.node() == 7 && times.contains(&parts.unix_ms())));
     }
-    assert!(!user.home().join("state").exists(), "a given node needs no store");
+    assert_eq!(user.home().read_dir().unwrap().count(), 0, "a given node needs no store");
 }
 
 #[test]
@@ -39,33 +39,16 @@ fn each_format_is_the_librarys() {
 }
 
 #[test]
-fn default_runs_at_once_and_in_turn_share_no_id() {
+fn runs_on_one_directory_at_once_and_in_turn_share_no_id() {
     let user = User::new();
     let mut seen = HashSet::new();
     for _ in 0..2 {
         // Each fills its pipe, and so keeps its node until it is read.
-        for child in [(); 4].map(|()| user.spawn("mint -n 20000")) {
+        for child in [(); 4].map(|()| user.spawn("mint --store ids -n 20000")) {
             seen.extend(Ran::from(child.wait_with_output().unwrap()).ids());
         }
     }
     assert_eq!(seen.len(), 2 * 4 * 20_000);
-}
-
-#[test]
-fn default_runs_with_different_layouts_all_work() {
-    let user = User::new();
-    for layout in [
-        "classic",
-        "Sonyflake",
-        "time=41,node=4,sequence=12,epoch=2026-01-01",
-        "time=41,node=4,sequence=12,epoch=2025-01-01",
-        "classic",
-    ] {
-        let start = now_ms();
-        let parts = user.run(&format!("mint --layout {layout}")).only_id(layout.parse().unwrap());
-        assert!(parts.unix_ms().abs_diff(start) < 3_600_000, "{layout}");
-    }
-    assert!(user.run("mint --help").ok().contains("one host"));
 }
 
 #[test]
@@ -120,9 +103,9 @@ fn bad_flags_are_refused_with_their_cause() {
         ("--node 1 --nodes 0..4", "cannot be used with"),
         ("--nodes 4..4", "leaves out B"),
         ("--nodes 0-63", "as A..B"),
-        ("--nodes 0..1025", "does not fit"),
+        ("--store ids --nodes 0..1025", "does not fit"),
         ("--node 1 --namespace orders", "needs a store"),
-        ("--layout time=41,sequence=12,epoch=2999-01-01", "in the future"),
+        ("--node 0 --layout time=41,sequence=12,epoch=2999-01-01", "in the future"),
         ("--format octal", "decimal, base32, base62, hex"),
     ] {
         User::new().run(&format!("mint {flags}")).assert_refused(cause);
@@ -149,8 +132,6 @@ fn every_setting_is_a_flag_that_beats_its_variable() {
 fn above_and_spread_change_the_ids() {
     let user = User::new();
     let in_an_hour = (now_ms() + 3_600_000 - Layout::CLASSIC.epoch_unix_ms()) << 22;
-    let alone = user.run(&format!("mint --node 1 --above {in_an_hour}")).warned("can repeat them");
-    assert!(alone.trim().parse::<u64>().unwrap() > in_an_hour);
     assert!(
         user.run(&format!("mint --store ids --above {in_an_hour}")).ids()[0].get() > in_an_hour
     );
@@ -174,19 +155,18 @@ fn a_value_that_cannot_be_read_is_a_usage_error() {
 #[test]
 fn a_command_reads_only_the_variables_that_it_uses() {
     let user = User::new();
-    user.run("mint").ok();
+    user.run("mint --store ids").ok();
     for line in ["sql", "nodes", "namespaces", "repair reset"] {
-        user.command(line).envs([("SNOWMINT_NODE", ""), ("SNOWMINT_TERM", "x")]).ran().ok();
+        let others = [("SNOWMINT_NODE", ""), ("SNOWMINT_TERM", "x"), ("SNOWMINT_SPRED", "1")];
+        user.command(line).env("SNOWMINT_STORE", "ids").envs(others).ran().ok();
     }
 }
 
 #[test]
-fn a_path_that_no_shell_expanded_is_a_warning_in_the_first_releases_commands() {
+fn of_a_flag_that_is_given_twice_the_later_wins() {
     let user = User::new();
-    user.run("mint --store ~/ids").warned("was not expanded");
-    assert!(user.home().join("~/ids/ns-default/node-0").exists());
-    let listed =
-        user.command("nodes").env("SNOWMINT_STORE", "~/ids").ran().warned("was not expanded");
-    assert_eq!(listed, user.run("nodes --store ./~/ids").ok());
-    user.run("namespaces --store ~/ids").assert_refused("was not expanded");
+    let line = "mint --layout tsid --node 1 -n 5 --layout twitter --node 2 -n 1";
+    assert_eq!(user.run(line).only_id(Layout::TWITTER).node(), 2);
+    user.run("mint --store ids").ok();
+    user.run("repair reset --store other --yes --store ids --yes").ok();
 }

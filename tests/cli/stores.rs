@@ -36,18 +36,11 @@ fn leases_lists_and_gives_back(store_flag: &str) {
     Ran::from(endless.wait_with_output().unwrap()).ok();
     assert_eq!(holders(&user, &flags), [(5, "-".into()), (6, "-".into())]);
     let mint_other = || user.run(&format!("mint --layout tsid {store_flag} --namespace other"));
-    // The default store has a directory for each layout.
-    if !store_flag.is_empty() {
-        let first = mint_other();
-        assert!(
-            first.err.contains(r#"made the namespace "other" beside ["o'rders/.."]"#),
-            "{}",
-            first.err
-        );
-        assert_eq!(first.out.lines().count(), 1);
-        lists_and_drops(&user, store_flag);
-        assert!(mint_other().err.contains("made the namespace"));
-    }
+    assert_eq!(mint_other().warned(r#""other" is new, beside ["o'rders/.."]"#).lines().count(), 1);
+    lists_and_drops(&user, store_flag);
+    // The first namespace is not the default one, so leaving it out is probably a slip.
+    user.run(&format!("mint {store_flag}")).assert_refused("no namespace is set");
+    mint_other().warned("is new");
     mint_other().ok();
 }
 
@@ -71,11 +64,6 @@ fn lists_and_drops(user: &User, store_flag: &str) {
     assert!(repair("drop --yes").ok().ends_with("Done.\n"));
     assert_eq!(names(), ["namespace nodes held", "o'rders/.. 2 0"]);
     repair("drop --yes").assert_refused("no namespace \"other\"");
-}
-
-#[test]
-fn the_default_store_leases_lists_and_gives_back() {
-    leases_lists_and_gives_back("");
 }
 
 #[test]
@@ -134,33 +122,12 @@ fn a_mistyped_url_is_no_directory_and_no_message_has_its_password() {
 #[test]
 fn every_command_follows_the_namespaces_variable() {
     let user = User::new();
-    let run = |line| user.command(line).env("SNOWMINT_NAMESPACE", "orders\r").ran().ok();
+    let variables = [("SNOWMINT_STORE", "ids"), ("SNOWMINT_NAMESPACE", "orders\r")];
+    let run = |line| user.command(line).envs(variables).ran().ok();
     run("mint --nodes 9..10");
     assert!(run("nodes").contains("   9  -"));
     assert!(run("namespaces").contains("orders"));
     assert!(run("repair drop --yes").contains("\"orders\""));
-}
-
-#[test]
-fn quotes_are_part_of_a_namespace_in_a_flag_and_an_error_in_the_variable() {
-    let user = User::new();
-    user.run("mint --namespace 'orders'").ok();
-    assert!(user.run("namespaces").ok().contains("'orders'"));
-    for line in ["mint", "nodes", "repair drop --yes"] {
-        let ran = user.command(line).env("SNOWMINT_NAMESPACE", "'orders'").ran();
-        ran.assert_refused("SNOWMINT_NAMESPACE: the name is in quotes");
-    }
-}
-
-#[test]
-fn a_misspelt_variable_stops_a_repair_and_is_a_warning_when_minting() {
-    let user = User::new();
-    let run = |line| user.command(line).env("SNOWMINT_NAMESPCE", "trial").ran();
-    for ran in [run("mint"), run("nodes")] {
-        assert!(ran.status == Some(0) && ran.err.contains("warning: SNOWMINT_NAMESPCE"), "{ran:?}");
-    }
-    run("repair drop --yes").assert_refused("rename it to SNOWMINT_NAMESPACE");
-    assert!(user.run("namespaces").ok().contains("default"));
 }
 
 #[cfg(target_os = "linux")]
@@ -168,7 +135,7 @@ fn a_misspelt_variable_stops_a_repair_and_is_a_warning_when_minting() {
 fn a_path_that_is_not_utf8_works_as_a_flag_and_is_refused_as_a_variable() {
     use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
 
-    let (user, path) = (User::new(), OsStr::from_bytes(b"'ids\xff "));
+    let (user, path) = (User::new(), OsStr::from_bytes(b"ids\xff"));
     let ran = user.command("mint").env("SNOWMINT_STORE", path).ran();
     ran.assert_refused("SNOWMINT_STORE is not valid UTF-8");
     user.command("mint --store").arg(path).ran().ok();

@@ -39,6 +39,7 @@ fn a_time_that_has_one_reading_needs_no_pattern() {
         ("Fri Jul 14 10:40:00 CST 2017", "--zone|Asia/Shanghai"),
         ("Fri, 14 Jul 2017 10:40:00 CST", "--zone|Asia/Shanghai"),
         ("2017-07-14 04:40:00 CEST", "--zone|Europe/Berlin"),
+        ("'2017-07-14 02:40", "--zone|UTC"),
         ("+1500000000s", ""),
         ("1500000000.000999", "--unit|s"),
         ("1500000000000.9", "--unit|ms"),

@@ -59,17 +59,16 @@ fn a_url_without_its_colon_or_an_unexpanded_variable_is_no_directory() {
     for place in ["$DATABASE_URL", "${REDIS_URL}", "\"$(DATABASE_URL)\"", "$HOME/ids", "~/ids"] {
         assert_refused(store::open(place), Config, "was not expanded");
     }
-    for place in ["postgres", "redis/ids", "state//ids", "./redis//ids", "./$IDS", "ids/~"] {
+    for place in ["./postgres", "redis/ids", "state//ids", "./redis//ids", "./$IDS", "ids/~"] {
         assert!(format!("{:?}", store::open(place).unwrap()).starts_with("DirStore"), "{place}");
     }
 }
 
 #[test]
-fn quotes_around_a_url_need_not_be_one_pair() {
-    for place in ["\"'redis://cache/1'\"", "'redis://cache/1", "redis://cache/1\"\r\n"] {
-        let store = store::open(place).unwrap();
-        assert_eq!(format!("{store:?}"), "RedisStore(Redis at cache:6379)");
-    }
+fn quotes_around_a_url_come_in_pairs() {
+    let store = store::open("\"'redis://cache/1'\"\r\n").unwrap();
+    assert_eq!(format!("{store:?}"), "RedisStore(Redis at cache:6379)");
+    assert_refused(store::open("'redis://cache/1"), Config, "a quote");
 }
 
 #[test]

@@ -10,7 +10,6 @@ use crate::{
     generator::plan::Plan,
     layout::{Tick, UnixMs},
     ownership::{Ownership, Registration, Renewer, Source, StoreSettings},
-    store::protocol::LONGEST_TERM,
 };
 
 /// The builder's settings that need an OS.
@@ -22,12 +21,13 @@ pub(crate) struct OsSettings {
     /// If so, a store with no setting of nodes means any node.
     pub(crate) is_of_config: bool,
     /// Whether `above` comes from a [`Config`](crate::Config), and so is the same at each restart.
-    pub(crate) above_is_kept: bool,
+    pub(crate) above_is_fixed: bool,
 }
 
 /// One call of `build`, from its start.
 pub(crate) struct Startup {
     source: Option<Source>,
+    above_is_fixed: bool,
     /// When `claim_timeout` runs out.
     deadline: Deadline,
     claim_timeout: Duration,
@@ -37,13 +37,11 @@ pub(crate) struct Startup {
 impl Startup {
     pub(in crate::generator) fn new(settings: OsSettings, plan: &Plan) -> Result<Self, BuildError> {
         let source = settings.lease.check(plan.layout)?;
-        if source.is_none() {
-            check_above(plan, settings.above_is_kept)?;
-        }
         let term = source.as_ref().map_or(Duration::ZERO, |source| source.scope.term);
         let claim_timeout = settings.claim_timeout.unwrap_or(term + Duration::from_secs(5));
         Ok(Self {
             source,
+            above_is_fixed: settings.above_is_fixed,
             deadline: Deadline::after(claim_timeout),
             claim_timeout,
             max_wait: settings.max_wait.unwrap_or_else(|| default_max_wait(&plan.rules)),
@@ -90,6 +88,27 @@ impl Startup {
         Ok((engine, Holding::new(ownership, self.max_wait, self.claim_timeout)))
     }
 
+    /// With no store, nothing records IDs that lead the clock. So every run that is given the same
+    /// `above` would begin at the same tick, and must wait for that tick instead, whatever its policy.
+    pub(in crate::generator) fn wait_for_above(
+        &mut self,
+        above: Tick,
+        plan: &Plan,
+        clock: &impl Clock,
+    ) -> Result<(), BuildError> {
+        if !self.has_store() && above > plan.restart_floor {
+            if self.above_is_fixed {
+                return wait_for(above.next(), &plan.rules, clock, &mut self.deadline)
+                    .map_err(|by| BuildError::FloorAhead { by, from_above: true });
+            }
+            #[cfg(feature = "tracing")]
+            tracing::warn!(
+                "`above` is ahead of the clock and there is no store, so look it up again at each start"
+            );
+        }
+        self.wait_to_pass(above, plan, clock)
+    }
+
     pub(in crate::generator) fn wait_to_pass(
         &mut self,
         floor: Tick,
@@ -110,39 +129,34 @@ pub(super) fn wait_to_pass(
     clock: &impl Clock,
     deadline: &mut Deadline,
 ) -> Result<(), Duration> {
-    let until = |tick| Duration::from_millis(rules.excess_ms(tick, UnixMs(clock.fresh_unix_ms())));
-    while rules.rollback != Rollback::Continue
-        && let by = until(floor)
-        && !by.is_zero()
-    {
-        if by > deadline.left() {
-            return Err(by);
-        }
-        sleep(by.min(Deadline::NAP));
+    if rules.rollback != Rollback::Continue {
+        wait_for(floor, rules, clock, deadline)?;
     }
-    let rest = until(floor.next());
+    let rest = time_until(floor.next(), rules, clock);
     if rest <= Duration::from_millis(rules.geometry.tick_ms) {
         sleep(wait::to_boundary(rest));
     }
     Ok(())
 }
 
-/// With no store, each restart that is given the same `above` begins at its tick, until the clock
-/// has passed that. For an ID of another layout it takes years.
-fn check_above(plan: &Plan, is_kept: bool) -> Result<(), BuildError> {
-    let ticks = plan.above.map_or(0, |above| above.0.saturating_sub(plan.restart_floor.0));
-    let by = Duration::from_millis(ticks * plan.rules.geometry.tick_ms);
-    if is_kept && by > LONGEST_TERM {
-        return Err(BuildError::NeedsStore { setting: BuildError::ABOVE_FAR_AHEAD });
+/// Waits until `tick` may be minted in. The error is as for [`wait_to_pass`].
+fn wait_for(
+    tick: Tick,
+    rules: &Rules,
+    clock: &impl Clock,
+    deadline: &mut Deadline,
+) -> Result<(), Duration> {
+    loop {
+        match time_until(tick, rules, clock) {
+            Duration::ZERO => return Ok(()),
+            by if by > deadline.left() => return Err(by),
+            by => sleep(by.min(Deadline::NAP)),
+        }
     }
-    #[cfg(feature = "tracing")]
-    if by > Duration::from_secs(1) {
-        tracing::warn!(
-            ?by,
-            "`above` is ahead of the clock and there is no store, so a restart can repeat IDs"
-        );
-    }
-    Ok(())
+}
+
+fn time_until(tick: Tick, rules: &Rules, clock: &impl Clock) -> Duration {
+    Duration::from_millis(rules.excess_ms(tick, UnixMs(clock.fresh_unix_ms())))
 }
 
 fn default_max_wait(rules: &Rules) -> Duration {

@@ -1,10 +1,10 @@
 //! Settings given by name.
 
-use std::fs;
+use std::{fs, thread, time::Duration};
 
 use snowmint::{
     Config, Layout,
-    clock::{Clock, SystemClock},
+    clock::{Clock, ManualClock, SystemClock},
     store::Store,
 };
 
@@ -34,7 +34,7 @@ fn values_as_people_type_them_mean_the_same() {
         ("node", "7", &["007", "\u{feff}7\r"]),
         ("clock", "ticker", &["Ticker"]),
         ("namespace", "o'rders", &[" o'rders\r", "\u{feff}o'rders"]),
-        ("store", "ids", &["'ids'\r", "\"ids", "\"'ids'\"", "./ids"]),
+        ("store", "ids", &["'ids'\r", "\"'ids'\"", "./ids"]),
     ] {
         let read = |text| format!("{:?}", config(&[(name, text)]).unwrap());
         for text in typed {
@@ -89,20 +89,51 @@ fn building_needs_a_store_or_a_node_that_fits() {
 }
 
 #[test]
-fn with_no_store_an_id_of_another_layout_for_above_is_refused() {
+fn with_no_store_an_above_that_cannot_be_waited_for_is_refused() {
     let tweet = "1240896780507553798";
     let config = config(&[("node", "41"), ("above", tweet)]).unwrap();
-    assert_refused(config.build(), "above: this ID is over a day ahead");
+    assert_refused(config.build(), "ahead of the clock; check that it has this layout");
     assert!(config.clone().with_layout(Layout::TWITTER).build().is_ok());
-    let by_builder = config.builder().unwrap().build().unwrap_err();
-    assert!(by_builder.to_string().contains("over a day ahead"), "{by_builder}");
+    assert_refused(config.builder().unwrap().build(), "raise claim_timeout");
     let looked_up_anew = config.builder().unwrap().above(config.above().unwrap());
     assert!(looked_up_anew.isolated().build().is_ok());
 
     let in_an_hour =
         Layout::CLASSIC.compose(SystemClock::new().unix_ms() + 3_600_000, 0, 0).unwrap();
-    let ids = config.set("above", &in_an_hour.to_string()).unwrap().build().unwrap();
-    assert!(ids.next_id().unwrap() > in_an_hour);
+    assert_refused(config.set("above", &in_an_hour.to_string()).unwrap().build(), "`above` is 3");
+}
+
+#[test]
+fn with_no_store_the_clock_passes_above_before_any_id_is_minted() {
+    let clock = ManualClock::at_unix_ms(crate::T);
+    let above = Layout::CLASSIC.compose(crate::T + 500, 0, 0).unwrap().to_string();
+    let config = config(&[("node", "42"), ("above", &above), ("claim_timeout", "1h")]).unwrap();
+    let builder = config.builder().unwrap().clock(clock.clone());
+    let building = thread::spawn(|| builder.build().unwrap());
+    thread::sleep(Duration::from_millis(50));
+    assert!(!building.is_finished());
+    clock.set_unix_ms(crate::T + 501);
+    let ids = building.join().unwrap();
+    clock.set_unix_ms(crate::T + 502);
+    assert_eq!(Layout::CLASSIC.decode(ids.next_id().unwrap()).unwrap().unix_ms(), crate::T + 502);
+}
+
+#[test]
+fn a_slip_in_the_store_is_never_taken_for_a_directory() {
+    let open = |place| Config::new().with_store(place).open_store();
+    for (places, cause) in [
+        (
+            &["db.internal", "10.0.0.5/shop", "localhost", "redis", "Postgres"][..],
+            "a server's address",
+        ),
+        (&["%STORE%", "{{ store }}", "<no value>", "None", "null"], "was not expanded"),
+        (&["\"/data/ids\"", "'ids", "./ids\"", "/data/ids\r", " /data/ids"], "at one end"),
+    ] {
+        places.iter().for_each(|place| assert_refused(open(*place), cause));
+    }
+    for place in ["ids", ".ids", "../ids", "redis/ids", "./db.internal", "./'ids'/", "/srv/a.b"] {
+        assert!(format!("{:?}", open(place).unwrap().unwrap()).starts_with("DirStore"), "{place}");
+    }
 }
 
 #[test]

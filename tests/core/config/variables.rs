@@ -80,6 +80,9 @@ fn a_misspelt_variable_is_refused_unless_its_setting_is_set() {
     for (name, setting) in [
         ("SNOWMINT_NAMESPCE", "namespace"),
         ("SNOWMINT_NAME_SPACES", "namespace"),
+        ("SNOWMNT_NAMESPACE", "namespace"),
+        ("SNOW_MINT_NAMESPACE", "namespace"),
+        ("SNOWMINT_STORE_FILE", "store"),
         ("SNOWMINT_STROE", "store"),
         ("SNOWMINT_STORE_URL", "store"),
         ("SNOWMINT_Store_Dir", "store"),
