@@ -10,7 +10,7 @@ use snowmint::{
 use crate::{Result, store};
 
 #[derive(clap::Args)]
-pub struct Target {
+pub struct Change {
     #[command(flatten)]
     store: store::Args,
     /// Make the change
@@ -18,7 +18,7 @@ pub struct Target {
     yes: bool,
 }
 
-impl Target {
+impl Change {
     pub fn open(&self) -> Result<(Config, Arc<dyn Store>)> {
         let config = self.store.add_to(Config::new())?;
         let store = store::open(&config)?;
@@ -26,7 +26,7 @@ impl Target {
     }
 
     pub fn with_tls(&self, config: Config) -> Result<Config> {
-        self.store.place.with_tls(config)
+        self.store.with_tls(config)
     }
 
     pub fn carry_out(&self, plan: RepairPlan<'_>, out: &mut impl Write) -> Result {

@@ -2,6 +2,7 @@
 
 mod backfill;
 mod bounds;
+mod change;
 mod completions;
 mod csv_file;
 mod decode;
@@ -14,7 +15,6 @@ mod mint;
 mod moving;
 mod namespaces;
 mod nodes;
-mod plan;
 mod refusals;
 mod repair;
 mod reserve;

@@ -4,7 +4,7 @@ use std::{io::Write, ops::Range, path::PathBuf};
 
 use snowmint::{Config, Layout};
 
-use crate::{Result, plan::Target, settings, store};
+use crate::{Result, change::Change, settings, store};
 
 /// Move a namespace's nodes to another store, while generators run
 #[derive(clap::Args)]
@@ -27,17 +27,17 @@ pub struct Args {
     #[arg(long, value_name = "A..B", value_parser = settings::node_or_range)]
     nodes: Option<Range<u64>>,
     #[command(flatten)]
-    target: Target,
+    change: Change,
 }
 
 pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
-    let (config, old) = args.target.open()?;
-    let mut to = args.target.with_tls(store::set(Config::new(), &args.to)?)?;
+    let (config, old) = args.change.open()?;
+    let mut to = args.change.with_tls(store::set(Config::new(), &args.to)?)?;
     if let Some(file) = &args.to_password_file {
         to = to.set("password_file", file)?;
     }
     let new = store::open(&to)?;
     let count = old.layout_of(config.namespace())?.unwrap_or(*layout).node_count();
-    args.target
+    args.change
         .carry_out(old.plan_move(config.namespace(), &new, args.nodes.unwrap_or(0..count))?, out)
 }

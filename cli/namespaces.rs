@@ -12,7 +12,7 @@ use crate::{Result, report, store, table, time};
   snowmint namespaces --store postgres://db.internal/shop")]
 pub struct Args {
     #[command(flatten)]
-    store: store::Place,
+    store: store::WithoutNamespace,
 }
 
 pub fn run(args: Args, out: &mut impl Write) -> Result {

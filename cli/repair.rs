@@ -4,7 +4,7 @@ use std::io::Write;
 
 use snowmint::store::Repair;
 
-use crate::{Result, plan::Target};
+use crate::{Result, change::Change};
 
 /// Free a dead holder's node, reset marks that a wrong clock raised, or drop a namespace
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ Example:
         #[arg(long, value_name = "N")]
         node: u64,
         #[command(flatten)]
-        target: Target,
+        change: Change,
     },
     /// Bring back marks that a wrong clock put in the future
     #[command(after_help = "Example:
@@ -43,20 +43,20 @@ Example:
         #[arg(long, value_name = "N")]
         node: Option<u64>,
         #[command(flatten)]
-        target: Target,
+        change: Change,
     },
     /// Delete a namespace, with its layout and its marks
     #[command(after_help = "Example:
   snowmint repair drop --store redis://cache.internal --namespace trial --yes")]
-    Drop(Target),
+    Drop(Change),
 }
 
 pub fn run(args: Args, out: &mut impl Write) -> Result {
-    let (repair, target) = match args.action {
-        Action::Free { node, target } => (Repair::FreeNode(node), target),
-        Action::Reset { node, target } => (Repair::ResetMarks(node), target),
-        Action::Drop(target) => (Repair::DropNamespace, target),
+    let (repair, change) = match args.action {
+        Action::Free { node, change } => (Repair::FreeNode(node), change),
+        Action::Reset { node, change } => (Repair::ResetMarks(node), change),
+        Action::Drop(change) => (Repair::DropNamespace, change),
     };
-    let (config, store) = target.open()?;
-    target.carry_out(store.plan_repair(config.namespace(), repair)?, out)
+    let (config, store) = change.open()?;
+    change.carry_out(store.plan_repair(config.namespace(), repair)?, out)
 }

@@ -4,7 +4,7 @@ use std::{io::Write, ops::Range};
 
 use snowmint::Layout;
 
-use crate::{Result, plan::Target, settings, store};
+use crate::{Result, change::Change, settings, store};
 
 /// Set nodes aside for another writer, so that the store grants them to no generator
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Reserve {
     #[arg(long = "for", value_name = "TEXT")]
     reason: String,
     #[command(flatten)]
-    target: Target,
+    change: Change,
 }
 
 /// Give reserved nodes back to the generators
@@ -37,18 +37,18 @@ pub struct Unreserve {
     #[arg(long, value_name = "A..B", value_parser = settings::node_or_range)]
     nodes: Range<u64>,
     #[command(flatten)]
-    target: Target,
+    change: Change,
 }
 
 pub fn reserve(args: Reserve, layout: &Layout, out: &mut impl Write) -> Result {
-    let (config, store) = args.target.open()?;
+    let (config, store) = args.change.open()?;
     store::check_new_namespace(&config)?;
     let layout = store.layout_of(config.namespace())?.unwrap_or(*layout);
-    args.target
+    args.change
         .carry_out(store.plan_reserve(config.namespace(), layout, args.nodes, &args.reason)?, out)
 }
 
 pub fn unreserve(args: Unreserve, out: &mut impl Write) -> Result {
-    let (config, store) = args.target.open()?;
-    args.target.carry_out(store.plan_unreserve(config.namespace(), args.nodes)?, out)
+    let (config, store) = args.change.open()?;
+    args.change.carry_out(store.plan_unreserve(config.namespace(), args.nodes)?, out)
 }

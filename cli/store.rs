@@ -18,7 +18,7 @@ pub const NO_STORE: &str = "no store is set; give SNOWMINT_STORE, or one of
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
-    pub place: Place,
+    store: WithoutNamespace,
     /// The pool of nodes within the store; IDs are unique only within one
     /// [env: SNOWMINT_NAMESPACE] [default: default]
     #[arg(long, value_name = "S")]
@@ -31,14 +31,19 @@ impl Args {
         if let Some(namespace) = &self.namespace {
             config = config.set("namespace", namespace)?;
         }
-        Ok(self.place.add_to(config)?.or_variables(["namespace"])?)
+        Ok(self.store.add_to(config)?.or_variables(["namespace"])?)
+    }
+
+    /// Only the meaning of TLS, which also holds for a second store.
+    pub fn with_tls(&self, config: Config) -> Result<Config> {
+        self.store.with_tls(config)
     }
 }
 
 /// A store alone.
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Place {
+pub struct WithoutNamespace {
     /// Where nodes are leased: a directory, or a postgres://, mysql://, redis:// or kubernetes:// URL [env: SNOWMINT_STORE]
     #[arg(long, value_name = "DIR|URL")]
     store: Option<PathBuf>,
@@ -53,7 +58,7 @@ pub struct Place {
     password_file: Option<String>,
 }
 
-impl Place {
+impl WithoutNamespace {
     /// The flags, and the variables of those that are absent.
     pub fn add_to(&self, mut config: Config) -> Result<Config> {
         if let Some(place) = &self.store {
@@ -65,7 +70,7 @@ impl Place {
         Ok(self.with_tls(config)?.or_variables(["store", "password_file"])?)
     }
 
-    pub fn with_tls(&self, mut config: Config) -> Result<Config> {
+    fn with_tls(&self, mut config: Config) -> Result<Config> {
         if let Some(meaning) = &self.tls {
             config = config.set("tls", meaning)?;
         }

@@ -87,11 +87,11 @@ pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result<ExitCode
         write_line(out, &[args.name.as_bytes(), &separator, header])?;
     }
     let mut refusals = Refusals::default();
-    let mut present = Present::default();
+    let mut future_times = FutureTimes::default();
     while let Some(row) = file.next_row()? {
         let id = match row.cell {
             Ok(text) => {
-                let unix_ms = args.unix_ms(&text).and_then(|ms| present.check(ms, row.place));
+                let unix_ms = args.unix_ms(&text).and_then(|ms| future_times.check(ms, row.place));
                 let id = match unix_ms.map(|unix_ms| past.id_at_unix_ms(unix_ms)) {
                     Ok(Err(error @ BackfillError::OutOfMemory)) => {
                         let advice = "sort the rows by time and give --sorted, with few or no --existing IDs";
@@ -152,13 +152,13 @@ fn with_advice(error: BackfillError) -> Box<dyn Error> {
 /// Watches for times in the future. An ID with one sorts after new rows, and a generator that is
 /// started above it has to wait for that time.
 #[derive(Default)]
-struct Present {
+struct FutureTimes {
     /// When the clock was last read.
     unix_ms: u64,
     has_warned: bool,
 }
 
-impl Present {
+impl FutureTimes {
     fn check(&mut self, unix_ms: u64, place: Place) -> Result<u64> {
         if unix_ms > self.unix_ms {
             self.unix_ms = time::now();

@@ -18,7 +18,7 @@ use std::{
 use csv::ByteRecord;
 
 pub use self::dialect::Dialect;
-use self::{shape::Shape, source::Source, width::Above};
+use self::{shape::Shape, source::Source, width::RowAbove};
 use crate::{
     Result, format, lines,
     refusals::{Place, quoted},
@@ -70,7 +70,7 @@ pub struct CsvFile<'a> {
     is_value: IsValue<'a>,
     reader: csv::Reader<Source>,
     record: ByteRecord,
-    above: Above,
+    above: RowAbove,
     pub shape: Shape,
     header: Option<ByteRecord>,
     /// The rows above the data, as they stand in the file. The header, if any, is the last.
@@ -153,7 +153,7 @@ impl<'a> CsvFile<'a> {
         let (shape, record, source) = (&self.shape, &self.record, self.reader.get_ref());
         let (place, bytes) = (Place::Line(self.path, source.row_line), source.row());
         let above = self.above;
-        self.above = above.then(record, bytes);
+        self.above = above.followed_by(record, bytes);
         let cell = match record.get(shape.index) {
             Some(_) if width::is_shifted(shape, self.dialect, record, above, self.is_value) => {
                 let (others, width) = match &shape.header {

@@ -10,14 +10,14 @@ use super::{Dialect, IsValue, is_blank, is_missing, shape::Shape};
 
 /// What is kept of a row, to tell whether the next is the rest of it.
 #[derive(Clone, Copy, Default)]
-pub struct Above {
+pub struct RowAbove {
     /// A row of one cell may be the middle of a text, so it leaves this as it was.
     cells: usize,
     ends_with_escape: bool,
 }
 
-impl Above {
-    pub fn then(self, record: &ByteRecord, row: &[u8]) -> Self {
+impl RowAbove {
+    pub fn followed_by(self, record: &ByteRecord, row: &[u8]) -> Self {
         let cells = if record.len() > 1 { record.len() } else { self.cells };
         let backslashes = row.iter().rev().take_while(|&&byte| byte == b'\\').count();
         Self { cells, ends_with_escape: backslashes % 2 == 1 }
@@ -38,7 +38,7 @@ pub fn is_shifted(
     shape: &Shape,
     named: Option<Dialect>,
     record: &ByteRecord,
-    above: Above,
+    above: RowAbove,
     is_value: IsValue,
 ) -> bool {
     let (cells, width, index) = (record.len(), shape.width, shape.index);

@@ -23,7 +23,7 @@ pub enum Edge {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Choice {
+enum Occurrence {
     Earlier,
     Later,
 }
@@ -36,7 +36,7 @@ pub struct Reader {
     zone: Option<TimeZone>,
     /// Which moment a time means when the clocks go back and its hour comes twice [default: refuse it]
     #[arg(long, value_name = "WHICH", value_enum, ignore_case = true)]
-    ambiguous: Option<Choice>,
+    ambiguous: Option<Occurrence>,
     /// The unit of times that are bare numbers since 1970
     #[arg(long, value_name = "UNIT", value_parser = ["s", "ms"])]
     unit: Option<String>,
@@ -177,8 +177,8 @@ impl Reader {
         let (local, choice) = match (time, edge) {
             (Some(_), _) if zone.is_none() => return Err(TimeError::NoZone),
             (Some(time), _) => (time, self.ambiguous),
-            (None, Edge::Start) => (Time::MIN, Some(Choice::Earlier)),
-            (None, Edge::End) => (Time::MAX, Some(Choice::Later)),
+            (None, Edge::Start) => (Time::MIN, Some(Occurrence::Earlier)),
+            (None, Edge::End) => (Time::MAX, Some(Occurrence::Later)),
         };
         let local = date.to_datetime(local);
         let offset = match zone.map(|zone| zone.to_ambiguous_timestamp(local).offset()) {
@@ -188,8 +188,8 @@ impl Reader {
             Some(
                 AmbiguousOffset::Gap { before, after } | AmbiguousOffset::Fold { before, after },
             ) => match choice.ok_or(TimeError::Repeated)? {
-                Choice::Earlier => before,
-                Choice::Later => after,
+                Occurrence::Earlier => before,
+                Occurrence::Later => after,
             },
         };
         // A `Timestamp` ends a day before the calendar does, and 9999-12-31 is a usual "never".

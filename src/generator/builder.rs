@@ -113,13 +113,14 @@ impl<C> Builder<C> {
     /// Leases the node from a store, which keeps IDs unique across processes and restarts.
     pub fn store(mut self, store: impl crate::store::Store) -> Self {
         self.settings.os.lease.store = Some(alloc::boxed::Box::new(store));
-        let takes_any_node = self.settings.os.is_of_config && self.settings.nodes.is_none();
-        if takes_any_node { self.nodes(..) } else { self }
+        let takes_any = self.settings.os.takes_any_node_by_default && self.settings.nodes.is_none();
+        if takes_any { self.nodes(..) } else { self }
     }
 
     /// Gives a new builder the two rules that only a [`Config`](crate::Config) has.
     pub(crate) fn of_config(mut self, above: Option<Id>) -> Self {
-        (self.settings.os.is_of_config, self.settings.os.above_is_fixed) = (true, true);
+        self.settings.os.takes_any_node_by_default = true;
+        self.settings.os.above_is_fixed = true;
         self.settings.above = above;
         self
     }

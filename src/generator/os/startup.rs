@@ -18,8 +18,8 @@ pub(crate) struct OsSettings {
     pub(crate) max_wait: Option<Duration>,
     pub(crate) claim_timeout: Option<Duration>,
     pub(crate) lease: StoreSettings,
-    /// If so, a store with no setting of nodes means any node.
-    pub(crate) is_of_config: bool,
+    /// Whether a store with no setting of nodes means any node, as it does in a `Config`.
+    pub(crate) takes_any_node_by_default: bool,
     /// Whether `above` comes from a [`Config`](crate::Config), and so is the same at each restart.
     pub(crate) above_is_fixed: bool,
 }

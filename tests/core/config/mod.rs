@@ -45,8 +45,9 @@ fn assert_has_every_setting(config: &Config) {
         .max_wait(Duration::from_secs(2))
         .claim_timeout(Duration::from_secs(3600));
     // What follows only says that the builder came from a `Config`.
-    let settings =
-        |builder: &dyn Debug| format!("{builder:?}").split("is_of_config").next().map(String::from);
+    let settings = |builder: &dyn Debug| {
+        format!("{builder:?}").split("takes_any_node_by_default").next().map(String::from)
+    };
     assert_eq!(settings(&config.builder().unwrap()), settings(&expected));
     let shown = format!("{config:?}");
     assert!(shown.contains("clock: Some(System)") && shown.contains("tls: Some(Libpq)"));
