@@ -101,6 +101,13 @@ pub trait Store: HasBackend {
         Ok(names)
     }
 
+    /// Not part of the API. The schema of the store's tables, which the command shows. It is an error
+    /// if the tables are only in a schema that the URL does not lead to.
+    #[doc(hidden)]
+    fn schema(&self) -> Result<Option<String>, StoreError> {
+        Ok(None)
+    }
+
     /// Checks a repair and describes it. Nothing is changed until the plan is
     /// [applied](RepairPlan::apply).
     ///
@@ -200,7 +207,11 @@ pub(crate) fn random() -> StoreResult<u64> {
     getrandom::u64().map_err(failed)
 }
 
-impl<S: Store + ?Sized> Store for Box<S> {}
+impl<S: Store + ?Sized> Store for Box<S> {
+    fn schema(&self) -> Result<Option<String>, StoreError> {
+        S::schema(self)
+    }
+}
 
 impl<S: Store + ?Sized> HasBackend for Box<S> {
     fn backend(&self, _: Sealed) -> &dyn Backend {
@@ -212,7 +223,11 @@ impl<S: Store + ?Sized> HasBackend for Box<S> {
     }
 }
 
-impl<S: Store + ?Sized> Store for Arc<S> {}
+impl<S: Store + ?Sized> Store for Arc<S> {
+    fn schema(&self) -> Result<Option<String>, StoreError> {
+        S::schema(self)
+    }
+}
 
 impl<S: Store + ?Sized> HasBackend for Arc<S> {
     fn backend(&self, _: Sealed) -> &dyn Backend {

@@ -55,6 +55,52 @@ fn a_role_with_the_least_rights_is_told_where_the_tables_are() {
     assert_works(&(url + "?schema=fleet"));
 }
 
+/// The roles and the default rights are those of a new Supabase project.
+#[test]
+fn a_web_api_gets_no_right_on_new_tables() {
+    let postgres = Postgres::start();
+    postgres.psql(
+        "CREATE ROLE anon; CREATE ROLE authenticated; CREATE ROLE service_role;
+         ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO anon, authenticated, service_role",
+    );
+    assert_works(&postgres.url());
+    let grantees = "SELECT DISTINCT grantee FROM information_schema.table_privileges
+        WHERE table_name LIKE 'snowmint%' ORDER BY 1";
+    assert_eq!(postgres.psql(grantees), "postgres\nservice_role");
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn nodes_and_the_log_show_the_schema() {
+    use std::{
+        io::{BufRead, BufReader},
+        process::Command,
+    };
+
+    let postgres = Postgres::start();
+    let url = add_role(&postgres, "orders");
+    postgres.psql("CREATE SCHEMA AUTHORIZATION orders");
+    let snowmint = |arguments: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_snowmint"));
+        command.env_clear().args(arguments);
+        command
+    };
+    let mut serve = snowmint(&["serve", "--listen", "127.0.0.1:0", "--store", &url]);
+    let mut service = serve.stderr(Stdio::piped()).spawn().unwrap();
+    let lines = BufReader::new(service.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let log = Vec::from_iter(lines.take_while(|line| !line.contains("claimed a node")));
+    service.kill().unwrap();
+    service.wait().unwrap();
+    assert!(log.iter().any(|line| line.contains(r#"schema="orders""#)), "{log:?}");
+
+    for (url, is_found) in [(url, true), (postgres.url(), false)] {
+        let output = snowmint(&["nodes", "--store", &url]).output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(said.contains(r#"the schema "orders""#), "{said}");
+        assert_eq!(output.status.success(), is_found, "{said}");
+    }
+}
+
 /// Starts a generator for each URL, and lets none make tables until all have found none.
 /// Returns each one's node, or its error.
 fn start_at_once(postgres: &Postgres, urls: [&str; 2]) -> [Result<u64, String>; 2] {

@@ -373,12 +373,15 @@ pub fn signal(child: &Child, signal: i32) {
     assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
 }
 
-/// Looks on the `PATH`, and where Debian puts servers.
+/// Looks on the `PATH`, and where Debian puts servers. `SNOWMINT_TEST_POSTGRES` names the `bin` folder
+/// of another PostgreSQL.
 pub fn find(program: &str, package: &str) -> PathBuf {
     let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let newest = versions.map(|version| version.path().join("bin")).max();
     let path = env::var_os("PATH").unwrap_or_default();
-    let directories = newest.into_iter().chain(env::split_paths(&path)).chain(["/usr/sbin".into()]);
+    let chosen = env::var_os("SNOWMINT_TEST_POSTGRES").map(PathBuf::from);
+    let postgres = chosen.into_iter().chain(newest);
+    let directories = postgres.chain(env::split_paths(&path)).chain(["/usr/sbin".into()]);
     directories.map(|directory| directory.join(program)).find(|path| path.is_file()).unwrap_or_else(
         || panic!("this test needs `{program}`; install it, as by `apt-get install {package}`"),
     )

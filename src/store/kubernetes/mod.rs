@@ -7,7 +7,7 @@ mod transport;
 
 use cluster::Cluster;
 
-use super::{StoreError, key_value::Entries, remote::store_type};
+use super::{Store, StoreError, key_value::Entries, remote::store_type};
 
 /// Leases nodes to the pods of one Kubernetes cluster, from a Lease object for each node.
 ///
@@ -42,5 +42,7 @@ impl KubernetesStore {
         Cluster::parse(url).map(Entries::new).map(Self)
     }
 }
+
+impl Store for KubernetesStore {}
 
 store_type!(KubernetesStore);

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use address::Address;
 
 use super::{
-    StoreError,
+    Store, StoreError,
     key_value::Entries,
     remote::{login_methods, store_type},
 };
@@ -50,6 +50,8 @@ impl MySqlStore {
         Address::parse(url).map(Entries::new).map(Self)
     }
 }
+
+impl Store for MySqlStore {}
 
 store_type!(MySqlStore);
 login_methods!(

@@ -15,7 +15,7 @@ mod tables;
 use address::Address;
 
 use super::{
-    StoreError,
+    Store, StoreError,
     remote::{login_methods, store_type},
 };
 
@@ -56,10 +56,10 @@ impl PostgresStore {
     pub fn new(url: &str) -> Result<Self, StoreError> {
         Address::parse(url).map(Self)
     }
+}
 
-    /// Not part of the API. The schema that has the tables.
-    #[doc(hidden)]
-    pub fn schema(&self) -> Result<Option<String>, StoreError> {
+impl Store for PostgresStore {
+    fn schema(&self) -> Result<Option<String>, StoreError> {
         tables::checked_schema(&self.0)
     }
 }

@@ -13,3 +13,9 @@ CREATE TABLE IF NOT EXISTS snowmint_nodes (
     expiry    timestamptz,
     PRIMARY KEY (namespace, node)
 );
+-- Supabase gives the roles of its web API every right on a new table.
+DO $$ BEGIN
+    IF to_regrole('anon') IS NOT NULL AND to_regrole('authenticated') IS NOT NULL THEN
+        REVOKE ALL ON snowmint_namespaces, snowmint_nodes FROM anon, authenticated;
+    END IF;
+END $$;

@@ -64,13 +64,13 @@ fn if_missing(connection: &Connection, statements: &str) -> String {
     let names_its_schema = connection.names_its_schema();
     // The catalog is read first, because that also refreshes the cache behind `to_regclass`.
     format!(
-        "DO $$ DECLARE elsewhere text := ({OTHER_SCHEMAS}); BEGIN
+        "DO $tables$ DECLARE elsewhere text := ({OTHER_SCHEMAS}); BEGIN
              IF {HAS_TABLES} THEN RETURN; END IF;
              IF elsewhere IS NOT NULL AND NOT {names_its_schema} THEN
                  RAISE 'the store''s tables are in the schema %, where this connection does not find them',
                      elsewhere USING ERRCODE = '{IN_ANOTHER_SCHEMA}';
              END IF;
              {statements}
-         END $$"
+         END $tables$"
     )
 }

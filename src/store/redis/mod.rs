@@ -12,7 +12,7 @@ mod wire;
 use address::Address;
 
 use super::{
-    StoreError,
+    Store, StoreError,
     remote::{login_methods, store_type},
 };
 
@@ -55,6 +55,8 @@ impl RedisStore {
         Address::parse(url).map(Self)
     }
 }
+
+impl Store for RedisStore {}
 
 store_type!(RedisStore);
 login_methods!(RedisStore, "rediss://ids@cache.internal", |store| store.0.dialer);

@@ -1,11 +1,9 @@
 //! What the public types of the stores on a server have in common.
 
-/// Makes a [`Store`](crate::store::Store) of a type whose one field is a backend that prints as its
-/// address, and with `{:#}` as its address and database.
+/// The hidden half of [`Store`](crate::store::Store), for a type whose one field is a backend that
+/// prints as its address, and with `{:#}` as its address and database.
 macro_rules! store_type {
     ($name:ident) => {
-        impl $crate::store::Store for $name {}
-
         impl $crate::store::HasBackend for $name {
             fn backend(&self, _: $crate::store::Sealed) -> &dyn $crate::store::Backend {
                 &self.0
