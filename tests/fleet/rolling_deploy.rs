@@ -11,7 +11,7 @@ use snowmint::Id;
 use tempfile::NamedTempFile;
 
 use crate::{
-    released::{self, Release},
+    released,
     servers::{run, signal},
     wait_until,
     worker::layout,
@@ -80,11 +80,6 @@ impl Drop for Run {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
-}
-
-#[allow(dead_code, reason = "one target uses it")]
-pub fn share(_: Release, store: &str) {
-    run_on(store);
 }
 
 /// It uses the default namespace, which must be new.
