@@ -56,19 +56,16 @@ class Trap(NamedTuple):
     new: str
     test: str
 
-    def place(self, source):
-        places = list(re.finditer(r"\s*".join(map(re.escape, self.old.split())), source))
-        if len(places) != 1:
-            sys.exit(f"{self.path} has {len(places)} places that match {self.old!r}")
-        return places[0].span()
+    def places(self, source):
+        return [match.span() for match in re.finditer(r"\s*".join(map(re.escape, self.old.split())), source)]
 
     def seeded(self, source):
-        start, end = self.place(source)
+        [(start, end)] = self.places(source)
         return source[:start] + self.new + source[end:]
 
     def second_body(self, source):
         """Where to insert the body that has the mistake, and its text. None if there is no such place."""
-        (start, end), seeded = self.place(source), self.seeded(source)
+        [(start, end)], seeded = self.places(source), self.seeded(source)
         for function in reversed(list(FUNCTION.finditer(source))):
             opening = function.end()
             closing = source.find(f"\n{function['indent']}}}", opening)
@@ -155,15 +152,16 @@ def main():
     given = parser.parse_args()
 
     traps = [Trap(number, *fields) for number, fields in enumerate(TRAPS)]
-    sources = {trap.path: (ROOT / trap.path).read_text() for trap in traps}
-    for trap in traps:
-        trap.place(sources[trap.path])
-    if given.check:
-        print(f"all {len(traps)} traps fit the source")
-        return
     traps = [trap for trap in traps if any(word in trap.name for word in given.words)]
     if not traps:
         sys.exit("no trap has such a name")
+    sources = {trap.path: (ROOT / trap.path).read_text() for trap in traps}
+    counts = {trap: len(trap.places(sources[trap.path])) for trap in traps}
+    if misfits := [f"{trap.path} has {n} places that match {trap.old!r}" for trap, n in counts.items() if n != 1]:
+        sys.exit("\n".join(misfits))
+    if given.check:
+        print(f"all {len(traps)} traps fit the source")
+        return
 
     switched = copy_with_second_bodies(traps, sources)
     commands = build({trap.test for trap in traps})
