@@ -11,8 +11,8 @@ use snowmint::{
 };
 
 use crate::{
+    ids::Ids,
     job::{Failure, Job},
-    per_process::Ids,
 };
 
 /// A claim that fails sooner than this is not worth sparing an event loop.
@@ -28,28 +28,32 @@ pub struct Claim {
     /// With the time at which it ended.
     job: Job<(Result<Ids, ConfigError>, Instant)>,
     began: Instant,
+    /// A failure that the claim is retrying. A caller that must not block raises it.
     setback: Arc<OnceLock<ConfigError>>,
     /// The suspended generator, if this claim resumes one.
     resumed: Option<Ids>,
 }
 
 impl Claim {
-    /// Builds a generator, and reports no setback.
+    /// Builds a generator. The claim has no setback, so even a caller on an event loop waits for it.
     pub fn build(config: Config) -> Result<Self, ConfigError> {
         Self::start(config, |config, _| config.build())
     }
 
-    /// Builds a generator. `build` does not tell of its setbacks, so a single try comes first.
-    pub fn build_openly(config: Config, earlier: Option<&Self>) -> Result<Self, ConfigError> {
+    /// Builds a generator, and keeps the first failure as the setback. `Config::build` does not
+    /// report the failures that it retries, so a single try comes first.
+    pub fn build_with_setback(config: Config, earlier: Option<&Self>) -> Result<Self, ConfigError> {
         let trouble = earlier.and_then(Self::recent_trouble);
         let claim = Self::start(config, |config, setback| {
             match config.clone().set("claim_timeout", "0")?.build() {
-                Err(error) if can_pass(&error) => _ = setback.set(error),
+                Err(error) if is_transient(&error) => _ = setback.set(error),
                 built => return built,
             }
             config.build()
         })?;
-        trouble.map(|error| claim.setback.set(error));
+        if let Some(error) = trouble {
+            _ = claim.setback.set(error);
+        }
         Ok(claim)
     }
 
@@ -103,7 +107,7 @@ impl Claim {
 }
 
 /// Whether `build` would try again.
-fn can_pass(error: &ConfigError) -> bool {
+fn is_transient(error: &ConfigError) -> bool {
     match error {
         ConfigError::Build(BuildError::Store(error)) => error.is_transient(),
         error => matches!(error, ConfigError::Build(BuildError::FloorAhead { .. })),

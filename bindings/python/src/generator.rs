@@ -12,7 +12,8 @@ use snowmint::{Id, MintError};
 use crate::{
     error,
     id::whole_number,
-    per_process::{Ids, PerProcess, is_inherited},
+    ids::{Ids, is_inherited, why_stopped},
+    per_process::PerProcess,
     python,
     settings::{self, Settings},
     wait,
@@ -27,7 +28,8 @@ const MAX_TAKE: usize = 10_000_000;
 /// SNOWMINT_STORE. You must set a store or a node. With a store, the call waits until a node is
 /// granted, and a forked worker leases a node of its own at its first call.
 ///
-/// Raises ConfigError for a wrong setting, and StoreError if the store grants no node.
+/// Raises ConfigError for a wrong setting, or a node that another process is seen to have, and
+/// StoreError if the store grants no node.
 #[pyclass(frozen, weakref, module = "snowmint")]
 pub struct Generator(pub PerProcess);
 
@@ -42,7 +44,7 @@ impl Generator {
     )]
     fn new(py: Python<'_>, keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Py<Self>> {
         let generator = Self::lazy(py, Settings::Own(settings::read(keywords)?))?;
-        wait::for_node(&generator)?;
+        wait::for_node(&generator.get().0, &generator)?;
         Ok(generator.unbind())
     }
 
@@ -53,7 +55,7 @@ impl Generator {
     pub fn next_id<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
         let id = match slf.get().0.newest().map(Ids::try_next_id) {
             Some(Ok(id)) => id,
-            _ => wait::for_id(slf)?,
+            _ => wait::for_id(&slf.get().0, slf)?,
         };
         python::int(slf.py(), id.get())
     }
@@ -72,15 +74,15 @@ impl Generator {
             PyValueError::new_err(format!("n must be from 0 to {MAX_TAKE}; take more in batches"))
         })?;
         let ids = match slf.get().0.newest() {
-            Some(ids) if ids.try_reserve_up_to(0).is_ok() => ids,
-            _ => wait::for_node(slf)?,
+            Some(ids) if why_stopped(ids).is_none() => ids,
+            _ => wait::for_node(&slf.get().0, slf)?,
         };
         let taken = python::ints(slf.py(), [])?;
         while taken.len() < count {
             python::check_signals(slf.py())?;
             match ids.try_reserve_up_to(count - taken.len()) {
                 Ok(block) => python::extend(&taken, block.map(Id::get))?,
-                Err(_) => python::extend(&taken, [wait::for_id(slf)?.get()])?,
+                Err(_) => python::extend(&taken, [wait::for_id(&slf.get().0, slf)?.get()])?,
             }
         }
         Ok(taken)
@@ -92,7 +94,7 @@ impl Generator {
     /// raised, but is given as the reason why the generator is not ready.
     fn health<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
         let (py, fields) = (slf.py(), PyDict::new(slf.py()));
-        let (health, reason, node) = match wait::for_node(slf).map(Ids::health) {
+        let (health, reason, node) = match wait::for_node(&slf.get().0, slf).map(Ids::health) {
             Ok(health) => (Some(health.clone()), health.reason(), Some(health.node())),
             Err(failure) if error::is_ours(py, &failure)? => {
                 (slf.get().0.newest().map(Ids::health), Some(failure.value(py).to_string()), None)
@@ -131,8 +133,8 @@ impl Generator {
     ///
     /// Raises StoreError if the store grants no node. The next call then tries again.
     fn resume(slf: &Bound<'_, Self>) -> PyResult<()> {
-        slf.get().0.wake();
-        wait::for_node(slf).map(drop)
+        slf.get().0.resume_at_next_call();
+        wait::for_node(&slf.get().0, slf).map(drop)
     }
 
     /// Stops minting, and gives this process's node back. Closing again does nothing.
@@ -141,7 +143,7 @@ impl Generator {
     /// then: the node is freed as after a crash.
     fn close(slf: &Bound<'_, Self>) -> PyResult<()> {
         let closed = slf.get().0.close(slf.py());
-        python::call(slf.py(), "snowmint._lifecycle", "closed", (slf,)).and(closed)
+        python::call(slf.py(), "snowmint._lifecycle", "on_closed", (slf,)).and(closed)
     }
 
     /// The layout of the IDs, which decodes them.
@@ -195,12 +197,24 @@ impl Generator {
     /// It has no node yet.
     pub fn lazy(py: Python<'_>, settings: Settings) -> PyResult<Bound<'_, Self>> {
         let generator = Bound::new(py, Self(PerProcess::new(settings)))?;
-        python::call(py, "snowmint._lifecycle", "made", (&generator,)).map(|_| generator)
+        python::call(py, "snowmint._lifecycle", "on_created", (&generator,)).map(|_| generator)
     }
 }
 
 /// As `resume`, but it leaves the lease to the next call.
 #[pyfunction]
-pub fn wake(generator: &Generator) {
-    generator.0.wake();
+pub fn resume_at_next_call(generator: &Generator) {
+    generator.0.resume_at_next_call();
+}
+
+/// For a snapshot whose copies run on machines of their own.
+#[pyfunction]
+pub fn refuse_directory(generator: &Generator) -> PyResult<()> {
+    if generator.0.config().map_err(error::from_config)?.__has_directory() {
+        return Err(error::bad_setting(
+            "the store is a directory, and every copy of this snapshot would have its own, so all \
+             would lease the same node; set `store` (SNOWMINT_STORE) to a server's URL",
+        ));
+    }
+    Ok(())
 }

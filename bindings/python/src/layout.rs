@@ -25,7 +25,7 @@ impl RawLayout {
     }
 
     /// Its epoch and its expiry, in milliseconds since 1970.
-    fn life(&self) -> (u64, u64) {
+    fn epoch_and_expiry_ms(&self) -> (u64, u64) {
         (self.0.epoch_unix_ms(), self.0.expiry_unix_ms())
     }
 

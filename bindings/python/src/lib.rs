@@ -4,6 +4,7 @@
 //! global lock. This crate takes the mutexes that a child may need only while attached, and calls no
 //! Python code under them. So a child never inherits one that is held.
 
+mod async_call;
 mod backfill;
 mod claim;
 mod default;
@@ -12,6 +13,7 @@ mod error;
 mod fixed_node;
 mod generator;
 mod id;
+mod ids;
 mod job;
 mod layout;
 mod lineage;
@@ -29,16 +31,20 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        async_call::AsyncCall,
         backfill::RawBackfill,
         default::{lazy_generator, next_id, set_default},
-        generator::{Generator, wake},
+        generator::{Generator, refuse_directory, resume_at_next_call},
         id::{from_base32, from_base62, from_decimal, from_hex, to_base32, to_base62, to_hex},
         layout::RawLayout,
         log::next_log_line,
         manual_clock::RawClock,
         mask::Mask,
-        wait::Wait,
     };
+
+    #[cfg(target_os = "linux")]
+    #[pymodule_export]
+    use crate::fixed_node::drop_inherited_names;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -30,7 +30,7 @@ impl RawClock {
             let config = Config::new().with_layout(layout.0).set("node", &node.to_string())?;
             let life = Duration::from_millis(layout.0.expiry_unix_ms() - layout.0.epoch_unix_ms());
             let builder = config.builder()?.clock(AnyClock::from(self.0.clone())).isolated();
-            Ok(PerProcess::of(builder.max_lead(life).build()?, config))
+            Ok(PerProcess::already_built(builder.max_lead(life).build()?, config))
         };
         build().map(Generator).map_err(error::from_config)
     }

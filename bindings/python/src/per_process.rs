@@ -7,26 +7,26 @@ use std::{
 };
 
 use pyo3::prelude::*;
-use snowmint::{Config, ConfigError, MintError, clock::AnyClock, store::StoreError};
+use snowmint::{Config, ConfigError, MintError, store::StoreError};
 
 #[cfg(target_os = "linux")]
 use crate::fixed_node::{self, NodeName};
 use crate::{
     claim::Claim,
     error,
+    ids::{Ids, is_inherited, why_stopped},
     job::{self, SIGNAL_INTERVAL},
     lineage::Lineage,
     log,
     settings::Settings,
 };
 
-pub type Ids = snowmint::Generator<AnyClock>;
-
 pub struct PerProcess {
     generators: Lineage<Ids>,
     settings: Settings,
     /// What the first generator was built from. Until then, each claim reads the environment again.
     config: OnceLock<Config>,
+    /// The ID of the process that made this.
     made_in: u32,
     state: Mutex<State>,
 }
@@ -72,8 +72,8 @@ impl PerProcess {
         Self { generators, settings, config, made_in: process::id(), state }
     }
 
-    /// `ids` is built already, with the node and the layout of `config`.
-    pub fn of(ids: Ids, config: Config) -> Self {
+    /// `ids` has the node and the layout of `config`.
+    pub fn already_built(ids: Ids, config: Config) -> Self {
         let this = Self::new(Settings::Own(config.clone()));
         this.generators.push(ids);
         let _ = this.config.set(config);
@@ -112,7 +112,7 @@ impl PerProcess {
         if let Some(error) = state.stopped {
             return Err(Refusal::Stopped(error));
         }
-        if let Some(ids) = self.newest().filter(|ids| refusal(ids).is_none()) {
+        if let Some(ids) = self.newest().filter(|ids| why_stopped(ids).is_none()) {
             return Ok(Access::Ready(ids));
         }
         let claim = match &state.claim {
@@ -131,14 +131,15 @@ impl PerProcess {
         // With no store to tell them apart, all children would take the node, even if the parent has not.
         let is_unguarded = !config.has_store() && self.made_in != process::id();
         Ok(match (self.newest(), config.node()) {
-            (Some(ids), _) if refusal(ids) == Some(MintError::Suspended) => {
+            (Some(ids), _) if why_stopped(ids) == Some(MintError::Suspended) => {
                 Claim::resume(config, ids)?
             }
             (parents, Some(node)) if parents.is_some() || is_unguarded => {
                 return Err(Refusal::ParentsNode(node));
             }
+            // `Generator(...)` is called at start-up, when it should wait out an outage.
             (None, _) if !self.settings.is_default() => Claim::build(config)?,
-            _ => Claim::build_openly(config, failed)?,
+            _ => Claim::build_with_setback(config, failed)?,
         })
     }
 
@@ -146,7 +147,7 @@ impl PerProcess {
     #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
     pub fn adopt(&self, py: Python<'_>, claim: &Claim, ids: Ids) -> PyResult<()> {
         #[cfg(target_os = "linux")]
-        let name = fixed_node::take_name(py, &claim.config, self.settings.is_default())?;
+        let name = fixed_node::take_name(py, &claim.config)?;
         let mut state = self.state();
         if state.claim.take_if(|ours| ours.is_same(claim)).is_some() {
             #[cfg(target_os = "linux")]
@@ -175,10 +176,14 @@ impl PerProcess {
     }
 
     pub fn suspend(&self, py: Python<'_>) -> PyResult<()> {
-        let ids = self.newest().filter(|ids| !is_inherited(ids));
-        if let Some(ids) = ids.filter(|ids| ids.health().grant_left().is_none()) {
-            // With no store it refuses, and nothing is changed.
-            return ids.suspend().map_err(error::from_store);
+        // The settings decide, since a generator that is built after the snapshot has that node too.
+        let config = self.config().map_err(error::from_config)?;
+        let is_open = self.stopped() != Some(MintError::Closed);
+        if let Some(node) = config.node().filter(|_| is_open && !config.has_store()) {
+            return Err(error::bad_setting(format_args!(
+                "a generator with no store cannot be suspended, because every copy of it would have \
+                 node {node}; set a store and no node"
+            )));
         }
         let mut state = self.state();
         state.stopped.get_or_insert(MintError::Suspended);
@@ -195,7 +200,7 @@ impl PerProcess {
     }
 
     /// Lets the next call claim a node again after `suspend`.
-    pub fn wake(&self) {
+    pub fn resume_at_next_call(&self) {
         self.state().stopped.take_if(|stopped| *stopped == MintError::Suspended);
     }
 
@@ -212,13 +217,4 @@ impl Drop for PerProcess {
             Python::try_attach(|py| py.detach(|| ids.close()));
         }
     }
-}
-
-/// Reserving no IDs only checks that the generator may mint.
-fn refusal(ids: &Ids) -> Option<MintError> {
-    ids.try_reserve_up_to(0).err()
-}
-
-pub fn is_inherited(ids: &Ids) -> bool {
-    refusal(ids) == Some(MintError::Forked)
 }

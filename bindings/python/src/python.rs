@@ -52,7 +52,8 @@ pub fn apply<'py>(
     // arguments are alive, and the result is a new reference or null.
     unsafe {
         let call = black_box(mem::transmute::<Plain, Unwinding>(ffi::PyObject_Call));
-        let result = or_sleep(|| call(function.as_ptr(), arguments.as_ptr(), ptr::null_mut()));
+        let result =
+            sleep_if_unwound(|| call(function.as_ptr(), arguments.as_ptr(), ptr::null_mut()));
         Bound::from_owned_ptr_or_err(function.py(), result)
     }
 }
@@ -64,14 +65,14 @@ pub fn check_signals(py: Python<'_>) -> PyResult<()> {
     // SAFETY: as in `apply`.
     let status = unsafe {
         let check = black_box(mem::transmute::<Plain, Unwinding>(ffi::PyErr_CheckSignals));
-        or_sleep(|| check())
+        sleep_if_unwound(|| check())
     };
     if status == 0 { Ok(()) } else { Err(PyErr::fetch(py)) }
 }
 
 /// Never returns if `call` unwinds. The callers' `black_box` keeps the compiler from seeing that
 /// their function was declared not to.
-fn or_sleep<T>(call: impl FnOnce() -> T) -> T {
+fn sleep_if_unwound<T>(call: impl FnOnce() -> T) -> T {
     struct Sleep;
     impl Drop for Sleep {
         fn drop(&mut self) {

@@ -1,5 +1,7 @@
 //! A call that may have to wait for a node or for an ID, taken one step at a time. A plain call sleeps
 //! between the steps, and `next_id_async` lets its event loop run.
+//!
+//! `owner` is the Python object that holds `per_process`, for `snowmint._lifecycle` to keep track of.
 
 use std::{
     ops::ControlFlow::{self, Break, Continue},
@@ -13,9 +15,9 @@ use snowmint::{Id, MintError};
 use crate::{
     claim::Claim,
     error,
-    generator::Generator,
+    ids::Ids,
     job::SIGNAL_INTERVAL,
-    per_process::{Access, Ids},
+    per_process::{Access, PerProcess},
     python,
 };
 
@@ -24,9 +26,9 @@ const CLAIM_POLL: Duration = Duration::from_millis(10);
 
 /// The result, or how long to wait before the next step.
 type Step<T> = PyResult<ControlFlow<T, Duration>>;
+/// Says how long to sleep after a refusal, or gives the refusal back if the call must fail.
 type Naps = Box<dyn FnMut(MintError) -> Result<Duration, MintError> + Send + Sync>;
 
-#[pyclass(module = "snowmint._native")]
 #[derive(Default)]
 pub struct Wait {
     claim: Option<Box<Claim>>,
@@ -36,31 +38,15 @@ pub struct Wait {
     outage: Option<PyErr>,
 }
 
-#[pymethods]
-impl Wait {
-    #[new]
-    fn new() -> Self {
-        Self::default()
-    }
-
-    /// Returns an ID, or the seconds to wait as a float. It never blocks.
-    fn step<'py>(&mut self, generator: &Bound<'py, Generator>) -> PyResult<Bound<'py, PyAny>> {
-        match self.try_id(generator)? {
-            Break(id) => python::int(generator.py(), id.get()),
-            Continue(nap) => Ok(nap.as_secs_f64().into_pyobject(generator.py())?.into_any()),
-        }
-    }
-}
-
 /// This process's generator. The first call leases a node for it.
-pub fn for_node<'a>(generator: &'a Bound<'_, Generator>) -> PyResult<&'a Ids> {
-    block(generator.py(), |wait| wait.try_node(generator))
+pub fn for_node<'a>(per_process: &'a PerProcess, owner: &Bound<'_, PyAny>) -> PyResult<&'a Ids> {
+    block(owner.py(), |wait| wait.try_node(per_process, owner))
 }
 
 #[cold]
 #[inline(never)]
-pub fn for_id(generator: &Bound<'_, Generator>) -> PyResult<Id> {
-    block(generator.py(), |wait| wait.try_id(generator))
+pub fn for_id(per_process: &PerProcess, owner: &Bound<'_, PyAny>) -> PyResult<Id> {
+    block(owner.py(), |wait| wait.try_id(per_process, owner))
 }
 
 fn block<T>(py: Python<'_>, mut step: impl FnMut(&mut Wait) -> Step<T>) -> PyResult<T> {
@@ -85,8 +71,12 @@ fn block<T>(py: Python<'_>, mut step: impl FnMut(&mut Wait) -> Step<T>) -> PyRes
 }
 
 impl Wait {
-    fn try_node<'a>(&mut self, generator: &'a Bound<'_, Generator>) -> Step<&'a Ids> {
-        let (py, per_process) = (generator.py(), &generator.get().0);
+    fn try_node<'a>(
+        &mut self,
+        per_process: &'a PerProcess,
+        owner: &Bound<'_, PyAny>,
+    ) -> Step<&'a Ids> {
+        let py = owner.py();
         loop {
             if let Some(claim) = &self.claim {
                 let Some(outcome) = claim.wait(Duration::ZERO) else {
@@ -104,15 +94,15 @@ impl Wait {
                 Access::Claiming { claim, is_first } => {
                     self.claim = Some(claim);
                     if is_first {
-                        python::call(py, "snowmint._lifecycle", "leasing", (generator,))?;
+                        python::call(py, "snowmint._lifecycle", "on_first_claim", (owner,))?;
                     }
                 }
             }
         }
     }
 
-    fn try_id(&mut self, generator: &Bound<'_, Generator>) -> Step<Id> {
-        let ids = match self.try_node(generator)? {
+    pub fn try_id(&mut self, per_process: &PerProcess, owner: &Bound<'_, PyAny>) -> Step<Id> {
+        let ids = match self.try_node(per_process, owner)? {
             Break(ids) => ids,
             Continue(nap) => return Ok(Continue(nap)),
         };

@@ -13,7 +13,8 @@ import time
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-MANUAL = (Path(__file__).resolve().parents[3] / "docs/python.md").read_text()
+ROOT = Path(__file__).resolve().parents[3]
+MANUAL = (ROOT / "docs/python.md").read_text()
 
 PRELUDE = '''
 import os, signal, sys, threading, time, traceback

@@ -11,7 +11,7 @@ import pytest
 
 import snowmint
 from snowmint import ConfigError, Layout, MintError, StoreError
-from support import free_port, run_program, wait_until
+from support import ROOT, free_port, run_program, wait_until
 
 CLASSIC = Layout("classic")
 
@@ -25,6 +25,11 @@ def test_an_import_needs_no_store_no_thread_and_no_other_package(monkeypatch):
         assert not {"asyncio", "celery", "django", "pydantic", "sqlalchemy"} & set(sys.modules)
     """)
     assert not importlib.metadata.requires("snowmint")
+
+
+def test_the_wheel_has_both_licences():
+    texts = {file.name: file.read_text() for file in importlib.metadata.files("snowmint") if "LICENSE" in file.name}
+    assert texts == {name: (ROOT / name).read_text() for name in ("LICENSE-APACHE", "LICENSE-MIT")}
 
 
 def test_each_call_reads_the_environment_until_one_succeeds(monkeypatch):
@@ -163,6 +168,9 @@ def test_suspend_stops_a_first_lease_and_needs_a_store():
         with pytest.raises(ConfigError, match="no store"):
             ids.suspend()
         assert ids.next_id()
+    snowmint.configure(node=1)
+    with pytest.raises(ConfigError, match="no store"):
+        snowmint.default_generator().suspend()
 
 
 def test_lambdas_hooks(store):
@@ -179,8 +187,25 @@ def test_lambdas_hooks(store):
             snowmint.Generator(node=node, claim_timeout=0).close()
         run(aws.get_after_restore())
         assert own.next_id() > before[0] and snowmint.next_id() > before[1]
+    """)
 
-        os.environ.clear()
-        with_no_store = snowmint.Generator(node=1001)
-        raised(snowmint.ConfigError, lambda: run(aws.get_before_snapshot()))
+
+@pytest.mark.parametrize("before", ["pass", "snowmint.next_id()", "os.environ.clear(); own = snowmint.Generator({})"])
+@pytest.mark.parametrize(("setting", "value", "cause"), [("node", "1001", "no store"), ("store", "ids", "directory")])
+def test_lambdas_snapshot_is_refused_if_its_copies_would_share_a_node(setting, value, cause, before, monkeypatch):
+    monkeypatch.setenv(f"SNOWMINT_{setting.upper()}", value)
+    run_program(f"""
+        import snapshot_restore_py as aws
+        {before.format(f"{setting}={value!r}")}
+        [(hook, _, _)] = aws.get_before_snapshot()
+        assert {cause!r} in str(raised(snowmint.ConfigError, hook))
+    """)
+
+
+def test_lambdas_snapshot_goes_ahead_if_nothing_is_set():
+    run_program("""
+        import snapshot_restore_py as aws
+        for hook, _, _ in aws.get_before_snapshot() + aws.get_after_restore():
+            hook()
+        assert "SNOWMINT_STORE" in str(raised(snowmint.ConfigError, snowmint.next_id))
     """)

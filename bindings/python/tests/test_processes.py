@@ -1,7 +1,6 @@
 """Forks and exits. Each test is a program of its own, because it needs a real exit."""
 
 import os
-import warnings
 
 import pytest
 
@@ -175,23 +174,34 @@ def test_multiprocessing_workers_mint_distinct_ids_and_give_their_nodes_back(met
     assert free_nodes(postgres.url, method, 4) == {0, 1, 2, 3}
 
 
-def test_a_second_process_on_a_fixed_node_is_warned():
+def test_a_second_process_on_a_fixed_node_is_refused():
     node = 100 + os.getpid() % 900  # Other runs of these tests may share the host.
     report = """
-        import warnings
-        with warnings.catch_warnings(record=True) as caught:
+        try:
             snowmint.Generator(node=sys.argv[1], layout=sys.argv[2]).next_id()
-        print(*(warning.message for warning in caught))
+        except snowmint.ConfigError as error:
+            print(error)
     """
 
-    def warning(node, layout="classic"):
+    def refusal(node, layout="classic"):
         return run_program(report, str(node), layout).strip()
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        first, second = snowmint.Generator(node=node), snowmint.Generator(node=node)
+    first, second = snowmint.Generator(node=node), snowmint.Generator(node=node)
     first.close()
-    assert f"another process on this host has node {node} too" in warning(node)
-    assert warning(node + 1) == warning(node, "twitter") == ""
+    assert f"another process on this host has node {node} too" in refusal(node)
+    assert refusal(node + 1) == refusal(node, "twitter") == ""
     second.close()
-    assert warning(node) == ""
+    assert refusal(node) == ""
+
+
+def test_a_child_does_not_keep_its_parents_fixed_node_taken():
+    run_program("""
+        import warnings
+        warnings.simplefilter("error", RuntimeWarning)
+        node, (parent_is_done, done) = 100 + os.getpid() % 900, os.pipe()
+        with snowmint.Generator(node=node):
+            join = fork(lambda: os.read(parent_is_done, 1))
+        snowmint.Generator(node=node).next_id()
+        os.write(done, b".")
+        join()
+    """)

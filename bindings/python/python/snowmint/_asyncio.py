@@ -3,7 +3,7 @@
 import itertools
 import sys
 
-from ._native import Generator, Wait
+from ._native import AsyncCall, Generator
 
 # A task that never has to wait still lets the others run once in this many IDs.
 _IDS_PER_TURN = 256
@@ -15,8 +15,8 @@ async def mint(generator: Generator) -> int:
 
     if next(_calls) % _IDS_PER_TURN == 0:
         await asyncio.sleep(0)
-    wait = Wait()
-    while isinstance(step := wait.step(generator), float):
+    call = AsyncCall()
+    while isinstance(step := call.step(generator), float):
         await asyncio.sleep(step)
     return step
 

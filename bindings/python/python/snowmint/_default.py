@@ -42,7 +42,7 @@ class ManualClock:
 
     def __init__(self, layout: Layout) -> None:
         self._layout, self._node = layout, 0
-        epoch, expiry = layout._raw.life()
+        epoch, expiry = layout._raw.epoch_and_expiry_ms()
         # A year in, IDs are as long as real ones, so a test notices if JavaScript would round them.
         self._unix_ms = epoch + min(timedelta(days=365) // timedelta(milliseconds=1), (expiry - epoch) // 2)
         self._raw = RawClock(self._unix_ms)
@@ -56,7 +56,7 @@ class ManualClock:
     @now.setter
     def now(self, time: datetime) -> None:
         unix_ms = unix_micros("now", time) // 1000
-        epoch, expiry = self._layout._raw.life()
+        epoch, expiry = self._layout._raw.epoch_and_expiry_ms()
         if not epoch <= unix_ms < expiry:
             raise ConfigError(f"{time} is outside the layout {self._layout}")
         if unix_ms < self._unix_ms:

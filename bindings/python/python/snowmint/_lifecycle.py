@@ -1,17 +1,19 @@
 """Keeps track of the open generators, so that their nodes go back at an exit and before a snapshot.
 
-The compiled module calls made(), leasing() and closed(). In a forked child, closing or suspending touches only a node
-that the child leased.
+The compiled module calls the functions whose names start with on_. In a forked child, closing or suspending touches
+only a node that the child leased.
 """
 
 import atexit
 import contextlib
+import os
+import sys
 import warnings
 import weakref
 
-from . import _exit, _log
+from . import _exit, _log, _native
 from ._errors import SnowmintError, StoreError
-from ._native import Generator, wake
+from ._native import Generator
 
 _open: set[weakref.ref[Generator]] = set()
 
@@ -19,28 +21,30 @@ _open: set[weakref.ref[Generator]] = set()
 def install_hooks() -> None:
     # Hooks run in reverse order, so those that the program registers after its imports can still mint.
     atexit.register(_close_all)
+    if sys.platform == "linux":
+        os.register_at_fork(after_in_child=_native.drop_inherited_names)
     try:
         # AWS Lambda's runtime has this module. It too runs the last hook first before a snapshot.
         import snapshot_restore_py as lambda_hooks
     except ImportError:
         return
     lambda_hooks.register_before_snapshot(_suspend_all)
-    lambda_hooks.register_after_restore(_wake_all)
+    lambda_hooks.register_after_restore(_resume_all)
 
 
-def made(generator: Generator) -> None:
+def on_created(generator: Generator) -> None:
     # The callback runs inside compiled code, so it must not be Python code.
     _open.add(weakref.ref(generator, _open.discard))
 
 
-def leasing(generator: Generator) -> None:
+def on_first_claim(generator: Generator) -> None:
     """The generator has begun its first claim on a store in this process."""
     reference = weakref.ref(generator)
     _log.flush_while(lambda: reference in _open)
     _exit.call_before_abrupt_exit(_close_all)
 
 
-def closed(generator: Generator) -> None:
+def on_closed(generator: Generator) -> None:
     _open.discard(weakref.ref(generator))
     _log.flush()
 
@@ -59,14 +63,15 @@ def _close_all() -> None:
 
 
 def _suspend_all() -> None:
-    # A generator with no store raises ConfigError, and so stops a snapshot whose copies would all repeat each other.
+    # A directory, or a node with no store, raises ConfigError. That stops a snapshot whose copies would repeat IDs.
     for generator in _generators():
+        _native.refuse_directory(generator)
         # It is suspended all the same, and the failure is logged.
         with contextlib.suppress(StoreError):
             generator.suspend()
 
 
-def _wake_all() -> None:
+def _resume_all() -> None:
     # Each gets its node at its next call, so that an outage cannot fail the restore.
     for generator in _generators():
-        wake(generator)
+        _native.resume_at_next_call(generator)

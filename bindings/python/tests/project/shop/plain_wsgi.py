@@ -1,4 +1,4 @@
-"""A program as it was written for release 0.1.1, which leases a node at import."""
+"""A program that leases a node at import, before the server forks its workers."""
 
 import snowmint
 
