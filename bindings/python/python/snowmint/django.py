@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import importlib.util
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
 
 from . import next_id
+from ._integrations import activate_with
 
 __all__ = ["SnowflakeField"]
 
@@ -21,7 +21,7 @@ else:
 class SnowflakeField(_BigIntegerField):
     """A bigint that gets its value from snowmint.next_id(). Unless you say otherwise it is unique, and not editable.
 
-    Django REST framework sends it as a string, and also the keys that point to it.
+    Libraries for APIs and exports send it as a string, and also the keys that point to it.
     """
 
     description = "Snowflake ID"
@@ -37,14 +37,6 @@ class SnowflakeField(_BigIntegerField):
             if options.setdefault(option, djangos[option]) == usual:
                 del options[option]
         return name, path, arguments, options
-
-    def contribute_to_class(self, cls: type[models.Model], name: str, private_only: bool = False) -> None:
-        super().contribute_to_class(cls, name, private_only)
-        # The framework can be imported only once Django has its settings, as it has when a model is defined.
-        if importlib.util.find_spec("rest_framework") is not None:
-            from ._rest_framework import send_as_strings
-
-            send_as_strings(SnowflakeField)
 
     def get_default(self) -> Any:
         return None if self._mints_on_save() else super().get_default()
@@ -65,3 +57,14 @@ class SnowflakeField(_BigIntegerField):
 def _usual_options(is_primary_key: bool) -> dict[str, Any]:
     # A migration that adds a field gives all rows the same value. Being unique turns that into an error.
     return {"default": next_id, "editable": False, "unique": not is_primary_key}
+
+
+activate_with(
+    contenttypes="django.contrib.contenttypes.fields",
+    drf_spectacular="drf_spectacular.openapi",
+    graphene="graphene_django.converter",
+    import_export="import_export.resources",
+    ninja="ninja.orm.fields",
+    rest_framework="rest_framework.serializers",
+    strawberry="strawberry_django.fields.types",
+)

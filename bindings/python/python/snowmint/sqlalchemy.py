@@ -1,7 +1,10 @@
 """A column type for SQLAlchemy."""
 
-from sqlalchemy import BigInteger, Dialect, TypeDecorator
+from typing import Any
 
+from sqlalchemy import BigInteger, Column, Dialect, TypeDecorator, event
+
+from ._integrations import activate_with
 from ._native import from_decimal
 
 __all__ = ["SnowflakeType"]
@@ -21,3 +24,13 @@ class SnowflakeType(TypeDecorator[int]):
     @property
     def python_type(self) -> type[int]:
         return int
+
+
+@event.listens_for(Column, "after_parent_attach")
+def _rule_out_serial(column: Column[Any], _table: object = None) -> None:
+    """SQLAlchemy makes no BIGSERIAL of a key that has a default. But Alembic's migrations leave the default out."""
+    if isinstance(column.type, SnowflakeType) and column.primary_key and column.default is not None:
+        column.autoincrement = False
+
+
+activate_with(alembic="alembic.autogenerate")
