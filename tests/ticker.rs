@@ -16,17 +16,18 @@ use ticker::ticker_wake_ups;
 
 /// Waits until the thread has not woken for a while, and returns how often it has so far.
 fn settled() -> u64 {
-    loop {
+    for _ in 0..100 {
         let before = ticker_wake_ups();
         thread::sleep(Duration::from_millis(200));
         if before > 0 && ticker_wake_ups() == before {
             return before;
         }
     }
+    panic!("the thread never parks");
 }
 
 #[test]
-fn the_thread_runs_only_while_calls_are_dense() {
+fn the_thread_runs_only_while_calls_are_dense_or_a_clock_is_awake() {
     let ids = Generator::builder(Layout::BULK).node(0).clock(TickerClock::new()).build().unwrap();
     let mut local = ids.local();
     for _ in 0..2 {
@@ -44,4 +45,16 @@ fn the_thread_runs_only_while_calls_are_dense() {
             (0..10_000).for_each(|_| _ = black_box(local.next_id().unwrap()));
         }
     }
+
+    // With no calls at all, it runs far longer than it does after dense ones.
+    let (before, start) = (settled(), Instant::now());
+    let awake = Generator::builder(Layout::BULK).node(1).clock(TickerClock::awake().clone());
+    let awake = awake.build().unwrap();
+    while ticker_wake_ups() < before + 200 {
+        assert!(start.elapsed() < Duration::from_secs(20), "the thread does not stay awake");
+        thread::sleep(Duration::from_millis(20));
+    }
+    assert!(awake.next_id().unwrap() < awake.next_id().unwrap());
+    drop(awake);
+    settled();
 }

@@ -9,7 +9,10 @@ use crate::{
     engine::{Formula, MintError, PackedGrant, Rollback, Rules, View, Word},
     id::Id,
     layout::{Layout, Node, Tick, UnixMs},
-    minting::{ACROSS_A_ROLLBACK, ACROSS_A_TICK, Act, Minter, NODE, THREE_ACROSS_A_TICK, race},
+    minting::{
+        ACROSS_A_ROLLBACK, ACROSS_A_TICK, Act, Minter, NODE, ON_A_CACHED_TIME, THREE_ACROSS_A_TICK,
+        race,
+    },
     world::{LAYOUT, ModelClock},
 };
 
@@ -20,6 +23,8 @@ const BLIND_WRITE: u8 = 1;
 const CLOCK_FIRST: u8 = 2;
 /// Gives the formula one reading of the word, and the CAS a later one.
 const TWO_WORDS: u8 = 3;
+/// Trusts a cached time for a refusal too, and not only to open a tick.
+const STALE_STEP: u8 = 4;
 
 #[derive(Clone)]
 struct Broken<const BUG: u8> {
@@ -33,15 +38,20 @@ impl<const BUG: u8> Broken<BUG> {
         let geometry = self.rules.geometry;
         let grant = PackedGrant::new(Node(NODE), geometry.last_tick(), &geometry);
         loop {
-            let early = (BUG == CLOCK_FIRST).then(|| self.clock.unix_ms());
+            let early = (BUG == CLOCK_FIRST).then(|| self.clock.fresh_unix_ms());
             let mut word = self.word.load(Acquire);
             let now = UnixMs(early.unwrap_or_else(|| self.clock.unix_ms()));
             let view = View { word: Word(word), grant, floor: Tick(0), slack_ms: 0, now };
-            let usual = Formula::new(&self.rules).next(view.word, now, || Some(view), 1);
+            let usual = Formula::new(&self.rules).any_tick(view, 1).map(|(run, _)| run);
             if BUG == TWO_WORDS && usual.is_some() {
                 word = self.word.load(Acquire);
             }
-            let id = usual.map_or_else(|| self.rules.step(view, 1).outcome, Ok)?.first;
+            let step = || {
+                let keeps_reading = BUG == CLOCK_FIRST || BUG == STALE_STEP;
+                let now = if keeps_reading { now } else { UnixMs(self.clock.fresh_unix_ms()) };
+                self.rules.step(View { now, ..view }, 1).outcome
+            };
+            let id = usual.map_or_else(step, Ok)?.first;
             if BUG == BLIND_WRITE {
                 self.word.swap(id, AcqRel);
             } else if self.word.compare_exchange(word, id, AcqRel, Relaxed).is_err() {
@@ -69,7 +79,7 @@ impl<const BUG: u8> Minter for Broken<BUG> {
 
 #[test]
 fn without_its_bug_the_engine_passes() {
-    for scripts in [ACROSS_A_TICK, ACROSS_A_ROLLBACK, THREE_ACROSS_A_TICK] {
+    for scripts in [ACROSS_A_TICK, ACROSS_A_ROLLBACK, ON_A_CACHED_TIME, THREE_ACROSS_A_TICK] {
         race::<Broken<NONE>>(LAYOUT, Rollback::Fail, scripts);
     }
 }
@@ -84,6 +94,18 @@ fn a_blind_write_is_caught() {
 #[should_panic = "an ID repeats"]
 fn a_formula_on_an_older_word_is_caught() {
     race::<Broken<TWO_WORDS>>(LAYOUT, Rollback::Continue, ACROSS_A_TICK);
+}
+
+#[test]
+#[should_panic = "an ID repeats"]
+fn a_tick_that_a_cached_time_opens_over_an_older_word_is_caught() {
+    race::<Broken<TWO_WORDS>>(LAYOUT, Rollback::Continue, ON_A_CACHED_TIME);
+}
+
+#[test]
+#[should_panic = "a false rollback"]
+fn a_refusal_on_a_cached_time_is_caught() {
+    race::<Broken<STALE_STEP>>(LAYOUT, Rollback::Fail, ON_A_CACHED_TIME);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! snowmint's own source, compiled without `std` and on loom's atomics, and the models that run it.
 //!
-//! Only `sync` and the place of the stamp differ from what ships. Every model runs to its end: none has a limit on time or
-//! permutations, which loom would pass silently.
+//! Only `sync` and the place of the lifecycle version differ from what ships. Every model runs to its
+//! end: none has a limit on time or permutations, which loom would pass silently.
 
 #![cfg(test)]
 #![allow(dead_code, unused_imports, reason = "the models use part of the source")]
@@ -24,18 +24,18 @@ mod layout;
 
 #[path = "../../src/fork"]
 mod fork {
+    mod lifecycle;
     mod process;
-    mod stamp;
 
-    pub(crate) use {process::Process, stamp::Stamp};
+    pub(crate) use {lifecycle::LifecycleVersion, process::Process};
 
     use crate::sync::AtomicU64;
 
-    fn stamp() -> &'static AtomicU64 {
+    fn lifecycle_version() -> &'static AtomicU64 {
         loom::lazy_static! {
-            static ref STAMP: AtomicU64 = AtomicU64::new(0);
+            static ref VERSION: AtomicU64 = AtomicU64::new(0);
         }
-        &STAMP
+        &VERSION
     }
 }
 

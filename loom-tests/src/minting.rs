@@ -31,8 +31,10 @@ pub enum Act {
     /// This many calls on one new handle.
     Handle(usize),
     SetClock(u64),
+    /// Copies the time to the clock's cache. With this in a script, the clock has one.
+    Refresh,
 }
-use Act::{Block, Handle, SetClock, Single};
+use Act::{Block, Handle, Refresh, SetClock, Single};
 
 /// What a model races: the shipped generator, or the broken engine.
 pub trait Minter: Clone + Send + 'static {
@@ -75,12 +77,13 @@ pub fn race<M: Minter>(layout: Layout, rollback: Rollback, scripts: &'static [&'
         _ => None,
     });
     let steps_back = ![T].into_iter().chain(times).is_sorted();
+    let is_cached = scripts.concat().contains(&Refresh);
     let keeps_order = !(steps_back && rollback == Rollback::Spare);
     let outcomes = Arc::new(Mutex::new(HashSet::new()));
     let seen = outcomes.clone();
 
     explore(scripts.len(), move || {
-        let clock = ModelClock::at(T);
+        let clock = if is_cached { ModelClock::cached_at(T) } else { ModelClock::at(T) };
         let minter = M::start(layout, rollback, clock.clone());
         let first = minter.perform(Single)[0].unwrap();
 
@@ -126,6 +129,10 @@ fn play(script: &[Act], minter: &impl Minter, clock: &ModelClock) -> Vec<Result<
             clock.set(unix_ms);
             Vec::new()
         }
+        Refresh => {
+            clock.refresh();
+            Vec::new()
+        }
         act => minter.perform(act),
     };
     script.iter().flat_map(perform).collect()
@@ -139,6 +146,9 @@ fn under_each_policy(layout: Layout, scripts: &'static [&'static [Act]]) {
 
 pub const ACROSS_A_TICK: &[&[Act]] = &[&[Single, SetClock(T + 1), Single], &[Single, Single]];
 pub const ACROSS_A_ROLLBACK: &[&[Act]] = &[&[Single, SetClock(T - 5), Single], &[Single]];
+/// The cache is stale when the first tick fills, and later opens a tick itself.
+pub const ON_A_CACHED_TIME: &[&[Act]] =
+    &[&[SetClock(T + 1), Single, SetClock(T + 2), Refresh, Single], &[Single, Single]];
 pub const THREE_ACROSS_A_TICK: &[&[Act]] = &[&[SetClock(T + 1), Single], &[Single], &[Single]];
 
 #[test]
@@ -189,11 +199,15 @@ fn two_threads_race_to_open_two_ticks() {
     under_each_policy(LAYOUT, &[&[SetClock(T + 1), Single, SetClock(T + 2), Single], &[Single]]);
 }
 
-/// The block makes the tick busy, so the formula gets both a fresh and a cached reading.
 #[test]
-fn two_threads_cross_from_a_busy_tick_to_a_quiet_one() {
-    let scripts: &[&[Act]] = &[&[Block(16), Single, SetClock(T + 1), Single], &[Single]];
-    under_each_policy(with_sequence_bits(5), scripts);
+fn a_cached_time_opens_a_busy_tick_and_a_stale_one_is_no_rollback() {
+    under_each_policy(LAYOUT, ON_A_CACHED_TIME);
+}
+
+#[test]
+fn two_threads_cross_a_rollback_on_a_cached_time() {
+    let scripts: &[&[Act]] = &[&[SetClock(T + 1), Refresh, SetClock(T - 5), Single], &[Single]];
+    under_each_policy(with_sequence_bits(2), scripts);
 }
 
 /// A handle takes more than one ID at a time only once it has minted eight in the tick.

@@ -9,7 +9,7 @@ use loom::thread;
 
 use crate::{
     engine::{MintError, Rollback},
-    fork::Stamp,
+    fork::LifecycleVersion,
     generator::Local,
     minting::{Minter, Shipped},
     world::{ModelClock, T, explore, with_sequence_bits},
@@ -21,7 +21,7 @@ fn started() -> (Shipped, Local<ModelClock>) {
     let ids = Shipped::start(with_sequence_bits(5), Rollback::Continue, ModelClock::at(T));
     let mut local = ids.local();
     (0..13).for_each(|_| _ = local.try_next_id().unwrap());
-    Stamp::change();
+    LifecycleVersion::bump();
     (ids, local)
 }
 
@@ -35,7 +35,7 @@ fn a_call_that_races_a_stop_lets_no_later_call_through() {
             let shared = ids.shared.clone();
             let stopper = thread::spawn(move || match refusal {
                 MintError::Closed => shared.stop_minting(),
-                _ => shared.turn(),
+                _ => shared.toggle_suspended(),
             });
             seen.lock().unwrap().insert([ids.try_next_id().is_ok(), local.try_next_id().is_ok()]);
             stopper.join().unwrap();
@@ -52,9 +52,9 @@ fn a_handle_that_races_a_suspension_keeps_nothing_from_before_it() {
     explore(2, move || {
         let (ids, mut local) = started();
         let (shared, after_the_block) = (ids.shared.clone(), ids.try_next_id().unwrap());
-        let turner = thread::spawn(move || (0..2).for_each(|_| shared.turn()));
+        let toggler = thread::spawn(move || (0..2).for_each(|_| shared.toggle_suspended()));
         seen.lock().unwrap().insert(local.try_next_id().ok().map(|id| id > after_the_block));
-        turner.join().unwrap();
+        toggler.join().unwrap();
         assert!(local.try_next_id().unwrap() > after_the_block, "the old block was used");
     });
     assert_eq!(*outcomes.lock().unwrap(), [None, Some(false), Some(true)].into());

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use loom::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use loom::sync::atomic::{
+    AtomicU64,
+    Ordering::{Acquire, Relaxed, Release},
+};
 
 use crate::{
     clock::{Clock, Sealed},
@@ -19,27 +22,49 @@ pub const fn with_sequence_bits(bits: u32) -> Layout {
     Layout::builder().time(10).spare(1).node(2).sequence(bits).epoch_unix_ms(0).build_or_panic()
 }
 
-/// A `Relaxed` atomic: a thread may read an old time unless the engine's own orderings forbid it.
 #[derive(Clone)]
-pub struct ModelClock(Arc<AtomicU64>);
+pub struct ModelClock {
+    /// `Relaxed`: a thread may read an old time unless the engine's own orderings forbid it.
+    now: Arc<AtomicU64>,
+    /// As on `TickerClock::awake()`. Its orderings only say that a real clock, when it is read after
+    /// the cache, is not behind it.
+    cache: Option<Arc<AtomicU64>>,
+}
 
 impl ModelClock {
     pub fn at(unix_ms: u64) -> Self {
-        Self(Arc::new(AtomicU64::new(unix_ms)))
+        Self { now: Arc::new(AtomicU64::new(unix_ms)), cache: None }
+    }
+
+    /// A clock on which every tick is busy, and whose time is stale until `refresh`.
+    pub fn cached_at(unix_ms: u64) -> Self {
+        Self { cache: Some(Arc::new(AtomicU64::new(unix_ms))), ..Self::at(unix_ms) }
     }
 
     pub fn set(&self, unix_ms: u64) {
-        self.0.store(unix_ms, Relaxed);
+        self.now.store(unix_ms, Relaxed);
+    }
+
+    pub fn refresh(&self) {
+        self.cache.iter().for_each(|cache| cache.store(self.fresh_unix_ms(), Release));
     }
 }
 
 impl Clock for ModelClock {
     fn unix_ms(&self) -> u64 {
-        self.0.load(Relaxed)
+        self.cache.as_ref().map_or_else(|| self.fresh_unix_ms(), |cache| cache.load(Acquire))
     }
 
-    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+    fn fresh_unix_ms(&self) -> u64 {
+        self.now.load(Relaxed)
+    }
+
+    fn trusted_unix_ms(&self, _is_busy: bool, _: Sealed) -> Option<u64> {
         Some(self.unix_ms())
+    }
+
+    fn is_always_cached(&self, _: Sealed) -> bool {
+        self.cache.is_some()
     }
 }
 

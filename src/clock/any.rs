@@ -1,4 +1,5 @@
 use super::{Clock, ManualClock, Sealed, SystemClock, TickerClock, TscClock, system};
+use crate::sync::out_of_line;
 
 /// Any of this crate's clocks, chosen at run time. The default is a [`TscClock`].
 ///
@@ -49,12 +50,20 @@ impl Clock for AnyClock {
     }
 
     #[inline(always)]
-    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+    fn trusted_unix_ms(&self, is_busy: bool, _: Sealed) -> Option<u64> {
+        if is_busy {
+            out_of_line();
+            return Some(self.unix_ms());
+        }
         Some(system::read().0)
     }
 
-    fn allows_cheap_reading(&self, _: Sealed) -> bool {
-        !matches!(self.0, Chosen::Manual(_))
+    fn is_always_cached(&self, _: Sealed) -> bool {
+        match &self.0 {
+            Chosen::Tsc(_) | Chosen::System(_) => false,
+            Chosen::Ticker(clock) => clock.is_always_cached(Sealed),
+            Chosen::Manual(_) => true,
+        }
     }
 }
 

@@ -37,7 +37,7 @@ impl Clock for ManualClock {
     }
 
     #[inline(always)]
-    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+    fn trusted_unix_ms(&self, _is_busy: bool, _: Sealed) -> Option<u64> {
         Some(self.unix_ms())
     }
 }

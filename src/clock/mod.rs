@@ -3,7 +3,8 @@
 //! | Clock | A reading costs | Choose it |
 //! |---|---|---|
 //! | `TscClock` | a read of the CPU's counter | by default: no thread, and never stale |
-//! | `TickerClock` | one load | for the highest rate; a background thread keeps the time |
+//! | `TickerClock` | one load | for the highest rate; a background thread keeps the time while calls are dense |
+//! | `TickerClock::awake()` | one load | for the quickest call at any rate; that thread never rests |
 //! | `SystemClock` | a call to the OS | to depend on nothing else |
 //! | [`ManualClock`] | one load | in tests |
 //! | `AnyClock` | a branch more than the clock inside it | to choose among these at run time |
@@ -58,7 +59,8 @@ pub trait Clock: Send + Sync + 'static {
     /// Milliseconds since 1970. It is read for every ID, and may be cached.
     fn unix_ms(&self) -> u64;
 
-    /// The same, never cached. It is read to open a tick, and before any refusal.
+    /// The same, never cached. It is read before any refusal, and to open a tick on a clock of
+    /// your own.
     fn fresh_unix_ms(&self) -> u64 {
         self.unix_ms()
     }
@@ -66,22 +68,24 @@ pub trait Clock: Send + Sync + 'static {
     /// `unix_ms`, or 0 if the clock has to do more work to tell. It keeps a handle's code small.
     #[doc(hidden)]
     #[inline]
-    fn glance(&self, _: Sealed) -> u64 {
+    fn ready_unix_ms(&self, _: Sealed) -> u64 {
         self.unix_ms()
     }
 
-    /// A fresh reading, if that is cheap enough to serve every call outside a busy tick.
-    /// Only this crate's clocks can give one.
+    /// A reading on which a tick may be opened, or `None` from a clock of another crate.
+    ///
+    /// Outside a busy tick a cached time has nearly always run out, and looking at it would only
+    /// touch more cold memory. So there the OS is asked.
     #[doc(hidden)]
     #[inline]
-    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+    fn trusted_unix_ms(&self, _is_busy: bool, _: Sealed) -> Option<u64> {
         None
     }
 
-    /// Whether `cheap_reading` may be called at all. A generator asks once, when it is built, so
-    /// that its calls need not look inside an `AnyClock`.
+    /// Whether every tick must count as busy, so that the OS is never asked in this clock's place. A
+    /// generator asks once, when it is built, so that its calls need not look inside an `AnyClock`.
     #[doc(hidden)]
-    fn allows_cheap_reading(&self, _: Sealed) -> bool {
-        true
+    fn is_always_cached(&self, _: Sealed) -> bool {
+        false
     }
 }

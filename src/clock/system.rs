@@ -23,7 +23,7 @@ impl Clock for SystemClock {
     }
 
     #[inline(always)]
-    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+    fn trusted_unix_ms(&self, _is_busy: bool, _: Sealed) -> Option<u64> {
         Some(read().0)
     }
 }

@@ -1,6 +1,9 @@
 use std::{
     cell::Cell,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
+    },
     thread::{self, Thread},
     time::Duration,
 };
@@ -8,16 +11,33 @@ use std::{
 use crossbeam_utils::{CachePadded, atomic::AtomicCell};
 
 use super::{Clock, Sealed, system};
-use crate::fork::{Hooks, Process};
+use crate::{
+    fork::{self, Hooks, Process},
+    sync::out_of_line,
+};
 
 /// The fastest clock: one load of a value that a background thread refreshes every millisecond.
 ///
-/// A process has one such thread, and it runs only while readings are dense: over 128 in a
-/// millisecond on some thread. Otherwise each reader asks the OS itself. While the thread is
-/// starved of CPU, timestamps are late, but the rate and uniqueness do not suffer.
+/// A process has one such thread. For a clock from [`new`](Self::new), it runs only while readings
+/// are dense: a few hundred in a millisecond. Otherwise each reader asks the OS itself.
+/// While the thread is starved of CPU, timestamps are late, but the rate and uniqueness do not suffer.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct TickerClock;
+pub struct TickerClock {
+    awake: Option<Arc<Awake>>,
+}
+
+/// Keeps the thread from parking, until it is dropped.
+#[derive(Debug)]
+struct Awake;
+
+/// How many [`Awake`]s there are.
+static AWAKE: AtomicUsize = AtomicUsize::new(0);
+
+impl Drop for Awake {
+    fn drop(&mut self) {
+        AWAKE.fetch_sub(1, Relaxed);
+    }
+}
 
 /// The Unix millisecond, or [`PARKED`]. Whoever replaces `PARKED` wakes the thread, so a time
 /// here always has a thread to refresh it. No other data depends on it, so `Relaxed` is enough.
@@ -30,7 +50,7 @@ static THREAD: AtomicCell<Option<&'static Thread>> = AtomicCell::new(None);
 
 /// Readers write nothing, so the thread cannot tell whether there are any. It parks after this
 /// many milliseconds regardless, and dense readers, if there still are some, wake it.
-const SHIFT_MS: u32 = 32;
+const PARK_AFTER_MS: u32 = 32;
 
 /// This many readings from the OS cost about as much as one wake-up of the thread.
 const DENSE: u32 = 128;
@@ -48,6 +68,8 @@ impl TickerClock {
     pub fn new() -> Self {
         static FORGET_THREAD: Hooks = Hooks::in_child(forget_parents_thread);
         FORGET_THREAD.install();
+        // Whoever comes second waits here, and so finds `THREAD` set.
+        let _one_at_a_time = fork::postpone();
         let process = Process::current().0;
         if STARTED_IN.swap(process, Relaxed) != process {
             forget_thread();
@@ -56,7 +78,29 @@ impl TickerClock {
                 Err(_) => STARTED_IN.store(Process::NONE.0, Relaxed),
             }
         }
-        Self
+        Self { awake: None }
+    }
+
+    /// A ticker whose thread runs for as long as this clock or a clone of it lives, so that even a
+    /// lone call does not ask the OS. The thread wakes a thousand times a second, which costs about
+    /// 1% of a core in an idle process.
+    ///
+    /// ```
+    /// use snowmint::{Generator, Layout, clock::TickerClock};
+    ///
+    /// let ids = Generator::builder(Layout::CLASSIC).node(7).clock(TickerClock::awake()).build()?;
+    /// ids.next_id()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn awake() -> Self {
+        let mut clock = Self::new();
+        AWAKE.fetch_add(1, Relaxed);
+        clock.awake = Some(Arc::new(Awake));
+        // Once the thread has returned from `park`, it sees the new count.
+        if let Some(ticker) = THREAD.load() {
+            ticker.unpark();
+        }
+        clock
     }
 }
 
@@ -76,7 +120,7 @@ impl Clock for TickerClock {
     }
 
     #[inline]
-    fn glance(&self, _: Sealed) -> u64 {
+    fn ready_unix_ms(&self, _: Sealed) -> u64 {
         NOW.load(Relaxed)
     }
 
@@ -91,8 +135,17 @@ impl Clock for TickerClock {
     }
 
     #[inline(always)]
-    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
-        Some(system::read().0)
+    fn trusted_unix_ms(&self, is_busy: bool, _: Sealed) -> Option<u64> {
+        // This clock is chosen for its cached time, so that branch is the one to run straight on.
+        if !is_busy {
+            out_of_line();
+            return Some(system::read().0);
+        }
+        Some(self.unix_ms())
+    }
+
+    fn is_always_cached(&self, _: Sealed) -> bool {
+        self.awake.is_some()
     }
 }
 
@@ -116,7 +169,9 @@ fn tick() {
         thread::park();
         // The last millisecond is slept through as `PARKED`. A reader who wakes the thread during
         // that sleep makes no system call, and `park` then returns at once.
-        for left in (0..SHIFT_MS).rev() {
+        let mut left = PARK_AFTER_MS;
+        while left > 0 {
+            left = if AWAKE.load(Relaxed) > 0 { PARK_AFTER_MS } else { left - 1 };
             let (unix_ms, gone) = system::read();
             NOW.store(if left == 0 { PARKED } else { unix_ms }, Relaxed);
             thread::sleep(Duration::new(0, system::NANOS_PER_MS - gone));

@@ -4,6 +4,7 @@ use super::{
     Clock, Sealed,
     system::{self, NANOS_PER_MS},
 };
+use crate::sync::out_of_line;
 
 /// The default clock: the OS's time, at the price of a read of the CPU's time-stamp counter.
 ///
@@ -72,7 +73,11 @@ impl Clock for TscClock {
     }
 
     #[inline(always)]
-    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+    fn trusted_unix_ms(&self, is_busy: bool, _: Sealed) -> Option<u64> {
+        if is_busy {
+            out_of_line();
+            return Some(self.unix_ms());
+        }
         Some(system::read().0)
     }
 }

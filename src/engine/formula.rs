@@ -1,6 +1,8 @@
 //! The usual call: the next ID of the clock's tick, when there is nothing to decide.
 
-use super::{PackedGrant, Rules, Run, View, Word};
+use core::hint::select_unpredictable;
+
+use super::{PackedGrant, Rules, Run, View, Word, step::spread_start};
 use crate::{
     layout::{Span, UnixMs},
     sync::out_of_line,
@@ -10,10 +12,12 @@ use crate::{
 /// future time on every later ID.
 pub(super) const JUMP_MS: u64 = 1000;
 
-/// A tick is busy once its sequence needs more than this many bits.
-const QUIET_BITS: u32 = 4;
+/// A tick is busy once it has had this many IDs. The change of path costs a call some cold code, so
+/// it comes late enough to stay out of the p99.
+const BUSY_AFTER_IDS: u64 = 256;
 
-/// What the usual call needs of the [`Rules`], packed small.
+/// What the usual call needs of the [`Rules`], packed small. Whatever IDs it gives,
+/// [`Rules::step`] would give the same, and do nothing else. `tests/proof` proves it.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub(crate) struct Formula {
@@ -26,8 +30,9 @@ pub(crate) struct Formula {
     time_shift: u8,
     sequence_shift: u8,
     spread: bool,
-    /// It is read before the clock. As the last field, it has the others fetched meanwhile.
-    busy_mask: u64,
+    /// A tick is busy once the word is this far above its first ID. It is read before the clock, so
+    /// as the last field it has the others fetched meanwhile.
+    pub(super) busy_after: u64,
 }
 
 impl Formula {
@@ -42,53 +47,57 @@ impl Formula {
             time_shift: geometry.time.shift as u8,
             sequence_shift: sequence.shift as u8,
             spread,
-            busy_mask: sequence.mask & (sequence.mask << QUIET_BITS),
+            busy_after: sequence.place(BUSY_AFTER_IDS.min(sequence.max())),
         }
     }
 
-    /// No word is zero, since tick 0 starts out full.
-    pub(super) fn count_every_tick_as_busy(&mut self) {
-        self.busy_mask = u64::MAX;
-    }
-
-    /// Whether the word's tick has had more than a few IDs.
+    /// Up to `want` more IDs of the word's tick, if that is the clock's. It is the least work.
     #[inline(always)]
-    pub(super) fn is_busy(&self, Word(word): Word) -> bool {
-        word & self.busy_mask != 0
+    pub(crate) fn same_tick(&self, Word(word): Word, now: UnixMs, want: u64) -> Option<Run> {
+        let sequence = self.sequence();
+        (self.tick_at(now) == word >> self.time_shift && word & sequence.mask != sequence.mask)
+            .then(|| Run::starting_at(word + sequence.place(1), sequence, want))
     }
 
-    /// Up to `want` IDs of the clock's tick, or `None` if anything is unusual. A new tick needs the
-    /// rest of the view, so without one the IDs can come only from the word's own tick.
+    /// Up to `want` IDs of the clock's tick, and the ID at which that tick starts.
     ///
-    /// [`Rules::step`] would give the same IDs, and do nothing else. `tests/proof` proves it.
+    /// A new tick takes the same instructions as an old one. A branch between them would be
+    /// mispredicted once a tick, and then run cold code, which at middling loads is the p99.
     #[inline(always)]
-    pub(crate) fn next(
-        &self,
-        Word(word): Word,
-        now: UnixMs,
-        view: impl FnOnce() -> Option<View>,
-        want: u64,
-    ) -> Option<Run> {
-        let sequence = Span { mask: self.sequence_mask, shift: self.sequence_shift.into() };
-        let shift = self.time_shift;
-        // A time before the epoch wraps to a tick that no grant reaches, and a clock that is
-        // behind the word wraps to a jump.
-        let mut tick = now.0.wrapping_sub(self.epoch.0);
+    pub(crate) fn any_tick(&self, view: View, want: u64) -> Option<(Run, u64)> {
+        let View { word: Word(word), grant: PackedGrant(grant), floor, slack_ms, now } = view;
+        let (sequence, shift, tick) = (self.sequence(), self.time_shift, self.tick_at(now));
+        // A clock that is behind the word wraps to a jump.
+        let moved = tick.wrapping_sub(word >> shift);
+        let is_granted =
+            tick > floor.0 && tick <= grant >> shift && (word ^ grant) & self.node_mask == 0;
+        let has_room = word & sequence.mask != sequence.mask;
+        if !(is_granted && has_room && moved <= self.longest_move.into() && slack_ms == 0) {
+            out_of_line();
+            return None;
+        }
+        let mut start = (word & !sequence.mask) + (moved << shift);
+        if self.spread {
+            out_of_line();
+            start = spread_start(start, sequence);
+        }
+        let first = select_unpredictable(moved == 0, word + sequence.place(1), start);
+        Some((Run::starting_at(first, sequence, want), start))
+    }
+
+    /// A time before the epoch wraps to a tick that no word has and no grant reaches.
+    #[inline(always)]
+    fn tick_at(&self, now: UnixMs) -> u64 {
+        let since_epoch_ms = now.0.wrapping_sub(self.epoch.0);
         if self.tick_ms > 1 {
             out_of_line();
-            tick /= u64::from(self.tick_ms);
+            return since_epoch_ms / u64::from(self.tick_ms);
         }
-        let moved = tick.wrapping_sub(word >> shift);
+        since_epoch_ms
+    }
 
-        let first = if moved == 0 {
-            (word & sequence.mask != sequence.mask).then(|| word + sequence.place(1))
-        } else {
-            let View { grant: PackedGrant(grant), floor, slack_ms, .. } = view()?;
-            let is_granted =
-                tick > floor.0 && tick <= grant >> shift && (word ^ grant) & self.node_mask == 0;
-            let is_usual = moved <= self.longest_move.into() && slack_ms == 0 && !self.spread;
-            (is_granted && is_usual).then(|| (word & !sequence.mask) + (moved << shift))
-        };
-        first.map(|first| Run::starting_at(first, sequence, want))
+    #[inline(always)]
+    fn sequence(&self) -> Span {
+        Span { mask: self.sequence_mask, shift: self.sequence_shift.into() }
     }
 }

@@ -1,4 +1,4 @@
-//! The one CAS loop, [`Engine::take`]. It never waits and never allocates.
+//! The one CAS loop, [`Engine::take_run`]. It never waits and never allocates.
 //!
 //! A short formula serves the usual call. The step function decides everything else.
 
@@ -23,6 +23,8 @@ pub use error::MintError;
 pub(crate) use formula::Formula;
 use formula::JUMP_MS;
 pub use rollback::Rollback;
+#[cfg(all(test, feature = "std"))]
+pub(crate) use saved::Attempt;
 use state::State;
 use step::Event;
 pub(crate) use step::{Rules, Run, View};
@@ -40,10 +42,10 @@ use crate::{
 /// How many times a call retries a lost CAS with no pause, unless the word is crowded.
 const RETRIES_AT_ONCE: u32 = 3;
 /// A thread that mints flat out passes this sequence early in each tick.
-const BUSY_TICK: u64 = 1024;
+const CROWDED_SEQUENCE: u64 = 1024;
 /// Each return to the word costs that thread several moves of the cache line. Where those are slow,
 /// a single pause would leave two threads at half the rate of one.
-const BUSY_PAUSES: u32 = 8;
+const CROWDED_PAUSES: u32 = 8;
 /// Such a thread takes at least this many IDs during a [`sync::brief_pause`].
 const RUN_OF_IDS: u64 = 3;
 
@@ -59,17 +61,6 @@ pub(crate) struct Engine {
     pub(crate) rules: Rules,
 }
 
-/// The outcome of one try at the word.
-#[derive(Clone, Copy)]
-pub(crate) enum Attempt {
-    Won(Run),
-    Lost,
-    /// The formula does not cover this reading of the clock.
-    Unusual(UnixMs),
-    /// Nothing has been tried yet.
-    Undecided,
-}
-
 impl Engine {
     /// An engine that mints nothing until it has a [`grant`](Self::grant).
     pub(crate) fn new(rules: Rules) -> Self {
@@ -78,69 +69,66 @@ impl Engine {
 
     /// The same engine, for calls that pass it this clock.
     pub(crate) fn for_clock(mut self, clock: &impl Clock) -> Self {
-        if !clock.allows_cheap_reading(Sealed) {
-            self.formula.count_every_tick_as_busy();
+        if clock.is_always_cached(Sealed) {
+            self.formula.busy_after = 0;
         }
         self
     }
 
-    /// The CAS loop. It takes from 1 to `want` IDs, going on from `attempt`. `want` is at least 1.
+    /// The CAS loop. It takes from 1 to `want` IDs. `want` is at least 1.
     ///
-    /// The public calls make the first attempt themselves, so that only that attempt is inlined.
-    #[inline]
-    pub(crate) fn take(
-        &self,
-        mut attempt: Attempt,
-        clock: &impl Clock,
-        want: u64,
-    ) -> Result<Run, MintError> {
+    /// It is inlined whole, so that a call that loses a race retries in code that is already warm.
+    #[inline(always)]
+    pub(crate) fn take_run(&self, clock: &impl Clock, want: u64) -> Result<Run, MintError> {
         let mut losses = 0;
         loop {
-            attempt = match attempt {
-                Attempt::Won(run) => return Ok(run),
-                Attempt::Undecided => self.try_formula(clock, want),
-                Attempt::Unusual(reading) => self.try_step(reading, clock, want)?,
-                Attempt::Lost => {
-                    losses += 1;
-                    if losses > RETRIES_AT_ONCE || self.is_crowded() {
-                        let pauses = if self.sequence() > BUSY_TICK { BUSY_PAUSES } else { 1 };
-                        (0..pauses).for_each(|_| sync::back_off());
-                    }
-                    Attempt::Undecided
-                }
+            let won = match self.try_formula(clock, want) {
+                Ok(won) => won,
+                Err(reading) => self.try_step(reading, clock, want)?,
             };
+            if let Some(run) = won {
+                return Ok(run);
+            }
+            sync::out_of_line();
+            losses += 1;
+            if losses > RETRIES_AT_ONCE || self.sequence() > CROWDED_SEQUENCE {
+                self.stand_aside(losses);
+            }
         }
     }
 
-    /// The usual call. It follows one pointer, to one cache line.
+    /// The usual call. It follows one pointer, to one cache line. It gives `None` if it lost the
+    /// race, and the clock's reading as an error if the formula does not cover that.
     #[inline(always)]
-    pub(crate) fn try_formula(&self, clock: &impl Clock, want: u64) -> Attempt {
+    fn try_formula(&self, clock: &impl Clock, want: u64) -> Result<Option<Run>, UnixMs> {
         let (state, formula) = (&*self.state, &self.formula);
-        let commit = |word, now, run: Option<Run>| {
-            run.map_or(Attempt::Unusual(now), |run| state.commit(word, run))
-        };
+        let is_busy = state.gained_in_tick() >= formula.busy_after;
+        let trusted = clock.trusted_unix_ms(is_busy, Sealed);
+        let now = UnixMs(trusted.unwrap_or_else(|| clock.unix_ms()));
+        // Reading the word last leaves other threads the least time to change it. `now` may then
+        // be older than the word, and the formula declines.
         let word = state.word();
-        // Outside a busy tick a cached time has nearly always run out, and looking at it would only
-        // touch more cold memory.
-        if formula.is_busy(word) {
+        if is_busy || trusted.is_none() {
+            if let Some(run) = formula.same_tick(word, now, want) {
+                return Ok(state.commit(word, run));
+            }
             sync::out_of_line();
-        } else if let Some(now) = clock.cheap_reading(Sealed).map(UnixMs) {
-            let view = || Some(state.view(word, || now));
-            return commit(word, now, formula.next(word, now, view, want));
         }
-        // A cached time opens no tick. The word is read again, since other threads are minting.
-        let (now, word) = (UnixMs(clock.unix_ms()), state.word());
-        commit(word, now, formula.next(word, now, || None, want))
+        let view = trusted.map(|_| state.view(word, || now)).ok_or(now)?;
+        let (run, start) = formula.any_tick(view, want).ok_or(now)?;
+        state.note_tick_start(start);
+        Ok(state.commit(word, run))
     }
 
     /// Every other call.
+    #[cold]
     #[inline(never)]
     fn try_step(
         &self,
         reading: UnixMs,
         clock: &impl Clock,
         want: u64,
-    ) -> Result<Attempt, MintError> {
+    ) -> Result<Option<Run>, MintError> {
         let (state, geometry) = (&*self.state, &self.rules.geometry);
         // `reading` may be cached, or older than the word. That is good enough for more IDs of a
         // tick that leads the clock. Anything else is decided on a fresh reading.
@@ -164,29 +152,32 @@ impl Engine {
         if to < from {
             state.high_water.fetch_max(from.0, Relaxed);
         }
-        let attempt = state.commit(view.word, run);
+        let won = state.commit(view.word, run);
         // Only a new tick lowers the slack. Lowered any sooner, it would keep pace with the
         // clock, and the next tick would stay out of reach for the whole rollback.
-        if to != from && matches!(attempt, Attempt::Won(_)) {
+        if to != from && won.is_some() {
+            state.note_tick_start(run.first);
             state.slack_ms.fetch_min(self.rules.excess_ms(to, view.now), Relaxed);
         }
-        Ok(attempt)
+        Ok(won)
     }
 
-    /// Whether another thread is doing nothing but mint. Only then does a pause pay: that thread
-    /// keeps the cache line for a run of IDs. Between pieces of other work it only adds delay.
-    #[inline]
-    fn is_crowded(&self) -> bool {
+    /// Pauses after many losses, or if another thread is doing nothing but mint. That thread then
+    /// keeps the cache line for a run of IDs. Between pieces of other work a pause only adds delay.
+    #[cold]
+    #[inline(never)]
+    fn stand_aside(&self, losses: u32) {
         let before = self.sequence();
-        before > BUSY_TICK && {
-            sync::brief_pause();
-            self.sequence().wrapping_sub(before) >= RUN_OF_IDS
+        sync::brief_pause();
+        if losses > RETRIES_AT_ONCE || self.sequence().wrapping_sub(before) >= RUN_OF_IDS {
+            let pauses = if before > CROWDED_SEQUENCE { CROWDED_PAUSES } else { 1 };
+            (0..pauses).for_each(|_| sync::back_off());
         }
     }
 
     #[inline]
     fn sequence(&self) -> u64 {
-        Word(self.state.word.load(Relaxed)).sequence(&self.rules.geometry)
+        self.rules.geometry.sequence.get(self.state.word.load(Relaxed))
     }
 
     /// Reads the state and then the clock. The order matters: see [`State::word`].
@@ -206,8 +197,8 @@ impl Engine {
 
     /// A value that the generators on this word keep on its cache line. The engine never reads it.
     #[inline(always)]
-    pub(crate) fn pass(&self) -> &sync::AtomicU64 {
-        &self.state.pass
+    pub(crate) fn checked_key(&self) -> &sync::AtomicU64 {
+        &self.state.checked_key
     }
 
     /// The clock readings at which IDs of `tick` may be handed out.

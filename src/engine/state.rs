@@ -1,6 +1,9 @@
 //! The atomics that all callers of one node share.
 
-use super::{Attempt, PackedGrant, Run, View, Word};
+// For values on which no ID depends. loom does not model these.
+use core::sync::atomic::AtomicU64 as UnmodelledU64;
+
+use super::{PackedGrant, Run, View, Word};
 use crate::{
     layout::{Geometry, Tick, UnixMs},
     sync::{
@@ -9,7 +12,7 @@ use crate::{
     },
 };
 
-/// The fields up to `pass` are all that the usual call reads here, and lie on one cache line. After a
+/// The fields up to `checked_key` are all that the usual call reads here, and lie on one cache line. After a
 /// pause the caches are cold, and each further line would be another wait for memory.
 ///
 /// Processors fetch lines in pairs, so the alignment keeps other data off both.
@@ -37,8 +40,10 @@ pub(crate) struct State {
     pub(super) floor: AtomicU64,
     /// Sets the pace while the word is ahead of the clock. Uniqueness does not depend on it.
     pub(super) slack_ms: AtomicU64,
-    /// See [`Engine::pass`](super::Engine::pass).
-    pub(super) pass: AtomicU64,
+    /// The first ID of the word's tick. It only picks the quicker path, so it may be wrong.
+    tick_start: UnmodelledU64,
+    /// See [`Engine::checked_key`](super::Engine::checked_key).
+    pub(super) checked_key: AtomicU64,
     /// The highest tick that the word has been moved down from.
     pub(super) high_water: AtomicU64,
     pub(super) rollbacks: Tally,
@@ -52,7 +57,8 @@ impl State {
             grant: AtomicU64::new(0),
             floor: AtomicU64::new(0),
             slack_ms: AtomicU64::new(0),
-            pass: AtomicU64::new(0),
+            tick_start: UnmodelledU64::new(0),
+            checked_key: AtomicU64::new(0),
             high_water: AtomicU64::new(0),
             rollbacks: Tally::default(),
             full_ticks: Tally::default(),
@@ -62,6 +68,17 @@ impl State {
     #[inline(always)]
     pub(super) fn word(&self) -> Word {
         Word(self.word.load(Acquire))
+    }
+
+    /// How far the word has risen since its tick was opened.
+    #[inline(always)]
+    pub(super) fn gained_in_tick(&self) -> u64 {
+        self.word.load(Relaxed).wrapping_sub(self.tick_start.load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub(super) fn note_tick_start(&self, first: u64) {
+        self.tick_start.store(first, Relaxed);
     }
 
     /// Goes on from a reading of the word: reads the other atomics, and then asks for the time.
@@ -75,32 +92,26 @@ impl State {
 
     /// The CAS: it makes `run` the caller's, if the word is still the one that was read.
     #[inline(always)]
-    pub(super) fn commit(&self, Word(word): Word, run: Run) -> Attempt {
-        match self.word.compare_exchange(word, run.last, AcqRel, Relaxed) {
-            Ok(_) => Attempt::Won(run),
-            Err(_) => Attempt::Lost,
-        }
+    pub(super) fn commit(&self, Word(word): Word, run: Run) -> Option<Run> {
+        self.word.compare_exchange(word, run.last, AcqRel, Relaxed).is_ok().then_some(run)
     }
 }
 
 /// Counts an event once, however many calls meet it at the same word.
-///
-/// No decision depends on the count, so it uses atomics that loom does not model.
 #[derive(Debug, Default)]
 pub(super) struct Tally {
-    at_word: core::sync::atomic::AtomicU64,
-    count: core::sync::atomic::AtomicU64,
+    at_word: UnmodelledU64,
+    count: UnmodelledU64,
 }
 
 impl Tally {
     pub(super) fn note(&self, Word(word): Word) {
-        use core::sync::atomic::Ordering::Relaxed;
         if self.at_word.swap(word, Relaxed) != word {
             self.count.fetch_add(1, Relaxed);
         }
     }
 
     pub(super) fn count(&self) -> u64 {
-        self.count.load(core::sync::atomic::Ordering::Relaxed)
+        self.count.load(Relaxed)
     }
 }

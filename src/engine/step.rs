@@ -155,13 +155,11 @@ impl Rules {
         if tick > ceiling {
             return Err(MintError::GrantEnded { at_unix_ms: geometry.end_of(ceiling).0 });
         }
-        let start = view.grant.first_id(tick, spare, geometry);
-        let sequence = if self.spread && !self.filled_just_before(view, tick) {
-            scatter(start) & (geometry.sequence.max() / 2)
-        } else {
-            0
-        };
-        Ok(Run::starting_at(start + geometry.sequence.place(sequence), geometry.sequence, want))
+        let mut first = view.grant.first_id(tick, spare, geometry);
+        if self.spread && !self.filled_just_before(view, tick) {
+            first = spread_start(first, geometry.sequence);
+        }
+        Ok(Run::starting_at(first, geometry.sequence, want))
     }
 
     fn filled_just_before(&self, view: View, tick: Tick) -> bool {
@@ -170,9 +168,12 @@ impl Rules {
     }
 }
 
-/// Makes every bit depend on all of `bits`, so that calls at regular intervals are spread too.
-fn scatter(bits: u64) -> u64 {
+/// Moves the ID with sequence 0 to a pseudo-random sequence in the lower half of its tick.
+#[inline]
+pub(super) fn spread_start(id: u64, sequence: Span) -> u64 {
     // 2^64 divided by the golden ratio.
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    (0..3).fold(bits, |bits, _| bits.wrapping_mul(ODD).rotate_left(32))
+    // Every bit then depends on all of the ID, so calls at regular intervals are spread too.
+    let mixed = (0..3).fold(id, |bits, _| bits.wrapping_mul(ODD).rotate_left(32));
+    id + sequence.place(mixed & (sequence.max() / 2))
 }

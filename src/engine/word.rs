@@ -27,11 +27,6 @@ impl Word {
     }
 
     #[inline]
-    pub(super) fn sequence(self, geometry: &Geometry) -> u64 {
-        geometry.sequence.get(self.0)
-    }
-
-    #[inline]
     pub(super) fn spare(self, geometry: &Geometry) -> u64 {
         geometry.spare.get(self.0)
     }

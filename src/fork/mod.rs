@@ -4,13 +4,13 @@
 mod gate;
 #[cfg(feature = "std")]
 mod hooks;
+mod lifecycle;
 mod process;
-mod stamp;
 
 #[cfg(feature = "_remote")]
 pub(crate) use gate::{begin_lookup, end_lookup};
+pub(crate) use lifecycle::LifecycleVersion;
 pub(crate) use process::Process;
-use process::stamp;
-pub(crate) use stamp::Stamp;
+use process::lifecycle_version;
 #[cfg(feature = "std")]
 pub(crate) use {gate::postpone, hooks::Hooks};

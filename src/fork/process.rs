@@ -23,14 +23,14 @@ impl Process {
     }
 }
 
-/// Holds the process's stamp. It shares the slot's page, and so is zero in a new child too.
+/// Holds the process's lifecycle version. It shares the slot's page, and so is zero in a new child too.
 #[inline]
-pub(super) fn stamp() -> &'static AtomicU64 {
+pub(super) fn lifecycle_version() -> &'static AtomicU64 {
     &MEMORY.0[SLOTS / 2 + 1]
 }
 
 /// Holds this process's value. In a new child it is zero, until the child first asks for its own.
-/// It is written after the process's first stamp.
+/// It is written after the process's first lifecycle version.
 #[inline]
 fn slot() -> &'static AtomicU64 {
     &MEMORY.0[SLOTS / 2]
@@ -42,7 +42,7 @@ fn slot() -> &'static AtomicU64 {
 static MEMORY: Memory = Memory([const { AtomicU64::new(0) }; SLOTS]);
 const SLOTS: usize = if cfg!(all(feature = "std", target_os = "linux")) { 16 * 1024 } else { 4 };
 
-/// The alignment keeps the slot and the stamp on one page.
+/// The alignment keeps the slot and the lifecycle version on one page.
 #[repr(align(16))]
 struct Memory([AtomicU64; SLOTS]);
 
@@ -53,8 +53,8 @@ mod watched {
         Ordering::{Acquire, Relaxed, Release},
     };
 
-    use super::{slot, stamp};
-    use crate::fork::{Hooks, Stamp};
+    use super::{lifecycle_version, slot};
+    use crate::fork::{Hooks, LifecycleVersion};
 
     /// A child inherits this, so its count is above any of its ancestors'.
     static NAMED: AtomicU32 = AtomicU32::new(0);
@@ -79,8 +79,8 @@ mod watched {
         #[cfg(target_os = "linux")]
         wipe_on_fork();
         let new = u64::from(NAMED.fetch_add(1, Relaxed) + 1) << 32 | u64::from(process_id());
-        // The stamp must not be zero, nor one that an ancestor had.
-        stamp().fetch_add(new.wrapping_mul(Stamp::STEP), Relaxed);
+        // The lifecycle version must not be zero, nor one that an ancestor had.
+        lifecycle_version().fetch_add(new.wrapping_mul(LifecycleVersion::STEP), Relaxed);
         // It fails if another thread has named the process meanwhile.
         let _ = slot().compare_exchange(old, new, Release, Acquire);
     }
@@ -89,7 +89,7 @@ mod watched {
     extern "C" fn forget_parent() {
         if !is_ours(slot().load(Relaxed)) {
             slot().store(0, Relaxed);
-            stamp().store(0, Relaxed);
+            lifecycle_version().store(0, Relaxed);
         }
     }
 

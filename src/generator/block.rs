@@ -22,7 +22,7 @@ impl Block {
     }
 
     /// Adds the IDs that are left to the end of `ids`. It is several times as fast as `extend`,
-    /// which has to check for a fork at each ID.
+    /// which checks the capacity at each ID.
     ///
     /// ```
     /// # let ids = snowmint::Generator::new(snowmint::Layout::CLASSIC, 7)?;
@@ -42,13 +42,37 @@ impl Block {
     #[inline]
     pub(crate) fn write_to<T: From<Id>>(self, buffer: &mut [T]) -> &mut [T] {
         let (head, rest) = buffer.split_at_mut(self.ids.len() as usize);
-        let mut bits = self.ids.next;
-        for slot in head {
-            *slot = Id::from_bits(bits).into();
-            bits += self.ids.stride;
-        }
+        write_ids(head, self.ids.next, self.ids.stride);
         rest
     }
+}
+
+/// Writes `first`, and then IDs `stride` apart, with the widest vectors that pay.
+#[cfg(feature = "std")]
+#[inline]
+fn write_ids<T: From<Id>>(slots: &mut [T], first: u64, stride: u64) {
+    #[inline(always)]
+    fn write<T: From<Id>>(slots: &mut [T], mut bits: u64, stride: u64) {
+        for slot in slots {
+            *slot = Id::from_bits(bits).into();
+            bits += stride;
+        }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    if std::is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn write_avx2<T: From<Id>>(slots: &mut [T], first: u64, stride: u64) {
+            // A store across two cache lines costs double, so the vectors start at a boundary.
+            let (head, rest) = slots.split_at_mut(slots.as_ptr().align_offset(32).min(slots.len()));
+            write(head, first, stride);
+            write(rest, first + head.len() as u64 * stride, stride);
+        }
+        // SAFETY: this processor has AVX2.
+        #[allow(unsafe_code, reason = "std has no safe way to choose instructions at run time")]
+        return unsafe { write_avx2(slots, first, stride) };
+    }
+    write(slots, first, stride);
 }
 
 impl Iterator for Block {
@@ -64,6 +88,17 @@ impl Iterator for Block {
         // No more were taken than a `usize` asked for.
         let len = if self.process.is_current() { self.ids.len() as usize } else { 0 };
         (len, Some(len))
+    }
+
+    /// A `Vec` takes a mapped range with no check of its capacity at each ID, which is several times
+    /// as fast. That iterator cannot end early, so if `B` itself forks meanwhile, the child panics.
+    #[inline]
+    fn collect<B: FromIterator<Id>>(self) -> B {
+        let (len, Self { mut ids, process }) = (self.len(), self);
+        B::from_iter((0..len).map(move |_| {
+            assert!(process.is_current(), "the block belongs to the parent of this forked process");
+            ids.advance()
+        }))
     }
 }
 

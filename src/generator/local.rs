@@ -1,10 +1,10 @@
 use core::{fmt, ops::Range};
 
-use super::{DefaultClock, Generator, block::Cursor};
+use super::{DefaultClock, Generator, OnRefusal, block::Cursor};
 use crate::{
     clock::{Clock, Sealed},
-    engine::{Attempt, MintError, Run},
-    fork::Stamp,
+    engine::MintError,
+    fork::LifecycleVersion,
     id::Id,
     layout::{Tick, UnixMs},
 };
@@ -39,14 +39,14 @@ pub struct Local<C = DefaultClock> {
     window: Range<UnixMs>,
     tick: Tick,
     taken_in_tick: u64,
-    /// [`Shared::turns`](super::Shared::turns) when the block was taken.
-    turns: u64,
+    /// [`Shared::toggles`](super::Shared::toggles) when the block was taken.
+    toggles: u64,
 }
 
 /// One comparison of this covers the clock, a fork, `close` and `suspend`.
 #[inline(always)]
-fn key(now: UnixMs, stamp: Stamp) -> u64 {
-    now.0.wrapping_add(stamp.0)
+fn key(now: UnixMs, version: LifecycleVersion) -> u64 {
+    now.0.wrapping_add(version.0)
 }
 
 impl<C: Clock> Local<C> {
@@ -62,7 +62,7 @@ impl<C: Clock> Local<C> {
             window,
             tick: Tick(0),
             taken_in_tick: 0,
-            turns: 0,
+            toggles: 0,
         }
     }
 
@@ -73,7 +73,7 @@ impl<C: Clock> Local<C> {
     /// As [`Generator::try_next_id`].
     #[inline(always)]
     pub fn try_next_id(&mut self) -> Result<Id, MintError> {
-        self.mint(Generator::take)
+        self.mint(Generator::give_up)
     }
 
     /// The generator that this handle draws on.
@@ -82,13 +82,10 @@ impl<C: Clock> Local<C> {
     }
 
     #[inline(always)]
-    pub(super) fn mint(
-        &mut self,
-        take: impl FnOnce(&Generator<C>, Attempt, u64) -> Result<Run, MintError>,
-    ) -> Result<Id, MintError> {
-        let glance = UnixMs(self.generator.clock.glance(Sealed));
-        if key(glance, Stamp::current()) != self.checked_key || self.next == self.end {
-            return self.restock(glance, take);
+    pub(super) fn mint(&mut self, on_refusal: impl OnRefusal<C>) -> Result<Id, MintError> {
+        let ready = UnixMs(self.generator.clock.ready_unix_ms(Sealed));
+        if key(ready, LifecycleVersion::current()) != self.checked_key || self.next == self.end {
+            return self.restock(ready, on_refusal);
         }
         Ok(self.advance())
     }
@@ -103,19 +100,15 @@ impl<C: Clock> Local<C> {
     /// Checks everything, takes a new block if need be, and returns the next ID.
     #[cold]
     #[inline(never)]
-    fn restock(
-        &mut self,
-        glance: UnixMs,
-        take: impl FnOnce(&Generator<C>, Attempt, u64) -> Result<Run, MintError>,
-    ) -> Result<Id, MintError> {
+    fn restock(&mut self, ready: UnixMs, on_refusal: impl OnRefusal<C>) -> Result<Id, MintError> {
         let Generator { engine, clock, shared } = &self.generator;
-        let now = if glance == UnixMs(0) { UnixMs(clock.unix_ms()) } else { glance };
-        // The stamp is read first, so a `close` that this check misses changes it afterwards.
-        let key = key(now, Stamp::current());
-        let turns = shared.turns();
+        let now = if ready == UnixMs(0) { UnixMs(clock.unix_ms()) } else { ready };
+        // The version is read first, so a `close` that this check misses changes it afterwards.
+        let key = key(now, LifecycleVersion::current());
+        let toggles = shared.toggles();
         shared.check()?;
-        if turns != self.turns {
-            (self.turns, self.rest, self.next) = (turns, Cursor::EMPTY, self.end);
+        if toggles != self.toggles {
+            (self.toggles, self.rest, self.next) = (toggles, Cursor::EMPTY, self.end);
         }
         // The cached time may only be stale, which is no reason to drop a block.
         let has_ids = self.next != self.end || !self.rest.is_empty();
@@ -123,7 +116,7 @@ impl<C: Clock> Local<C> {
             || has_ids && self.window.contains(&UnixMs(clock.fresh_unix_ms()));
         if !is_current || !has_ids {
             let want = if is_current { self.taken_in_tick / GROWTH_DIVISOR } else { 0 };
-            let run = self.generator.mint(want.max(1), take)?;
+            let run = self.generator.mint(want.max(1), on_refusal)?;
             let geometry = &engine.rules.geometry;
             let tick = geometry.tick_in(run.first);
             (self.rest, self.next) = (Cursor::new(run, geometry.sequence), self.end);

@@ -22,8 +22,8 @@ use shared::Shared;
 
 use crate::{
     clock::{Clock, DefaultClock},
-    engine::{Attempt, Engine, MintError, Run},
-    fork::Stamp,
+    engine::{Engine, MintError, Run},
+    fork::LifecycleVersion,
     id::Id,
     layout::Layout,
 };
@@ -67,7 +67,7 @@ impl<C: Clock> Generator<C> {
     /// If no ID can be minted now; [`MintError::retry_after`] says whether one can later.
     #[inline(always)]
     pub fn try_next_id(&self) -> Result<Id, MintError> {
-        self.mint(1, Self::take).map(|run| Id::from_bits(run.first))
+        self.mint(1, Self::give_up).map(|run| Id::from_bits(run.first))
     }
 
     /// Takes from 1 to `max` IDs with one atomic write and without waiting: as many as the tick
@@ -88,7 +88,7 @@ impl<C: Clock> Generator<C> {
     pub fn try_reserve_up_to(&self, max: usize) -> Result<Block, MintError> {
         let run = match max {
             0 => self.shared.check().map(|()| None)?,
-            _ => Some(self.mint(max as u64, Self::take)?),
+            _ => Some(self.mint(max as u64, Self::give_up)?),
         };
         Ok(self.block(run))
     }
@@ -108,46 +108,48 @@ impl<C: Clock> Generator<C> {
         Block::new(run, self.engine.rules.geometry.sequence, self.shared.process)
     }
 
-    /// Stands for this generator at the present [`Stamp`]. A call that finds the generator open leaves
-    /// this beside the word, so later calls check for a fork, `close` and `suspend` with one comparison.
+    /// Stands for this generator at the present [`LifecycleVersion`]. A call that finds the generator
+    /// open leaves this beside the word, so later calls check for a fork, `close` and `suspend` with
+    /// one comparison.
     ///
     /// Generators that were built apart can share a word, and close apart. They then take turns at
     /// leaving theirs.
     #[inline(always)]
-    fn pass(&self) -> u64 {
-        Stamp::current().0.wrapping_add(Arc::as_ptr(&self.shared).addr() as u64)
+    fn lifecycle_key(&self) -> u64 {
+        LifecycleVersion::current().0.wrapping_add(Arc::as_ptr(&self.shared).addr() as u64)
     }
 
-    /// The usual call, and one call to `otherwise` for all the rest.
+    /// Takes from 1 to `want` IDs. If the engine refuses, `on_refusal` gives the answer.
     #[inline(always)]
-    fn mint(
-        &self,
-        want: u64,
-        otherwise: impl FnOnce(&Self, Attempt, u64) -> Result<Run, MintError>,
-    ) -> Result<Run, MintError> {
-        let attempt = if self.engine.pass().load(Relaxed) == self.pass() {
-            self.engine.try_formula(&*self.clock, want)
-        } else {
-            Attempt::Undecided
-        };
-        if let Attempt::Won(run) = attempt { Ok(run) } else { otherwise(self, attempt, want) }
+    fn mint(&self, want: u64, on_refusal: impl OnRefusal<C>) -> Result<Run, MintError> {
+        if self.engine.checked_key().load(Relaxed) != self.lifecycle_key() {
+            self.check_open()?;
+        }
+        self.engine.take_run(&*self.clock, want).or_else(|refusal| on_refusal(self, refusal, want))
     }
 
     #[cold]
     #[inline(never)]
-    fn take(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
-        // The stamp is read first, so a `close` that this check misses changes it afterwards.
-        let pass = self.pass();
+    fn check_open(&self) -> Result<(), MintError> {
+        // The version is read first, so a `close` that this check misses changes it afterwards.
+        let key = self.lifecycle_key();
         self.shared.check()?;
-        // A needless write would take the cache line from the other threads.
-        if self.engine.pass().load(Relaxed) != pass {
-            self.engine.pass().store(pass, Relaxed);
-        }
-        self.engine
-            .take(attempt, &*self.clock, want)
-            .inspect_err(|error| self.shared.holding.refused(error, &self.engine))
+        self.engine.checked_key().store(key, Relaxed);
+        Ok(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn give_up(&self, refusal: MintError, _want: u64) -> Result<Run, MintError> {
+        self.shared.holding.refused(&refusal, &self.engine);
+        Err(refusal)
     }
 }
+
+/// What a call does when the engine refuses it so many IDs: give up, or wait and try again.
+trait OnRefusal<C>: FnOnce(&Generator<C>, MintError, u64) -> Result<Run, MintError> {}
+
+impl<C, F: FnOnce(&Generator<C>, MintError, u64) -> Result<Run, MintError>> OnRefusal<C> for F {}
 
 impl<C> Clone for Generator<C> {
     fn clone(&self) -> Self {

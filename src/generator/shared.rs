@@ -3,7 +3,7 @@
 use super::os::Holding;
 use crate::{
     engine::MintError,
-    fork::{Process, Stamp},
+    fork::{LifecycleVersion, Process},
     layout::Layout,
     sync::{
         AtomicU64,
@@ -17,7 +17,7 @@ pub(crate) struct Shared {
     /// is safe, because the engine is closed too before the store hears of its last tick.
     open_in: AtomicU64,
     /// Counts each `suspend` and each `resume`, so it is odd while the generator is suspended.
-    turns: AtomicU64,
+    toggles: AtomicU64,
     /// The process that built the generator.
     pub(super) process: Process,
     pub(super) layout: Layout,
@@ -29,7 +29,7 @@ impl Shared {
         let process = Process::current();
         Self {
             open_in: AtomicU64::new(process.0),
-            turns: AtomicU64::new(0),
+            toggles: AtomicU64::new(0),
             process,
             layout,
             holding,
@@ -38,13 +38,13 @@ impl Shared {
 
     #[inline]
     pub(super) fn is_open(&self) -> bool {
-        Process(self.open_in.load(Relaxed)).is_current() && self.turns().is_multiple_of(2)
+        Process(self.open_in.load(Relaxed)).is_current() && self.toggles().is_multiple_of(2)
     }
 
     /// A handle drops its block when this changes, because a snapshot may have copied the block.
     #[inline]
-    pub(super) fn turns(&self) -> u64 {
-        self.turns.load(Acquire)
+    pub(super) fn toggles(&self) -> u64 {
+        self.toggles.load(Acquire)
     }
 
     #[inline]
@@ -65,15 +65,15 @@ impl Shared {
 
     /// Suspends a generator that is open, or opens one that is suspended.
     #[cfg_attr(not(feature = "std"), allow(dead_code))]
-    pub(crate) fn turn(&self) {
-        self.turns.fetch_add(1, Release);
-        Stamp::change();
+    pub(crate) fn toggle_suspended(&self) {
+        self.toggles.fetch_add(1, Release);
+        LifecycleVersion::bump();
     }
 
     /// Makes every later call fail. It is the part of `close` that never waits.
     #[cfg_attr(not(feature = "std"), allow(dead_code))]
     pub(crate) fn stop_minting(&self) {
         self.open_in.store(Process::NONE.0, Relaxed);
-        Stamp::change();
+        LifecycleVersion::bump();
     }
 }

@@ -41,6 +41,25 @@ fn fill_spans_ticks_on_every_preset() {
     }
 }
 
+/// Vector code has a head, a body and a tail, which depend on where the buffer starts.
+#[test]
+fn fill_and_collect_give_consecutive_ids_for_any_start_and_length() {
+    for layout in [Layout::CLASSIC, Layout::SONYFLAKE] {
+        for (start, len) in (0..4).flat_map(|start| (0..70).map(move |len| (start, len))) {
+            let (ids, _) = manual(layout, |builder| builder);
+            let id = |sequence| layout.compose(T, NODE, sequence as u64).unwrap();
+            let (mut buffer, mut expected) = ([Id::MAX; 80], [Id::MAX; 80]);
+            ids.fill(&mut buffer[start..][..len]).unwrap();
+            (0..len).for_each(|sequence| expected[start + sequence] = id(sequence));
+            assert_eq!(buffer, expected);
+
+            let mut block = ids.try_reserve_up_to(len + 1).unwrap();
+            assert_eq!(block.next(), Some(id(len)));
+            assert_eq!(block.collect::<Vec<_>>(), Vec::from_iter((len + 1..=2 * len).map(id)));
+        }
+    }
+}
+
 #[test]
 fn a_lone_handle_wastes_nothing() {
     let (ids, _) = manual(Layout::SONYFLAKE, |builder| builder);

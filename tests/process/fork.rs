@@ -4,13 +4,14 @@
 
 use std::{
     io::{self, Read, Write},
+    panic::{AssertUnwindSafe, catch_unwind},
     sync::atomic::{AtomicBool, Ordering::SeqCst},
     thread,
     time::Duration,
 };
 
 use snowmint::{
-    BuildError, Generator, Layout, MintError,
+    BuildError, Generator, Id, Layout, MintError,
     clock::{Clock, ManualClock, SystemClock, TickerClock},
     store::{DirStore, Store},
 };
@@ -94,6 +95,25 @@ fn a_child_forked_while_another_thread_builds_does_not_hang() {
 }
 
 #[test]
+fn a_collection_that_forks_gets_no_more_ids_in_the_child() {
+    struct Forks;
+
+    impl FromIterator<Id> for Forks {
+        fn from_iter<I: IntoIterator<Item = Id>>(ids: I) -> Self {
+            let mut ids = ids.into_iter();
+            ids.next().unwrap();
+            let next = AssertUnwindSafe(|| ids.next());
+            fork(|| assert!(!matches!(catch_unwind(next), Ok(Some(_))))).assert_passed();
+            ids.next().unwrap();
+            Self
+        }
+    }
+
+    let ids = Generator::builder(Layout::BULK).node(0).isolated().build().unwrap();
+    let Forks = ids.try_reserve_up_to(3).unwrap().collect();
+}
+
+#[test]
 fn the_ticker_keeps_time_in_a_child() {
     let inherited = TickerClock::new();
     inherited.unix_ms();
@@ -104,6 +124,7 @@ fn the_ticker_keeps_time_in_a_child() {
         };
         reaches(&inherited);
         reaches(&TickerClock::new());
+        reaches(&TickerClock::awake());
     })
     .assert_passed();
 }

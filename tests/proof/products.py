@@ -3,6 +3,7 @@
 What holds with no more than those facts also holds for the real operations.
 """
 
+import itertools
 import operator
 
 import z3
@@ -37,6 +38,11 @@ class Products:
         if not z3.is_bv_value(b) or b.as_long() <= 1:
             return EXACT[name](a, b)
         return self.unknowns.setdefault((name, b.as_long(), a.get_id()), (a, z3.FreshConst(a.sort())))[1]
+
+    def equalities(self):
+        """The same operation on equal numbers gives equal results."""
+        pairs = itertools.combinations(self.unknowns.items(), 2)
+        return [z3.Implies(a == b, x == y) for (one, (a, x)), (other, (b, y)) in pairs if one[:2] == other[:2]]
 
     def facts(self, by):
         """The facts for each pair of a product and a quotient by this number."""

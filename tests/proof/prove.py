@@ -34,6 +34,7 @@ AGREES = "the step function gives the formula's IDs in a new tick"
 PLANTED = [
     ("src/engine/step.rs", "if tick > ceiling {", "if tick > ceiling.next() {", IN_GRANT),
     ("src/engine/formula.rs", "tick > floor.0", "tick >= floor.0", AGREES),
+    ("src/engine/formula.rs", "spread_start(start, sequence)", "spread_start(start + 1, sequence) - 1", AGREES),
 ]
 
 
@@ -57,6 +58,7 @@ def statement(module, layout):
 
     assumed = [
         *products.facts(masks.tick_ms),
+        *products.equalities(),
         Or(ULE(c.word, greatest_id), c.word == CLOSED),
         ULE(c.grant, greatest_id),
         ULE(c.floor, tick(greatest_id)),
@@ -85,13 +87,15 @@ def statement(module, layout):
         ),
         "the step function gives the formula's IDs in the word's tick": Implies(formula_stays, agrees),
         AGREES: Implies(formula_opens, agrees),
-        "the formula opens no tick after a jump, under slack, or on a cached time": Implies(
+        "the formula opens no tick after a jump, under slack, or through `same_tick`": Implies(
             formula_opens,
-            And(ULE(tick(c.formula_first) - tick(c.word), JUMP_MS // masks.tick_ms), c.slack_ms == 0, c.may_open == 1),
+            And(ULE(tick(c.formula_first) - tick(c.word), JUMP_MS // masks.tick_ms), c.slack_ms == 0, c.any_tick == 1),
         ),
     }
     cases = {
-        "the formula stays in a tick": formula_stays,
+        "`same_tick` stays in a tick": And(formula_stays, c.any_tick == 0),
+        "`any_tick` stays in a tick": And(formula_stays, c.any_tick == 1),
+        "the formula opens a spread tick": And(formula_opens, sequence(c.formula_first) != 0),
         "the formula opens a tick": formula_opens,
         "the step function mints after an event": And(stepped, c.had_event == 1),
     }

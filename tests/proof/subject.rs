@@ -52,7 +52,7 @@ fn subject(
     // The settings.
     policy: u64, lead_ms: u64, spread: bool,
     // The call.
-    word: u64, grant: u64, floor: u64, slack_ms: u64, now: u64, want: u64, may_open: bool,
+    word: u64, grant: u64, floor: u64, slack_ms: u64, now: u64, want: u64, any_tick: bool,
     // The results.
     stepped: &mut bool, first: &mut u64, last: &mut u64, had_event: &mut bool,
     accepted: &mut bool, formula_first: &mut u64, formula_last: &mut u64,
@@ -74,7 +74,11 @@ fn subject(
     let step = rules.step(view, want);
     *had_event = step.met.is_some() || step.raised_slack_ms.is_some();
     *stepped = step.outcome.map(|run| (*first, *last) = (run.first, run.last)).is_ok();
-    let run = Formula::new(&rules).next(word, view.now, || may_open.then_some(view), want);
+    let formula = Formula::new(&rules);
+    let run = match any_tick {
+        true => formula.any_tick(view, want).map(|(run, _)| run),
+        false => formula.same_tick(word, view.now, want),
+    };
     *accepted = run.map(|run| (*formula_first, *formula_last) = (run.first, run.last)).is_some();
 }
 

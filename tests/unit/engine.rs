@@ -15,7 +15,7 @@ impl Clock for Readings {
         self.0.lock().unwrap().pop_front().expect("the clock was read too often")
     }
 
-    fn cheap_reading(&self, _: Sealed) -> Option<u64> {
+    fn trusted_unix_ms(&self, _is_busy: bool, _: Sealed) -> Option<u64> {
         Some(self.unix_ms())
     }
 }
@@ -34,7 +34,7 @@ fn started(rollback: Rollback) -> Engine {
 /// The tick of one ID, from a call that must use all of the readings.
 fn mint<const N: usize>(engine: &Engine, readings: [u64; N]) -> Result<u64, MintError> {
     let clock = Readings(Mutex::new(readings.into()));
-    let run = engine.take(Attempt::Undecided, &clock, 1)?;
+    let run = engine.take_run(&clock, 1)?;
     assert!(clock.0.into_inner().unwrap().is_empty(), "a reading was not needed");
     Ok(engine.rules.geometry.tick_in(run.first).0)
 }
@@ -46,6 +46,39 @@ fn a_new_tick_takes_one_reading_and_a_long_step_forward_is_confirmed() {
     assert_eq!(mint(&started(Rollback::Fail), [T + 1001, T + 2]), Ok(T + 2));
     assert_eq!(mint(&started(Rollback::Fail), [T + 5000, T + 5001, T + 5002]), Ok(T + 5001));
     assert_eq!(mint(&started(Rollback::Fail), [T + 5000, T + 5000, T + 3]), Ok(T + 3));
+}
+
+/// The step function would take a second reading.
+#[test]
+fn the_formula_opens_a_busy_tick_and_a_spread_one() {
+    for (spread, busy_after) in [(false, 0), (true, 0), (true, u64::MAX)] {
+        let mut engine = started(Rollback::Fail);
+        engine = engine.with_rules(Rules { spread, ..engine.rules });
+        engine.formula.busy_after = busy_after;
+        for unix_ms in [T, T + 1, T + 1, T + 9] {
+            assert_eq!(mint(&engine, [unix_ms]), Ok(unix_ms));
+        }
+    }
+}
+
+#[test]
+fn a_stale_time_makes_an_id_late_but_refuses_none() {
+    let mut engine = started(Rollback::Fail);
+    engine.formula.busy_after = 0;
+    (1..16).for_each(|_| assert_eq!(mint(&engine, [T]), Ok(T)));
+    // By the stale time, the tick is full, and then the clock is behind.
+    assert_eq!([mint(&engine, [T, T + 7]), mint(&engine, [T, T + 7])], [Ok(T + 7); 2]);
+    assert_eq!(engine.tallies(), (0, 0));
+}
+
+#[test]
+fn a_spread_tick_is_not_busy_from_its_start() {
+    let mut engine = started(Rollback::Fail);
+    engine = engine.with_rules(Rules { spread: true, ..engine.rules });
+    for unix_ms in T + 1..T + 20 {
+        assert_eq!([mint(&engine, [unix_ms]), mint(&engine, [unix_ms])], [Ok(unix_ms); 2]);
+        assert_eq!(engine.state.gained_in_tick(), 1);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::wait::WaitBudget;
 use crate::{
     build_error::BuildError,
     clock::Clock,
-    engine::{Attempt, MintError, Run},
+    engine::{MintError, Run},
     generator::{Generator, Local},
     id::Id,
     layout::Layout,
@@ -33,7 +33,7 @@ impl<C: Clock> Generator<C> {
     /// [`Rollback`](crate::Rollback) policy says not to wait.
     #[inline(always)]
     pub fn next_id(&self) -> Result<Id, MintError> {
-        self.mint(1, Self::take_waiting).map(|run| Id::from_bits(run.first))
+        self.mint(1, Self::wait_and_retry).map(|run| Id::from_bits(run.first))
     }
 
     /// Fills `buffer` with rising IDs, sleeping through full ticks if it must.
@@ -52,7 +52,7 @@ impl<C: Clock> Generator<C> {
     /// start of the buffer may then hold new IDs, and the rest is unchanged.
     pub fn fill(&self, mut buffer: &mut [Id]) -> Result<(), MintError> {
         while !buffer.is_empty() {
-            let run = self.mint(buffer.len() as u64, Self::take_waiting)?;
+            let run = self.mint(buffer.len() as u64, Self::wait_and_retry)?;
             buffer = self.block(Some(run)).write_to(buffer);
         }
         Ok(())
@@ -75,10 +75,9 @@ impl<C: Clock> Generator<C> {
 
     #[cold]
     #[inline(never)]
-    fn take_waiting(&self, attempt: Attempt, want: u64) -> Result<Run, MintError> {
-        self.take(attempt, want).or_else(|refusal| {
-            self.wait_budget().sleep_until(refusal, || self.take(Attempt::Undecided, want))
-        })
+    fn wait_and_retry(&self, refusal: MintError, want: u64) -> Result<Run, MintError> {
+        self.shared.holding.refused(&refusal, &self.engine);
+        self.wait_budget().sleep_until(refusal, || self.mint(want, Self::give_up))
     }
 
     /// Not part of the API. The Python package sleeps in its own way, and asks this how long to
@@ -105,6 +104,6 @@ impl<C: Clock> Local<C> {
     /// As [`Generator::next_id`].
     #[inline(always)]
     pub fn next_id(&mut self) -> Result<Id, MintError> {
-        self.mint(Generator::take_waiting)
+        self.mint(Generator::wait_and_retry)
     }
 }

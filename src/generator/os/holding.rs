@@ -18,7 +18,7 @@ pub(crate) struct Holding {
     pub(super) max_wait: Duration,
     pub(super) claim_timeout: Duration,
     /// Held throughout `suspend` and `resume`.
-    pub(super) turning: Mutex<()>,
+    pub(super) suspension: Mutex<()>,
     full_tick: FullTick,
 }
 
@@ -43,7 +43,7 @@ impl Holding {
             process: Process::current(),
             max_wait,
             claim_timeout,
-            turning: Mutex::new(()),
+            suspension: Mutex::new(()),
             full_tick: FullTick::new(),
         }
     }

@@ -43,7 +43,7 @@ impl<C: Clock> Generator<C> {
     ///
     /// Also if there is no store, since every copy would then have the same node. Nothing is changed.
     pub fn suspend(&self) -> Result<(), StoreError> {
-        let Some((renewer, _turn)) = self.take_turn() else {
+        let Some((renewer, _lock)) = self.lock_suspension() else {
             return self.shared.check().map_or(Ok(()), |()| {
                 let message = "a generator with no store cannot be suspended, because every copy of it would have the same node; give it a store";
                 Err(StoreError::config(message))
@@ -52,7 +52,7 @@ impl<C: Clock> Generator<C> {
         if self.shared.check().is_err() {
             return Ok(());
         }
-        self.shared.turn();
+        self.shared.toggle_suspended();
         renewer.suspend()
     }
 
@@ -64,8 +64,8 @@ impl<C: Clock> Generator<C> {
     /// As `build`. The generator then stays suspended, and the call can be made again. Also if it
     /// was closed, or belongs to the parent of this process.
     pub fn resume(&self) -> Result<(), BuildError> {
-        let turn = self.take_turn();
-        let renewer = match (self.shared.check(), &turn) {
+        let locked = self.lock_suspension();
+        let renewer = match (self.shared.check(), &locked) {
             (Ok(()), _) => return Ok(()),
             (Err(MintError::Suspended), Some((renewer, _))) => renewer,
             (Err(why), _) => {
@@ -83,13 +83,16 @@ impl<C: Clock> Generator<C> {
         if engine.rules.rollback.mints_ahead() {
             engine.allow_lead_above_floor(engine.view(clock));
         }
-        self.shared.turn();
+        self.shared.toggle_suspended();
         Ok(())
     }
 
     /// `None` if there is no store, or this is a forked child.
-    fn take_turn(&self) -> Option<(&Renewer, MutexGuard<'_, ()>)> {
+    fn lock_suspension(&self) -> Option<(&Renewer, MutexGuard<'_, ()>)> {
         let holding = &self.shared.holding;
-        Some((holding.renewer()?, holding.turning.lock().unwrap_or_else(PoisonError::into_inner)))
+        Some((
+            holding.renewer()?,
+            holding.suspension.lock().unwrap_or_else(PoisonError::into_inner),
+        ))
     }
 }
