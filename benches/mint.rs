@@ -10,7 +10,7 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 fn mint(criterion: &mut Criterion) {
     let store = tempfile::tempdir().unwrap();
     let contenders = support::contenders(store.path());
-    for threads in [1, 2, 8] {
+    for threads in support::thread_counts() {
         let mut group = criterion.benchmark_group(format!("BULK, {threads} threads"));
         group.sample_size(20).warm_up_time(Duration::from_millis(300));
         group.measurement_time(Duration::from_secs(1));

@@ -1,26 +1,23 @@
 //! Times single calls, with a pause before each.
 
 use std::{
-    hint::{black_box, spin_loop},
-    path::Path,
+    hint::black_box,
     thread,
     time::{Duration, Instant},
 };
 
-use snowmint::clock::{SystemClock, TickerClock, TscClock};
+use crate::{
+    alone::{self, *},
+    chart::{self, Plot},
+    support::work::on_threads,
+};
 
-use crate::support::{self, work::on_threads};
-
-pub const TSC: &str = "snowmint, TscClock";
-pub const TICKER: &str = "snowmint, TickerClock";
-pub const MUTEX: &str = "mutex";
-pub const FERROID: &str = "ferroid";
-
-const ROUNDS: usize = 33;
+const ROUNDS: usize = 11;
+const QUANTILES: [(&str, f64); 3] = [("median", 0.5), ("p99", 0.99), ("p99.9", 0.999)];
 
 /// What a thread does between two calls.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Pause {
+#[derive(Clone, Copy)]
+enum Pause {
     Spin(Duration),
     Sleep(Duration),
     /// Writes to every cache line of this many megabytes.
@@ -28,7 +25,7 @@ pub enum Pause {
 }
 
 impl Pause {
-    pub fn name(self) -> String {
+    fn name(self) -> String {
         match self {
             Self::Spin(Duration::ZERO) => "none".into(),
             Self::Spin(gap) => format!("{gap:?}"),
@@ -37,19 +34,9 @@ impl Pause {
         }
     }
 
-    /// Enough for a round to span several ticks.
-    fn calls_in_a_round(self) -> usize {
-        match self {
-            Self::Spin(gap) | Self::Sleep(gap) => {
-                (4_000_000 / (gap.as_nanos() as usize + 80)).max(11)
-            }
-            Self::Sweep(_) => 21,
-        }
-    }
-
     /// Pauses after a call that ended at `after`, and returns the time.
     #[inline(always)]
-    fn pass(self, after: Instant, memory: &mut [u8]) -> Instant {
+    fn wait(self, after: Instant, memory: &mut [u8]) -> Instant {
         let gap = match self {
             Self::Spin(gap) => gap,
             Self::Sleep(gap) => {
@@ -68,103 +55,103 @@ impl Pause {
     }
 }
 
-pub struct Contender {
-    name: &'static str,
-    /// Times the calls of one round, on so many threads.
-    round: Box<dyn Fn(usize, Pause) -> Vec<u32>>,
+/// So many threads each make so many calls in a round.
+#[derive(Clone, Copy)]
+struct Point {
+    threads: usize,
+    pause: Pause,
+    calls: usize,
 }
 
-impl Contender {
-    fn new(name: &'static str, call: impl Fn() -> u64 + Sync + 'static) -> Self {
-        let round = move |threads, pause: Pause| {
+pub struct Calls {
+    name: &'static str,
+    contenders: &'static [&'static str],
+    points: Vec<Point>,
+}
+
+/// One thread, with time to lose its caches between calls.
+pub fn lone() -> Calls {
+    let gap = Duration::from_millis(2);
+    let pauses = [Pause::Spin(gap), Pause::Sleep(gap), Pause::Sweep(8)];
+    Calls {
+        name: "lone",
+        contenders: &[MUTEX, TSC, CONFIGURED, SPREAD, TICKER, AWAKE, FERROID, FLOOR, NOTHING],
+        points: pauses.map(|pause| Point { threads: 1, pause, calls: 25 }).into(),
+    }
+}
+
+/// From sparse calls to dense. In the other order, `TickerClock`'s thread would still be running.
+pub fn load() -> Calls {
+    let gaps_us = [(2000, 30), (100, 700), (30, 1000), (10, 2000), (1, 10_000), (0, 50_000)];
+    let points = gaps_us.into_iter().flat_map(|(gap, calls)| {
+        let pause = Pause::Spin(Duration::from_micros(gap));
+        [1, 2].map(|threads| Point { threads, pause, calls })
+    });
+    let contenders = &[MUTEX, TSC, TICKER, AWAKE, FERROID];
+    Calls { name: "load", contenders, points: points.collect() }
+}
+
+impl Part for Calls {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn round(&self, mint: impl Fn() -> u64 + Copy + Sync) -> Vec<Vec<u32>> {
+        let time_point = |&Point { threads, pause, calls }| {
             // Both are written first, so that no page fault falls in the round.
             let buffers = || {
                 let megabytes = if let Pause::Sweep(megabytes) = pause { megabytes } else { 0 };
-                (vec![1; pause.calls_in_a_round()], vec![1; megabytes << 20])
+                (vec![1; calls + 2], vec![1; megabytes << 20])
             };
             let time_calls = |(mut nanos, mut memory): (Vec<u32>, Vec<u8>)| {
-                let mut after = Instant::now();
+                let (mint, mut after) = (mint, Instant::now());
                 for slot in &mut nanos {
-                    let before = pause.pass(after, &mut memory);
-                    black_box(call());
+                    let before = pause.wait(after, &mut memory);
+                    black_box(mint());
                     after = Instant::now();
                     *slot = (after - before).as_nanos() as u32;
                 }
-                // The first call finds a new thread and cold caches, whatever the pause.
-                nanos.split_off(1)
+                // The first calls find a new thread and code that has never run, whatever the pause.
+                nanos.split_off(2)
             };
             on_threads(threads, buffers, time_calls).concat()
         };
-        Self { name, round: Box::new(round) }
+        self.points.iter().map(time_point).collect()
     }
 }
 
-/// The chart's four, and the timer.
-pub fn contenders() -> Vec<Contender> {
-    let (tsc, ticker) = (support::bulk(TscClock::new()), support::bulk(TickerClock::new()));
-    let (mutex, ferroid) = (support::textbook(SystemClock::new()), support::ferroid_shared());
-    vec![
-        Contender::new(TSC, move || tsc.next_id().unwrap().get()),
-        Contender::new(TICKER, move || ticker.next_id().unwrap().get()),
-        Contender::new(MUTEX, move || mutex.next_id().unwrap()),
-        // Between pieces of work its best way to wait is to spin.
-        Contender::new(FERROID, move || ferroid.next_id(|_| spin_loop()).to_raw()),
-        Contender::new("the timer alone", || 0),
-    ]
-}
+impl Calls {
+    /// Prints a table. It returns the costs, by contender, point and quantile.
+    pub fn report(&self) -> Vec<Vec<[u32; 3]>> {
+        let costs = |mut nanos: Vec<u32>| QUANTILES.map(|(_, share)| quantile(&mut nanos, share));
+        let all = alone::measure(self, self.contenders, ROUNDS).into_iter();
+        let all = Vec::from_iter(all.map(|points| Vec::from_iter(points.into_iter().map(costs))));
 
-/// Those, a generator as a service configures it, and the least that any of them could cost.
-pub fn lone_contenders(store: &Path) -> Vec<Contender> {
-    let (configured, floor) = (support::configured(store), support::floor(SystemClock::new()));
-    let mut all = contenders();
-    // The others reach a generator through a reference, which is one more pointer than a mutex has.
-    let clone = support::bulk(TscClock::new()).clone();
-    all.insert(1, Contender::new("a clone, held by value", move || clone.next_id().unwrap().get()));
-    all.insert(2, Contender::new("Config, a store", move || configured.next_id().unwrap().get()));
-    all.insert(6, Contender::new("a clock read and a bare CAS", floor));
-    let plain = support::textbook(support::mutex::StdClock);
-    all.insert(5, Contender::new("mutex, SystemTime", move || plain.next_id().unwrap()));
-    all
-}
-
-/// What calls cost one contender after one kind of pause.
-pub struct Point {
-    pub name: &'static str,
-    pub threads: usize,
-    pub pause: Pause,
-    /// The median and the p99 in nanoseconds, over the calls of all rounds.
-    pub costs: [u32; 2],
-}
-
-/// A point for each contender. They take turns, a round at a time.
-pub fn measure(contenders: &[Contender], threads: usize, pause: Pause) -> Vec<Point> {
-    let mut samples = vec![Vec::new(); contenders.len()];
-    let mut order = Vec::from_iter(0..contenders.len());
-    for _ in 0..ROUNDS {
-        // What a round finds in the caches depends on the one before it.
-        fastrand::shuffle(&mut order);
-        for &index in &order {
-            samples[index].extend((contenders[index].round)(threads, pause));
+        println!("Nanoseconds a call, with the timer: median / p99 / p99.9\n");
+        println!("| Threads | Pause | {} |", self.contenders.join(" | "));
+        println!("|--:|--:|{}", "--:|".repeat(all.len()));
+        for (index, Point { threads, pause, .. }) in self.points.iter().enumerate() {
+            let cells = all.iter().map(|costs| costs[index].map(|ns| ns.to_string()).join(" / "));
+            println!("| {threads} | {} | {} |", pause.name(), Vec::from_iter(cells).join(" | "));
         }
+        println!();
+        all
     }
-    let point = |(contender, mut samples): (&Contender, Vec<u32>)| {
-        let last = (samples.len() - 1) as f64;
-        let costs =
-            [0.5, 0.99].map(|share| *samples.select_nth_unstable((last * share) as usize).1);
-        Point { name: contender.name, threads, pause, costs }
-    };
-    contenders.iter().zip(samples).map(point).collect()
-}
 
-pub fn print(rows: &[Vec<Point>]) {
-    let cells = |row: &[Point], cell: fn(&Point) -> String| {
-        Vec::from_iter(row.iter().map(cell)).join(" | ")
-    };
-    println!("| Threads | Pause | {} |", cells(&rows[0], |point| point.name.into()));
-    println!("|--:|--:|{}", "--:|".repeat(rows[0].len()));
-    for row in rows {
-        let costs = cells(row, |Point { costs: [median, p99], .. }| format!("{median} / {p99}"));
-        println!("| {} | {} | {costs} |", row[0].threads, row[0].pause.name());
+    pub fn chart(&self, all: &[Vec<[u32; 3]>]) -> String {
+        let plot = |(threads, title, quantile): (usize, &str, usize)| {
+            let points = || self.points.iter().enumerate().filter(|(_, it)| it.threads == threads);
+            let line = |costs: &Vec<[u32; 3]>| {
+                points().map(|(at, _)| costs[at][quantile].into()).collect()
+            };
+            Plot {
+                title: format!("{title}, {}", QUANTILES[quantile].0),
+                labels: points().map(|(_, point)| point.pause.name()).collect(),
+                lines: all.iter().map(line).collect(),
+            }
+        };
+        let (one, two) = ("One thread", "Two threads");
+        let plots = [(1, one, 0), (1, one, 1), (2, two, 0), (2, two, 1)].map(plot);
+        chart::draw("Nanoseconds a call, by the gap between calls", self.contenders, &plots)
     }
-    println!();
 }

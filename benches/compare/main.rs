@@ -1,19 +1,21 @@
-//! Runs ours and the rivals in interleaved rounds, and prints four parts: `limits`, `lone`, `load`
-//! and `rates`. Name parts to run only those, as in `cargo bench --bench compare -- lone`.
+//! Runs ours and the rivals in interleaved rounds, and prints five parts: `limits`, `lone`, `load`,
+//! `cpu` and `rates`. Name parts to run only those, as in `cargo bench --bench compare -- lone`.
 //!
-//! `--chart FILE` also draws the load curve as an SVG. `--only 'WORD|WORD'` keeps the rates whose
-//! names have one of the words.
+//! `--charts DIRECTORY` also draws `load` and `cpu` as SVGs. `--only 'WORD|WORD'` keeps the rates
+//! whose names have one of the words.
 
+mod alone;
 mod calls;
 mod chart;
+mod cpu;
 mod limits;
 mod rounds;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
 
-use calls::Pause;
+use cpu::Cpu;
 use rounds::Rounds;
 use support::work::Work;
 
@@ -42,40 +44,49 @@ const RIVALS: &[(&str, &str)] = &[
     ("blocks of 1,024 by append_to", "snowflake_me batch of 1,024"),
     ("blocks of 1,024 by for_each", "snowflake_me batch of 1,024"),
     ("blocks of 1,024 by extend", "snowflake_me batch of 1,024"),
+    ("blocks of 1,024 by extend", "extend by 1,024 plain numbers"),
+    ("blocks of 1,024 by collect", "snowflake_me batch of 1,024"),
     (BURST, "slice::fill of 1,024"),
 ];
 
 const BURST: &str = "fill of 1,024, a burst under the cap";
 
-/// The pauses of the load curve, from a lone call to none.
-const GAPS_NS: [u64; 6] = [2_000_000, 100_000, 10_000, 1000, 200, 0];
+const PARTS: [&str; 5] = ["limits", "lone", "load", "cpu", "rates"];
 
 fn main() {
     let arguments = Vec::from_iter(std::env::args());
+    if let [_, flag, part, contender] = &arguments[..]
+        && flag == alone::CHILD
+    {
+        return match part.as_str() {
+            "lone" => alone::run_round(&calls::lone(), contender),
+            "load" => alone::run_round(&calls::load(), contender),
+            _ => alone::run_round(&Cpu, contender),
+        };
+    }
     let named = |part: &str| arguments.iter().any(|argument| argument == part);
-    let wanted = |part| named(part) || !["limits", "lone", "load", "rates"].into_iter().any(named);
+    let wanted = |part| named(part) || !PARTS.into_iter().any(named);
     let value_of = |flag: &str| arguments.iter().skip_while(|argument| *argument != flag).nth(1);
+    let save = |name: &str, chart: String| {
+        if let Some(directory) = value_of("--charts") {
+            std::fs::write(Path::new(directory).join(name), chart).unwrap();
+        }
+    };
     let store = tempfile::tempdir().unwrap();
-    // First, before a rival starts a thread of its own.
     if wanted("limits") {
         println!("{}\n", limits::measure(&store.path().join("slow")).join("\n"));
     }
     if wanted("lone") {
-        let contenders = calls::lone_contenders(&store.path().join("lone"));
-        let gap = Duration::from_nanos(GAPS_NS[0]);
-        let pauses = [Pause::Spin(gap), Pause::Sleep(gap), Pause::Sweep(8), Pause::Spin(gap / 20)];
-        calls::print(&pauses.map(|pause| calls::measure(&contenders, 1, pause)));
+        calls::lone().report();
     }
     if wanted("load") {
-        let contenders = calls::contenders();
-        let pauses = GAPS_NS.map(|gap| Pause::Spin(Duration::from_nanos(gap)));
-        let curve = |threads| pauses.map(|pause| calls::measure(&contenders, threads, pause));
-        let curves = [1, 2].map(curve);
-        calls::print(curves.as_flattened());
-        if let Some(path) = value_of("--chart") {
-            std::fs::write(path, chart::draw(curves.as_flattened())).unwrap();
-        }
+        let load = calls::load();
+        save("latency.svg", load.chart(&load.report()));
     }
+    if wanted("cpu") {
+        save("cpu.svg", Cpu.report());
+    }
+    // Last, because here ferroid's thread starts in this process, and it never stops.
     if wanted("rates") {
         print_rates(store.path(), value_of("--only").map_or("", String::as_str));
     }

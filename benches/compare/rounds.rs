@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use crate::support::work::Work;
 
-const ROUNDS: usize = 15;
-const ROUND: Duration = Duration::from_millis(20);
+const ROUNDS: usize = 21;
+const ROUND: Duration = Duration::from_millis(12);
 
 #[derive(Default)]
 pub struct Rounds(Vec<Row>);

@@ -73,9 +73,12 @@ fn count_of_thread() -> u64 {
 
 pub fn contenders() -> Vec<Work> {
     let mut all = Vec::new();
-    for threads in [1, 2] {
+    for threads in super::thread_counts() {
         all.push(local("Local in a struct, TickerClock", threads, TickerClock::new()));
         all.push(local("Local in a struct, TscClock", threads, TscClock::new()));
+        // Each thread counts in a range of its own.
+        let start = || fastrand::u64(..) >> 1;
+        all.push(in_a_struct("a bare counter in a struct", threads, start, count));
     }
     all.extend([
         in_a_struct(
@@ -84,7 +87,6 @@ pub fn contenders() -> Vec<Work> {
             || Basic::new(0, ferroid_clock()),
             |ids| basic(ids),
         ),
-        in_a_struct("a bare counter in a struct", 1, || 0, count),
         Work::single("Local in a thread-local, TickerClock", 1, || local_of_thread),
         Work::single("ferroid Basic in a thread-local", 1, || basic_of_thread),
         Work::single("a bare counter in a thread-local", 1, || count_of_thread),

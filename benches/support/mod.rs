@@ -5,6 +5,7 @@ pub mod mutex;
 pub mod work;
 
 use std::{
+    collections::BTreeSet,
     hint::black_box,
     path::Path,
     sync::atomic::{AtomicU64, Ordering},
@@ -33,6 +34,10 @@ fn keep<T>(value: T) -> &'static T {
 
 pub fn bulk<C: Clock>(clock: C) -> &'static Generator<C> {
     keep(Generator::builder(Layout::BULK).node(0).clock(clock).isolated().build().unwrap())
+}
+
+pub fn spread() -> &'static Generator {
+    keep(Generator::builder(Layout::BULK).node(0).spread(true).isolated().build().unwrap())
 }
 
 pub fn bulk_on_store(directory: &Path) -> &'static Generator {
@@ -138,6 +143,19 @@ fn blocks(
     })
 }
 
+/// The most that `extend` gives for an iterator whose length std does not trust, as with any crate's.
+fn plain_extend() -> Work {
+    let start = || {
+        let mut buffer = Vec::new();
+        move || {
+            let buffer = black_box(&mut buffer);
+            buffer.clear();
+            buffer.extend(black_box(0..BATCH).take_while(|_| true));
+        }
+    };
+    Work::unchecked("extend by 1,024 plain numbers", 1, start).yielding(BATCH)
+}
+
 pub fn slice_fill() -> Work {
     let start = || {
         let mut buffer = buffer();
@@ -146,10 +164,16 @@ pub fn slice_fill() -> Work {
     Work::unchecked("slice::fill of 1,024", 1, start).yielding(BATCH)
 }
 
+/// The powers of two up to the number of cores or to 8, whichever is more, and the number of cores.
+pub fn thread_counts() -> BTreeSet<usize> {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    (0..=cores.max(8).ilog2()).map(|power| 1 << power).chain([cores]).collect()
+}
+
 /// Everything that runs flat out. `store` is a directory for a `DirStore`.
 pub fn contenders(store: &Path) -> Vec<Work> {
     let mut all = Vec::new();
-    for threads in [1, 2, 8] {
+    for threads in thread_counts() {
         all.extend([
             locked("mutex, system time", threads, SystemClock::new()),
             shared("next_id, TscClock", threads, bulk(TscClock::new())),
@@ -178,6 +202,8 @@ pub fn contenders(store: &Path) -> Vec<Work> {
         blocks("blocks of 1,024 by append_to", Block::append_to),
         blocks("blocks of 1,024 by for_each", |block, buffer| block.for_each(|id| buffer.push(id))),
         blocks("blocks of 1,024 by extend", |block, buffer| buffer.extend(block)),
+        blocks("blocks of 1,024 by collect", |block, buffer| *buffer = block.collect()),
+        plain_extend(),
         Work::batch("snowflake_me batch of 1,024", Vec::new, |buffer| {
             buffer.clear();
             peer.next_ids_into(BATCH, buffer).unwrap();

@@ -1,21 +1,8 @@
 //! The baseline: the textbook algorithm behind a mutex.
 
-use std::{
-    sync::Mutex,
-    time::{SystemTime, UNIX_EPOCH},
-};
+use std::sync::Mutex;
 
 use snowmint::{Layout, clock::Clock};
-
-/// The time as most programs read it. `SystemClock` takes a shorter way to the same call.
-pub struct StdClock;
-
-impl Clock for StdClock {
-    #[inline]
-    fn unix_ms(&self) -> u64 {
-        SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as u64
-    }
-}
 
 /// Mints `BULK` IDs for node 0.
 pub struct Textbook<C> {
