@@ -7,7 +7,7 @@ use std::{fmt::Display, io, sync::Arc, thread, time::Duration};
 
 use serde_json::{Value, json};
 use snowmint::{
-    grants::{ClientGrant, Granter, Wish},
+    grants::{Asked, ClientGrant, ClientLeases, Request},
     store::StoreError,
 };
 use tokio::{
@@ -17,24 +17,24 @@ use tokio::{
 
 use super::{limits, refusal::Refusal, request::GrantQuery};
 
-type Job = (Wish, oneshot::Sender<Result<ClientGrant, StoreError>>);
+type Job = (Request, oneshot::Sender<Result<ClientGrant, StoreError>>);
 
 pub struct Grants {
-    granter: Arc<Granter>,
+    granter: Arc<ClientLeases>,
     queue: mpsc::Sender<Job>,
 }
 
 impl Grants {
-    pub fn start(granter: Granter) -> io::Result<Self> {
+    pub fn start(granter: ClientLeases) -> io::Result<Self> {
         let (queue, mut jobs) = mpsc::channel::<Job>(limits::GRANT_QUEUE);
         let grants = Self { granter: Arc::new(granter), queue };
         let granter = grants.granter.clone();
         thread::Builder::new().name("snowmint-grants".into()).spawn(move || {
-            let mut grant = granter.connection();
+            let mut grant = granter.connect();
             while let Some((wish, answer)) = jobs.blocking_recv() {
                 // A grant that nobody waits for would only use up ticks.
                 if !answer.is_closed() {
-                    let _ = answer.send(grant(wish));
+                    let _ = answer.send(grant.renew(&wish));
                 }
             }
         })?;
@@ -42,11 +42,16 @@ impl Grants {
     }
 
     pub async fn ask(&self, query: GrantQuery) -> Result<Value, Refusal> {
-        let checked = self.granter.check(query.now, query.receipt.as_deref());
+        let checked = self.granter.check(Asked {
+            now: query.now,
+            receipt: query.receipt.as_deref(),
+            name: None,
+            attempts: None,
+        });
         let wish = checked.map_err(Refusal::BadRequest)?;
         // Clients that are starting, perhaps in a crash loop, must leave room for those that run.
         let waiting = self.queue.max_capacity() - self.queue.capacity();
-        let has_room = wish.has_receipt() || waiting < limits::GRANT_QUEUE_FOR_NEW_CLIENTS;
+        let has_room = wish.holds_lease() || waiting < limits::GRANT_QUEUE_FOR_NEW_CLIENTS;
         let (answer, answered) = oneshot::channel();
         if !has_room || self.queue.try_send((wish, answer)).is_err() {
             return Err(unavailable("too many clients are waiting for grants; retry"));

@@ -22,7 +22,7 @@ use std::{
 };
 
 use jiff::SignedDuration;
-use snowmint::{Config, Layout, grants::Granter};
+use snowmint::{Config, Layout, grants::ClientLeases};
 use tokio::{runtime::Runtime, task};
 
 use self::{grants::Grants, routes::Routes, signals::StopSignals, token::Tokens};
@@ -105,7 +105,7 @@ async fn serve(
         built = claim => built??,
         () = signals.next() => return Ok(()),
     };
-    let grants = Granter::new(&config)?.map(Grants::start).transpose()?;
+    let grants = ClientLeases::new(&config)?.map(Grants::start).transpose()?;
     let routes = Routes::new(ids.clone(), grants, tokens)?;
     let listener = socket.listen(limits::CONNECTIONS).map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;

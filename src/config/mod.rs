@@ -147,6 +147,11 @@ impl Config {
         if let Some((Nodes::AnyOf(nodes), _)) = &self.nodes { Some(nodes.clone()) } else { None }
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn spread(&self) -> bool {
+        self.spread.unwrap_or(false)
+    }
+
     /// The ID to stay above, if `above` is set.
     pub fn above(&self) -> Option<Id> {
         self.above

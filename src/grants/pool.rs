@@ -1,168 +1,236 @@
-//! Which ticks of which node a client gets.
-//!
-//! Each range comes from a claim that is released at once, with the mark left at its ceiling. So
-//! the range is the client's alone, and nobody has to remember anything. As in the lease, nothing
-//! here reads a clock or does I/O of its own, so the model check can drive it.
+//! Runs a client's lease for one request. As in the lease, nothing here has a clock, randomness or
+//! I/O of its own, so the model check can drive it.
 
-use std::ops::Range;
+use std::{ops::Range, time::Duration};
 
+use super::{
+    attempts::WithAttempts,
+    receipt::{Receipt, StoreId},
+};
 use crate::{
+    clock::Clock,
+    engine::{Engine, Rollback, Rules},
     layout::{Geometry, Node, Tick, UnixMs},
-    ownership::lease::errors,
+    ownership::lease::{self, Cause, Held, Lease, MARGIN_MS, Pause, Renewal},
     store::{
         StoreError, StoreErrorKind, StoreResult,
-        protocol::{Found, Grant, GrantRequest, Session, Token},
+        protocol::{Grant, Session, Token},
     },
 };
 
-/// A client must be able to ask again before it has used up a new range, even at the layout's cap.
-const SHORTEST_RANGE_MS: u64 = 250;
-
-/// Where a client's last grant ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Receipt {
-    pub(crate) node: Node,
-    pub(crate) ceiling: Tick,
-}
+/// Enough to find an older record, lose the node, meet a full pool, claim, and extend.
+const MOST_STEPS: usize = 8;
 
 /// The nodes that clients are served from.
 #[derive(Clone, Debug)]
 pub(crate) struct Pool {
+    pub(crate) store: StoreId,
     pub(crate) nodes: Range<Node>,
+    /// Those of them that a new claim may take.
+    pub(crate) open: Range<Node>,
     pub(crate) geometry: Geometry,
-    pub(crate) term_ms: u64,
+    pub(crate) term: Duration,
+    pub(crate) first_term: Duration,
     /// Only later ticks are given out.
     pub(crate) above: Tick,
 }
 
-/// What became of a wish for the ticks that follow a receipt's.
-enum Sequel {
-    Granted(Grant),
-    /// Someone else has the node, or has had it since.
-    Taken,
-    /// The store does not know of the receipt's grant, so it has lost data.
-    Forgotten,
+/// What a client says in a request.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Ask {
+    pub(crate) receipt: Receipt,
+    /// This request's number is the last. See [`attempts`](super::attempts).
+    pub(crate) attempts: Vec<Token>,
+    /// How far its clock is ahead of the service's.
+    pub(crate) skew_ms: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Answer {
+    /// If it only adds to the grant that the client mints under, its floor is that one's ceiling.
+    pub(crate) grant: Grant,
+    pub(crate) receipt: Receipt,
+    pub(crate) pause: Duration,
+    pub(crate) is_claim: bool,
+    pub(crate) lost: Option<(Node, Cause)>,
+}
+
+/// A client's lease, while a request lasts.
+struct Turn<'a, C, D> {
+    pool: &'a Pool,
+    ask: &'a Ask,
+    lease: Lease,
+    /// It mints nothing, and only shows the lease how far the client may have got.
+    engine: Engine,
+    session: WithAttempts<'a>,
+    clock: &'a C,
+    draw: D,
 }
 
 impl Pool {
-    /// The ticks that follow `last` if they are free, and otherwise the best that there are. Only in
-    /// the first case can the range be empty.
-    ///
-    /// Each token from `draw` must be new. If two claims shared one, a late copy of the first one's
-    /// release could lower the mark under the second one's range.
-    pub(crate) fn grant(
+    /// Extends the client's lease, or claims a node for it. Each token from `draw` must be new.
+    pub(crate) fn renew(
         &self,
         session: &mut dyn Session,
-        last: Option<Receipt>,
-        now: UnixMs,
-        mut draw: impl FnMut() -> StoreResult<Token>,
-    ) -> StoreResult<Grant> {
-        let is_running = |last: &Receipt| last.ceiling >= self.geometry.tick_at(now);
-        let mut forgotten = None;
-        if let Some(last) = last.filter(|last| self.nodes.contains(&last.node)).filter(is_running) {
-            match self.follow(session, last, now, draw()?)? {
-                Sequel::Granted(grant) => return Ok(grant),
-                Sequel::Taken => {}
-                Sequel::Forgotten => {
-                    #[cfg(feature = "tracing")]
-                    tracing::warn!(node = last.node.0, "the store has lost a client's grant");
-                    forgotten = Some(last.ceiling);
+        ask: &Ask,
+        clock: &impl Clock,
+        draw: impl FnMut() -> StoreResult<Token>,
+    ) -> StoreResult<Answer> {
+        let mut turn = self.turn(session, ask, clock, draw);
+        let (mut is_claim, mut lost) = (turn.lease.held().is_none(), None);
+        for _ in 0..MOST_STEPS {
+            let (renewal, pause) = turn.step()?;
+            let error = match renewal {
+                Renewal::Lost(node, cause) => {
+                    (is_claim, lost) = (true, Some((node, cause)));
+                    continue;
                 }
+                Renewal::Returned(_) => {
+                    is_claim = true;
+                    continue;
+                }
+                Renewal::Unfinished => continue,
+                Renewal::Granted(_) if pause == Pause::NONE || turn.is_due_a_full_term() => {
+                    continue;
+                }
+                Renewal::Granted(grant) if is_claim && self.is_too_short(&grant) => {
+                    self.no_ticks(&grant)
+                }
+                Renewal::Granted(grant) => return Ok(turn.answer(grant, is_claim, lost)),
+                Renewal::Failed(error) if error.kind() != StoreErrorKind::PoolFull => {
+                    return Err(error);
+                }
+                Renewal::Failed(_) if turn.session.free_abandoned_node()? => continue,
+                Renewal::Failed(error) | Renewal::Stalled { error, .. } => error,
+            };
+            // The client will not hear of this claim, so it has minted nothing under it.
+            if is_claim && turn.lease.held().is_some() {
+                turn.release(Tick(0))?;
             }
+            return Err(error);
         }
-        self.start(session, forgotten, now, draw()?)
+        Err(StoreError::unavailable("the store keeps losing this client's node; ask again"))
     }
 
-    /// Whether a grant can have reached `ceiling` by `now`. The store's clock caps each grant at a
-    /// term, and may be half a term ahead of this one.
-    pub(crate) fn can_have_granted(&self, ceiling: Tick, now: UnixMs) -> bool {
-        ceiling <= self.tick_after(now, self.term_ms + self.term_ms / 2)
-    }
-
-    fn follow(
+    /// Gives the client's node back, if it still has one. It has minted nothing after the tick `last`.
+    pub(crate) fn release(
         &self,
         session: &mut dyn Session,
-        Receipt { node, ceiling }: Receipt,
-        now: UnixMs,
-        token: Token,
-    ) -> StoreResult<Sequel> {
-        let (own, until) = (node..node.next(), self.tick_after(now, self.term_ms));
-        let request = GrantRequest { token, until, now, forgotten: None };
-        let Some(grant) = session.claim(own.clone(), request)? else {
-            // No record has this token, so the store only says what it found. A directory says nothing.
-            let found = session.extend(node, token, request)?.err().unwrap_or_default();
-            let is_forgotten = found != Found::default() && !found.is_above(ceiling);
-            return Ok(if is_forgotten { Sequel::Forgotten } else { Sequel::Taken });
-        };
-        errors::check(&grant, &own, &self.geometry)?;
-        if grant.floor == ceiling && ceiling >= self.above {
-            session.release(node, token, grant.ceiling)?;
-            return Ok(Sequel::Granted(grant));
+        ask: &Ask,
+        last: Tick,
+        clock: &impl Clock,
+        draw: impl FnMut() -> StoreResult<Token>,
+    ) -> StoreResult<Option<Node>> {
+        let mut turn = self.turn(session, ask, clock, draw);
+        if ask.attempts.len() <= 1 || turn.lease.held().is_none() {
+            return turn.release(last.max(self.above));
         }
-        session.release(node, token, grant.floor)?;
-        Ok(if grant.floor < ceiling { Sequel::Forgotten } else { Sequel::Taken })
+        // An earlier request got no answer. An extension finds the token that it may have left, and
+        // any loss that it could not report. It may also be still on its way, and would then take a
+        // lowered mark for a loss, so the mark stays.
+        if let (Renewal::Failed(error), _) = turn.step()? {
+            return Err(error);
+        }
+        turn.release(self.geometry.last_tick())
     }
 
-    /// A range on whichever node the store finds best.
-    ///
-    /// A client in a crash loop gets here again and again. If each start took a whole term, every
-    /// mark would soon be a term ahead, and so would the IDs of whoever claimed next. So in the upper
-    /// half of the pool, which claims reach only when the lower half is busy, a first range is short.
-    fn start(
-        &self,
-        session: &mut dyn Session,
-        forgotten: Option<Tick>,
-        now: UnixMs,
-        token: Token,
-    ) -> StoreResult<Grant> {
-        let short_ms = (self.term_ms / 10).max(2 * SHORTEST_RANGE_MS);
-        // After a loss, a directory lifts only as far as it is asked to grant.
-        let until = self.tick_after(now, if forgotten.is_some() { self.term_ms } else { short_ms });
-        let request = GrantRequest { token, until, now, forgotten };
-        let (first, end) = (self.nodes.start.0, self.nodes.end.0);
-        let Some(mut grant) = session.claim(self.nodes.clone(), request)? else {
-            let message = format!(
-                "the pool is full: all of the nodes {first}..{end} are held or reserved, and each copy of the service holds one"
-            );
-            return Err(StoreError::new(StoreErrorKind::PoolFull, message));
-        };
-        errors::check(&grant, &self.nodes, &self.geometry)?;
-
-        let node = grant.node;
-        let is_in_lower_half = node.0 - first < (end - first).div_ceil(2);
-        // As after a loss. Short ranges alone never get this far, even if the copies' clocks differ.
-        let is_far_ahead = grant.floor.max(self.above) > self.tick_after(now, 2 * short_ms);
-        if is_in_lower_half || is_far_ahead {
-            let until = self.tick_after(now, self.term_ms);
-            let request = GrantRequest { until, forgotten: None, ..request };
-            grant = session.extend(node, token, request)?.map_err(|_| lost_meanwhile(node))?;
-            errors::check(&grant, &(node..node.next()), &self.geometry)?;
+    fn turn<'a, C: Clock, D>(
+        &'a self,
+        session: &'a mut dyn Session,
+        ask: &'a Ask,
+        clock: &'a C,
+        draw: D,
+    ) -> Turn<'a, C, D> {
+        let held = ask.receipt.lease_in(self.store).filter(|held| self.nodes.contains(&held.node));
+        let elsewhere = ask.receipt.running_elsewhere(self.store, UnixMs(clock.fresh_unix_ms()));
+        // A client with a lease elsewhere is in no crash loop, and a balancer may not send it here
+        // again for a while. For any other, the first term must be that long by its own clock too.
+        let skew = Duration::from_millis(ask.skew_ms.unsigned_abs());
+        let first_term = if elsewhere.is_empty() { self.first_term + skew } else { self.term };
+        Turn {
+            pool: self,
+            ask,
+            lease: Lease::of_client(self.open.clone(), self.term, first_term, held),
+            engine: self.engine_after(held.map_or(Tick(0), |held| held.ceiling)),
+            session: WithAttempts::new(session, &ask.attempts),
+            clock,
+            draw,
         }
-
-        let floor = grant.floor.max(self.above);
-        if grant.ceiling.0 < floor.0 + SHORTEST_RANGE_MS.div_ceil(self.geometry.tick_ms) {
-            session.release(node, token, grant.floor)?;
-            return Err(self.no_ticks(floor));
-        }
-        session.release(node, token, grant.ceiling)?;
-        Ok(Grant { floor, ..grant })
     }
 
-    fn tick_after(&self, now: UnixMs, ms: u64) -> Tick {
-        self.geometry.nearest_tick(now.plus(ms))
+    /// The service cannot see what a client has minted, so all ticks that it was granted count as used.
+    fn engine_after(&self, used: Tick) -> Engine {
+        let engine =
+            Engine::new(Rules::new(self.geometry, Rollback::Continue, Duration::ZERO, false));
+        engine.skip_past(used.max(self.above).min(self.geometry.last_tick()));
+        engine
     }
 
-    fn no_ticks(&self, floor: Tick) -> StoreError {
-        let message = format!(
+    /// A client must be able to ask again before it has used up a new grant, even at the layout's cap.
+    fn is_too_short(&self, grant: &Grant) -> bool {
+        grant.ceiling.0 < grant.floor.max(self.above).0 + MARGIN_MS.div_ceil(self.geometry.tick_ms)
+    }
+
+    fn no_ticks(&self, grant: &Grant) -> StoreError {
+        StoreError::unavailable(format!(
             "no free node has ticks to give, since the best is used until {}; \
              unless this passes in a moment, widen the range of nodes or check the clocks",
-            self.geometry.end_of(floor)
-        );
-        StoreError::new(StoreErrorKind::PoolFull, message)
+            self.geometry.end_of(grant.floor.max(self.above))
+        ))
     }
 }
 
-fn lost_meanwhile(Node(node): Node) -> StoreError {
-    let message = format!("the store lost the claim of node {node} as it was made; ask again");
-    StoreError::unavailable(message)
+impl<C: Clock, D: FnMut() -> StoreResult<Token>> Turn<'_, C, D> {
+    fn step(&mut self) -> StoreResult<(Renewal, Pause)> {
+        // A claim's token never comes from the client, or two that drew alike would share a node.
+        let attempt = self.lease.held().zip(self.ask.attempts.last());
+        let random =
+            match attempt.filter(|(held, attempt)| held.token.next(**attempt) != held.token) {
+                Some((_, attempt)) => *attempt,
+                None => (self.draw)()?,
+            };
+        let step = self.lease.renew(&mut self.session, &self.engine, self.clock, random);
+        if let (Renewal::Lost(..) | Renewal::Returned(_), _) = step {
+            // The old grant says nothing of the next node, whose mark it would only push ahead.
+            self.engine = self.pool.engine_after(Tick(0));
+        }
+        Ok(step)
+    }
+
+    /// A client that lists no attempts does not wait for a grant either, so its calls would fail in
+    /// any stall just after it connects. Claims reach the upper half of the pool only when the lower
+    /// half is held, as in a crash loop, and there it has to make do with the first term.
+    fn is_due_a_full_term(&self) -> bool {
+        let Range { start: Node(start), end: Node(end) } = self.pool.open;
+        let is_due =
+            |held: Held| held.is_on_first_term && held.node.0 < start + (end - start).div_ceil(2);
+        self.ask.attempts.is_empty() && self.lease.held().is_some_and(is_due)
+    }
+
+    fn release(&mut self, last: Tick) -> StoreResult<Option<Node>> {
+        self.lease.release(&mut self.session, last, UnixMs(self.clock.fresh_unix_ms()))
+    }
+
+    fn answer(&self, grant: Grant, is_claim: bool, lost: Option<(Node, Cause)>) -> Answer {
+        let (Pool { store, geometry, term, above, .. }, Ask { receipt, skew_ms, .. }) =
+            (self.pool, self.ask);
+        let now = UnixMs(self.clock.fresh_unix_ms());
+        let floor = grant.floor.max(*above);
+        let own = self.lease.held().map(|held| (*store, held));
+        let leases = Vec::from_iter(own.into_iter().chain(receipt.running_elsewhere(*store, now)));
+
+        let used_until = geometry.end_of(floor).max(now.plus((*skew_ms).max(0).cast_unsigned()));
+        let left = Duration::from_millis(geometry.end_of(grant.ceiling).since(used_until));
+        let pause =
+            lease::pause_with(left, *term, leases.iter().any(|(_, it)| it.is_on_first_term));
+
+        // A client goes on in its old ticks exactly if the new floor is its old ceiling.
+        let floor = match receipt.0.first().filter(|(_, last)| last.node == grant.node) {
+            Some((id, last)) if id == store && !is_claim => floor.max(last.ceiling),
+            Some((_, Held { ceiling, .. })) if floor == *ceiling => floor.next(),
+            _ => floor,
+        };
+        let grant = Grant { floor: floor.min(grant.ceiling), ..grant };
+        Answer { grant, receipt: Receipt(leases), pause, is_claim, lost }
+    }
 }

@@ -1,4 +1,4 @@
-//! Reports the renewal thread's changes of state through `tracing`, and not each retry.
+//! Reports a lease's changes of state through `tracing`, and not each retry.
 
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,7 @@ use crate::{
 const FIRST_REMINDER: Duration = Duration::from_secs(10);
 const LONGEST_SILENCE: Duration = Duration::from_secs(3600);
 
-pub(super) struct Log {
+pub(crate) struct Log {
     namespace: String,
     geometry: Geometry,
     /// The node of the last grant.
@@ -28,12 +28,12 @@ struct Outage {
 }
 
 impl Log {
-    pub(super) fn new(scope: &Scope) -> Self {
+    pub(crate) fn new(scope: &Scope) -> Self {
         let (namespace, geometry) = (scope.namespace.as_str().into(), scope.layout.geometry);
         Self { namespace, geometry, node: None, is_held: false, outage: None }
     }
 
-    pub(super) fn note(&mut self, renewal: &Renewal, now: UnixMs) {
+    pub(crate) fn note(&mut self, renewal: &Renewal, now: UnixMs) {
         let (namespace, geometry) = (self.namespace.as_str(), &self.geometry);
         match renewal {
             Renewal::Granted(grant) => {
@@ -53,9 +53,7 @@ impl Log {
                 self.is_held = false;
                 let cause = match cause {
                     Cause::Expired => "its lease ended",
-                    Cause::Copied => {
-                        "a copy of this process has it; suspend the generator before a snapshot"
-                    }
+                    Cause::Copied => "a copy of this holder has it; suspend before a snapshot",
                     Cause::Forgotten => "the store has lost data",
                 };
                 tracing::warn!(node, namespace, cause, "lost the node; claiming another");
@@ -74,7 +72,7 @@ impl Log {
     }
 
     /// No ID is later than the tick `highest`.
-    pub(super) fn note_release(&mut self, released: &StoreResult<Option<Node>>, highest: Tick) {
+    pub(crate) fn note_release(&mut self, released: &StoreResult<Option<Node>>, highest: Tick) {
         let (namespace, last) = (self.namespace.as_str(), self.geometry.start_of(highest));
         let node = self.node.take().map(|node| node.0);
         (self.is_held, self.outage) = (false, None);

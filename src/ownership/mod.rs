@@ -10,6 +10,8 @@ mod settings;
 mod status;
 mod worker;
 
+#[cfg(feature = "cli")]
+pub(crate) use log::Log;
 pub(crate) use registry::Registration;
 pub(crate) use renewer::Renewer;
 pub(crate) use settings::{Source, StoreSettings};

@@ -54,7 +54,8 @@ impl Renewer {
         let shared_status = status.clone();
         let run = move || {
             let worker = Worker {
-                lease: Lease::new(nodes, source.scope.term),
+                lease: Lease::new(nodes.clone(), source.scope.term),
+                unchecked_nodes: Some(nodes),
                 retries: Retries::default(),
                 full_pool: None,
                 #[cfg(feature = "tracing")]

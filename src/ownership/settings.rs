@@ -44,7 +44,10 @@ impl StoreSettings {
             return Err(StoreError::config(message).into());
         }
         let namespace = Namespace::new(self.namespace.as_deref().unwrap_or("default"))?;
-        Ok(Some(Source { store, scope: Scope { namespace, layout, term, holder: holder() } }))
+        Ok(Some(Source {
+            store,
+            scope: Scope { namespace, layout, term, holder: holder(), is_for_clients: false },
+        }))
     }
 }
 

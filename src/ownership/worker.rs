@@ -2,7 +2,10 @@
 
 use std::{
     any::Any,
-    ops::ControlFlow::{self, Break, Continue},
+    ops::{
+        ControlFlow::{self, Break, Continue},
+        Range,
+    },
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{
         Arc,
@@ -22,11 +25,11 @@ use crate::{
     build_error::BuildError,
     clock::Clock,
     engine::Engine,
-    layout::{Tick, UnixMs, millis},
+    layout::{Node, Tick, UnixMs, millis},
     store::{
         StoreError, StoreErrorKind, StoreResult,
         admin::explain_full_pool,
-        protocol::{LONGEST_PAUSE, LONGEST_TERM, Sealed, Session, Token},
+        protocol::{CALL_LIMIT, LONGEST_PAUSE, LONGEST_TERM, Sealed, Session, Token},
     },
 };
 
@@ -51,6 +54,8 @@ pub(super) struct Worker<C> {
     /// It is made, used and dropped on this thread, which a forked child does not have.
     pub(super) session: Option<Box<dyn Session>>,
     pub(super) lease: Lease,
+    /// The nodes that the generator was given, until its first claim has succeeded.
+    pub(super) unchecked_nodes: Option<Range<Node>>,
     pub(super) retries: Retries,
     /// What reservations had to do with a full pool, and when the store was asked.
     pub(super) full_pool: Option<(Option<StoreError>, Instant)>,
@@ -83,6 +88,7 @@ impl<C: Clock> Worker<C> {
         let acquired = caught(|| self.acquire(above, progress));
         match acquired.unwrap_or_else(|panic| Err(panic.into())) {
             Ok(Continue(mut pause)) => {
+                self.unchecked_nodes = None;
                 let _ = progress.send(Progress::Ready);
                 loop {
                     if let Break(order) = self.rest(pause) {
@@ -108,6 +114,7 @@ impl<C: Clock> Worker<C> {
         above.map_or(Ok(()), |above| self.check_above(above))?;
         loop {
             let (renewal, pause) = self.renew();
+            self.check_nodes()?;
             let (geometry, position) = (&self.engine.rules.geometry, self.engine.position());
             let setback = match renewal {
                 Renewal::Failed(error) if error.is_transient() => Some(error.into()),
@@ -126,6 +133,22 @@ impl<C: Clock> Worker<C> {
                 return Ok(Break(order));
             }
         }
+    }
+
+    /// A store that can forget its reservations cannot keep a generator off them for good. Only the
+    /// generator's own range can, so it must be set while the store still remembers.
+    fn check_nodes(&self) -> StoreResult<()> {
+        let open = self.lease.nodes();
+        let Some(asked) = self.unchecked_nodes.as_ref().filter(|asked| *asked != open) else {
+            return Ok(());
+        };
+        let [asked, open] =
+            [asked, open].map(|nodes| format!("{}..{}", nodes.start.0, nodes.end.0));
+        Err(StoreError::config(format!(
+            "some of the nodes {asked} are reserved, and a restart of {} would forget that; \
+             keep this generator off them with SNOWMINT_NODES={open}, or `.nodes({open})`",
+            self.source.store.place(Sealed)
+        )))
     }
 
     /// An ID of another layout reads as years ahead, and would move the node's mark there for good.
@@ -231,7 +254,14 @@ impl<C: Clock> Worker<C> {
         (self.status.lock().error, self.retries) = (None, Retries::default());
         // If the user's clock panics, the node is still given back.
         let now = caught(|| self.clock.fresh_unix_ms()).map_or(UnixMs(0), UnixMs);
-        let released = self.lease.release(&mut *session, highest, now);
+        let (began, mut released) =
+            (Instant::now(), self.lease.release(&mut *session, highest, now));
+        // Nobody else may ever see this loss, so the report is worth a few more tries.
+        while self.lease.knows_of_a_loss() && began.elapsed() < CALL_LIMIT {
+            thread::sleep(Pause::RETRY.at_least);
+            released =
+                self.lease.release(&mut *session, highest, now.plus(millis(began.elapsed())));
+        }
         #[cfg(feature = "tracing")]
         let _ = caught(|| self.log.note_release(&released, highest));
         released.map(drop)

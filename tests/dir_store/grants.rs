@@ -9,7 +9,7 @@ use snowmint::{
 };
 use tempfile::{TempDir, tempdir};
 
-use crate::{T, builder, delete_namespace, next_ms};
+use crate::{T, builder, delete_namespace, next_ms, recovery::wait_until};
 
 const HOUR: u64 = 3_600_000;
 
@@ -32,6 +32,8 @@ fn the_mark_is_a_term_ahead_while_held_and_the_last_tick_after() {
     assert_eq!(listed(), []);
     let ids = builder(directory.path(), &clock).build().unwrap();
     assert_eq!(next_ms(&ids), 0);
+    // The full term comes with the first renewal.
+    wait_until(|| ids.health().grant_left() > Some(Duration::from_secs(3)));
     let (held, health) = (listed().remove(0), ids.health());
     assert_eq!((held.node(), held.mark_unix_ms(), held.expiry_unix_ms()), (7, T + 5000, None));
     assert!(held.holder().unwrap().starts_with(&format!("{}@", std::process::id())));

@@ -22,7 +22,7 @@ use crate::{T, builder, delete_namespace, grants::store_error, next_ms};
 const YEAR: u64 = 365 * 24 * 3_600_000;
 
 #[track_caller]
-fn wait_until(done: impl Fn() -> bool) {
+pub fn wait_until(done: impl Fn() -> bool) {
     let start = Instant::now();
     while !done() {
         assert!(start.elapsed() < Duration::from_secs(30));
@@ -46,6 +46,17 @@ fn a_holder_whose_directory_is_deleted_lifts_every_later_claim() {
     let newcomer = builder(directory.path(), &clock).nodes(..).build().unwrap();
     assert_eq!((next_ms(&newcomer), newcomer.health().node()), (5001, 0));
     assert_eq!(DirStore::new(directory.path()).list("orders").unwrap().len(), 2);
+}
+
+#[test]
+fn a_lift_covers_the_longest_grant_and_not_only_the_holders_own() {
+    let (directory, clock) = (tempdir().unwrap(), ManualClock::at_unix_ms(T));
+    let long = builder(directory.path(), &clock).node(0).term(Duration::from_secs(60));
+    long.build().unwrap().close().unwrap();
+    let ids = builder(directory.path(), &clock).build().unwrap();
+    delete_namespace(directory.path());
+    wait_until(|| ids.health().lead() > Duration::from_secs(1));
+    assert_eq!(next_ms(&builder(directory.path(), &clock).node(0).build().unwrap()), 60_001);
 }
 
 /// The other's grant reaches past the first lift, and it is the later one to find out.

@@ -4,7 +4,10 @@ use serde_json::json;
 use snowmint::{
     Generator,
     clock::{Clock, ManualClock, SystemClock},
-    store::{DirStore, StoreErrorKind::PoolFull},
+    store::{
+        DirStore,
+        StoreErrorKind::{Config, PoolFull},
+    },
 };
 
 use crate::{
@@ -12,11 +15,11 @@ use crate::{
     checks::assert_refused,
     kubernetes::Kubernetes,
     mysql::{Flavor, MySql},
-    released::{Release, V0_1_0, V0_1_1},
+    released,
     servers::{Postgres, Redis},
 };
 
-fn reserves(place: &Place, releases: &[Release]) {
+fn reserves(place: &Place) {
     let plan = place.refuses("reserve --nodes 0..4 --for billing", "add --yes");
     assert!(plan.contains("Make the namespace") && plan.contains("the nodes 0..4"), "{plan}");
     assert_eq!(place.ok("namespaces"), "");
@@ -27,7 +30,12 @@ fn reserves(place: &Place, releases: &[Release]) {
         "reserve --nodes 3..6 --for backfill --yes",
         "node 3 is reserved already, for \"billing\"",
     );
-    let ids = place.build(0..64).unwrap();
+    let ids = place.build(0..64).unwrap_or_else(|error| {
+        // Only Redis makes a deployment write its range down.
+        assert!(error.to_string().contains("a restart of Redis"), "{error}");
+        assert!(error.to_string().contains("SNOWMINT_NODES=4..64"), "{error}");
+        place.build(4..64).unwrap()
+    });
     assert_eq!(ids.health().node(), 4);
     let holder = format!("node 4 has the live holder \"{}@", std::process::id());
     place.refuses("reserve --nodes 4..6 --for backfill --yes", &holder);
@@ -49,9 +57,7 @@ fn reserves(place: &Place, releases: &[Release]) {
     place.ok("repair reset --yes");
     assert_eq!(place.counts(), [0, 59, 5]);
 
-    for release in releases {
-        never_mints_on_a_reserved_node(*release, place);
-    }
+    the_last_release_never_mints_on_a_reserved_node(place);
     place.ok("repair reset --yes");
     assert_eq!(place.counts()[2], 5);
     assert_refused(place.build(0..4), PoolFull, "4 are reserved");
@@ -61,12 +67,12 @@ fn reserves(place: &Place, releases: &[Release]) {
     assert_eq!(place.counts()[2], 1);
     for node in [0, 3] {
         let lead = place.first_time(node) - now;
-        assert!((4900..90_000).contains(&lead), "node {node} starts {lead} ms ahead");
+        assert!((29_900..90_000).contains(&lead), "node {node} starts {lead} ms ahead");
     }
 }
 
-fn never_mints_on_a_reserved_node(release: Release, place: &Place) {
-    let mint = |nodes| place.command_of(&release.command(), &format!("mint --nodes {nodes}"));
+fn the_last_release_never_mints_on_a_reserved_node(place: &Place) {
+    let mint = |nodes| place.command_of(&released::command(), &format!("mint --nodes {nodes}"));
     let id = crate::servers::run(&mut mint("0..6"));
     assert!(place.layout.decode(id.parse().unwrap()).unwrap().node() >= 4);
 
@@ -74,12 +80,12 @@ fn never_mints_on_a_reserved_node(release: Release, place: &Place) {
     let mut process = mint("0..2").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     thread::sleep(Duration::from_secs(3));
     process.kill().unwrap();
-    assert_eq!(process.wait_with_output().unwrap().stdout, b"", "{release:?}");
+    assert_eq!(process.wait_with_output().unwrap().stdout, b"");
 }
 
 #[test]
 fn in_a_directory() {
-    reserves(&Place::directory(tempfile::tempdir().unwrap().path()), &[V0_1_0, V0_1_1]);
+    reserves(&Place::directory(tempfile::tempdir().unwrap().path()));
 }
 
 #[test]
@@ -90,7 +96,7 @@ fn in_postgres_with_only_the_documented_rights() {
         "CREATE ROLE ids LOGIN PASSWORD 'secret';
          GRANT SELECT, INSERT, UPDATE ON snowmint_namespaces, snowmint_nodes TO ids",
     );
-    reserves(&Place::new(postgres.url().replace("postgres@", "ids:secret@")), &[V0_1_0, V0_1_1]);
+    reserves(&Place::new(postgres.url().replace("postgres@", "ids:secret@")));
     let place = Place::new(postgres.url());
     assert!(place.ok("repair drop --yes").contains("will grant node 9 again"));
     assert_eq!(place.ok("namespaces"), "");
@@ -99,19 +105,19 @@ fn in_postgres_with_only_the_documented_rights() {
 #[test]
 fn in_redis() {
     let redis = Redis::start();
-    reserves(&Place::new(redis.url()), &[V0_1_0, V0_1_1]);
+    reserves(&Place::new(redis.url()));
 }
 
 #[test]
 fn in_mariadb() {
     let mariadb = MySql::start(Flavor::MariaDb);
-    reserves(&Place::new(mariadb.url()), &[V0_1_1]);
+    reserves(&Place::new(mariadb.url()));
 }
 
 #[test]
 fn in_kubernetes() {
     let kubernetes = Kubernetes::start();
-    reserves(&Place::new(kubernetes.url()), &[V0_1_1]);
+    reserves(&Place::new(kubernetes.url()));
 }
 
 #[test]
@@ -119,10 +125,12 @@ fn redis_says_that_it_can_forget_and_keeps_a_reservation_through_a_restart() {
     let mut redis = Redis::start();
     let place = Place::new(redis.url());
     assert!(place.ok("reserve --nodes 0..4 --for billing --yes").contains("SNOWMINT_NODES=4..64"));
+    assert_refused(place.build(0..64), Config, "SNOWMINT_NODES=4..64");
+    assert_eq!(place.counts(), [0, 60, 4], "the generator that was refused kept a node");
     redis.cli(&["SAVE"]);
     redis.server.restart_with(&[]);
-    // An earlier release is the first to see the loss, and rewrites every node's record.
-    crate::servers::run(&mut place.command_of(&V0_1_1.command(), "mint --nodes 0..8"));
+    // The last release is the first to see the loss, and rewrites every node's record.
+    crate::servers::run(&mut place.command_of(&released::command(), "mint --nodes 0..8"));
     assert_eq!(place.nodes()["reservations"], json!([{"start": 0, "end": 4, "reason": "billing"}]));
 }
 

@@ -7,8 +7,8 @@ use fastrand::Rng;
 use super::{
     host::Host,
     network::Network,
-    store::{Data, Flaw, GREATEST_TERM_MS, Manner, Memory},
-    table::{self, Table, TableFlaw},
+    store::{Data, Flaw, GREATEST_TERM_MS, Kind, Memory},
+    table::{self, Request, Surroundings, Table, TableFlaw},
     tally::Tally,
 };
 use crate::{
@@ -56,14 +56,14 @@ pub(super) enum Canary {
 }
 
 pub(super) struct Fleet {
-    pub(super) rng: Rng,
+    rng: Rng,
     layout: Layout,
     pool: u64,
     true_ms: u64,
     machines: Vec<Machine>,
-    pub(super) network: Network,
+    network: Network,
     /// If there is one, the hosts run the shipped key-value store on it, and not the model.
-    pub(super) table: Option<Table>,
+    table: Option<Table>,
     /// What a standby has: a state that the store has passed through.
     snapshot: Data,
     hazard: Hazard,
@@ -76,7 +76,7 @@ pub(super) struct Fleet {
     copied_until: Tick,
     /// After a restore that the store has not found out about: the last loss that it knows of.
     unnoticed_restore: Option<UnixMs>,
-    pub(super) tally: Tally,
+    tally: Tally,
 }
 
 impl Fleet {
@@ -86,7 +86,7 @@ impl Fleet {
         let layout = Layout::builder().time(40).spare(2).node(3).sequence(2).epoch_unix_ms(0);
         let layout = layout.tick_ms(rng.choice([10, 100, 500]).unwrap()).build().unwrap();
         let on_table = canary.map_or(rng.u8(..3) == 0, |it| matches!(it, Canary::Table(_)));
-        let (manner, hazard) = match canary {
+        let (kind, hazard) = match canary {
             None if on_table => {
                 let hazards = [
                     Hazard::None,
@@ -95,27 +95,27 @@ impl Fleet {
                     Hazard::LostCommits,
                     Hazard::Copies,
                 ];
-                (Manner::Expiring, rng.choice(hazards).unwrap())
+                (Kind::Expiring, rng.choice(hazards).unwrap())
             }
-            Some(_) => (Manner::Expiring, Hazard::LostCommits),
+            Some(_) => (Kind::Expiring, Hazard::LostCommits),
             None => rng
                 .choice([
-                    (Manner::Locking, Hazard::None),
-                    (Manner::Locking, Hazard::None),
-                    (Manner::Expiring, Hazard::None),
-                    (Manner::Expiring, Hazard::WrongClock),
-                    (Manner::Expiring, Hazard::LostCommits),
-                    (Manner::Expiring, Hazard::LostCommits),
-                    (Manner::Expiring, Hazard::HiddenRestores),
-                    (Manner::Expiring, Hazard::Copies),
-                    (Manner::Forgetful, Hazard::HiddenRestores),
-                    (Manner::Forgetful, Hazard::Copies),
-                    (Manner::Forgetful, Hazard::WrongClock),
-                    (Manner::Forgetful, Hazard::LostCommits),
+                    (Kind::Locking, Hazard::None),
+                    (Kind::Locking, Hazard::None),
+                    (Kind::Expiring, Hazard::None),
+                    (Kind::Expiring, Hazard::WrongClock),
+                    (Kind::Expiring, Hazard::LostCommits),
+                    (Kind::Expiring, Hazard::LostCommits),
+                    (Kind::Expiring, Hazard::HiddenRestores),
+                    (Kind::Expiring, Hazard::Copies),
+                    (Kind::Forgetful, Hazard::HiddenRestores),
+                    (Kind::Forgetful, Hazard::Copies),
+                    (Kind::Forgetful, Hazard::WrongClock),
+                    (Kind::Forgetful, Hazard::LostCommits),
                 ])
                 .unwrap(),
         };
-        let mut store = Memory::new(manner, layout, UnixMs(START_MS));
+        let mut store = Memory::new(kind, layout, UnixMs(START_MS));
         // Without a clock of its own, a store can bear no hazard.
         let mut table =
             on_table.then(|| Table::new(hazard != Hazard::None || rng.u8(..4) == 0, rng.bool()));
@@ -125,7 +125,7 @@ impl Fleet {
             _ => {}
         }
         let mut terms_ms = std::vec![1000, 1000, 3000, GREATEST_TERM_MS];
-        let needs_known_terms = manner == Manner::Expiring && hazard == Hazard::LostCommits;
+        let needs_known_terms = kind == Kind::Expiring && hazard == Hazard::LostCommits;
         if needs_known_terms {
             terms_ms.truncate(rng.choice([1, 3, 4]).unwrap());
         }
@@ -163,7 +163,7 @@ impl Fleet {
     }
 
     fn empty(layout: Layout) -> Self {
-        let store = Memory::new(Manner::Locking, layout, UnixMs(START_MS));
+        let store = Memory::new(Kind::Locking, layout, UnixMs(START_MS));
         Self {
             rng: Rng::with_seed(0),
             layout,
@@ -185,7 +185,7 @@ impl Fleet {
 
     fn make_namespace(&mut self, term_ms: u64) {
         let now = self.network.store.now;
-        let request = GrantRequest { token: Token(0), until: Tick(0), now, forgotten: None };
+        let request = GrantRequest { token: Token(0), until: Tick(0), now, term_ms };
         let (claim, layout) =
             (|to: &mut dyn Session| to.claim(Node(0)..Node(0), request), self.layout);
         let claimed = match self.table {
@@ -199,7 +199,7 @@ impl Fleet {
     fn lend<T>(&mut self, call: impl FnOnce() -> T) -> T {
         let fleet = mem::replace(self, Self::empty(self.layout));
         let answer;
-        (*self, answer) = table::with_fleet(fleet, call);
+        (*self, answer) = table::within(fleet, call);
         answer
     }
 
@@ -231,7 +231,7 @@ impl Fleet {
         self.tally
     }
 
-    pub(super) fn stormy_step(&mut self) {
+    fn stormy_step(&mut self) {
         let most_ms = self.rng.choice([0, 20, 20, 300]).unwrap();
         let ms = self.rng.u64(..=most_ms);
         self.pass(ms);
@@ -327,7 +327,7 @@ impl Fleet {
 
     fn end_process(&mut self, machine: usize) {
         let host = self.machines[machine].host.take();
-        if self.network.store.manner == Manner::Locking {
+        if self.network.store.kind == Kind::Locking {
             let tokens = host.into_iter().flat_map(|host| host.tokens);
             tokens.for_each(|token| self.network.store.unlock(token));
         }
@@ -384,7 +384,7 @@ impl Fleet {
     fn lose_commits(&mut self) {
         self.tally.losses_of_data += 1;
         let may_forget_terms =
-            self.network.store.manner == Manner::Forgetful || self.terms_ms.len() == 1;
+            self.network.store.kind == Kind::Forgetful || self.terms_ms.len() == 1;
         let loses_all = may_forget_terms && self.rng.u8(..3) == 0;
         if loses_all {
             self.snapshot = Data::default();
@@ -424,7 +424,7 @@ impl Fleet {
         for machine in keep..self.machines.len() {
             self.end_process(machine);
         }
-        let locking = self.network.store.manner == Manner::Locking;
+        let locking = self.network.store.kind == Kind::Locking;
         for machine in 0..keep {
             let Machine { offset_ms, speed_percent, host, .. } = &mut self.machines[machine];
             (*offset_ms, *speed_percent) = (0, 100);
@@ -470,5 +470,27 @@ impl Fleet {
             }
         }
         minted
+    }
+}
+
+impl Surroundings for Fleet {
+    fn table(&self) -> &Table {
+        self.table.as_ref().unwrap()
+    }
+
+    fn next_request(&mut self) -> Request<'_> {
+        if !self.table().is_calm && self.tally.ids > 0 && self.rng.u8(..12) == 0 {
+            self.tally.interrupted_calls += 1;
+            for _ in 0..self.rng.choice([1, 2, 4, 12]).unwrap() {
+                self.stormy_step();
+            }
+        }
+        let Self { table, rng, tally, network, .. } = self;
+        // A call has three requests, and so goes wrong about as often as one to the model.
+        let goes_wrong = match network.fault_percent {
+            100 => rng.bool(),
+            percent => rng.u8(..100) < percent / 3,
+        };
+        Request { table: table.as_mut().unwrap(), rng, tally, now: network.store.now, goes_wrong }
     }
 }

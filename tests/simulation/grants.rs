@@ -1,46 +1,74 @@
 //! What clients of `POST /grants` get, and what they cannot make a store do.
 
-use super::store::{Data, Manner, Memory};
+use std::time::Duration;
+
+use super::store::{Data, Kind, Memory};
 use crate::{
-    grants::pool::{Pool, Receipt},
-    layout::{Layout, Node, Tick, UnixMs},
+    clock::ManualClock,
+    grants::{
+        pool::{Answer, Ask, Pool},
+        receipt::{Receipt, StoreId},
+    },
+    layout::{Layout, Node, Tick, UnixMs, millis},
+    ownership::lease::{Cause, FIRST_TERM},
     store::{
         StoreErrorKind, StoreResult,
-        protocol::{Grant, GrantRequest, Session, Token},
+        protocol::{Namespace, Scope, Token},
     },
 };
 
 const TERM_MS: u64 = 30_000;
+const KINDS: [Kind; 2] = [Kind::Expiring, Kind::Locking];
 
 struct Service {
     store: Memory,
     pool: Pool,
-    tokens: u64,
+    rng: fastrand::Rng,
 }
 
 impl Service {
-    fn new(manner: Manner, nodes: u64) -> Self {
-        let (nodes, geometry) = (Node(0)..Node(nodes), Layout::CLASSIC.geometry);
-        let pool = Pool { nodes, geometry, term_ms: TERM_MS, above: Tick(0) };
-        let store = Memory::new(manner, Layout::CLASSIC, UnixMs(1_800_000_000_000));
-        Self { store, pool, tokens: 0 }
+    fn new(kind: Kind, nodes: u64) -> Self {
+        let pool = Pool {
+            store: StoreId::of("first"),
+            nodes: Node(0)..Node(nodes),
+            open: Node(0)..Node(nodes),
+            geometry: Layout::CLASSIC.geometry,
+            term: Duration::from_millis(TERM_MS),
+            first_term: FIRST_TERM,
+            above: Tick(0),
+        };
+        let store = Memory::new(kind, Layout::CLASSIC, UnixMs(1_800_000_000_000));
+        Self { store, pool, rng: fastrand::Rng::with_seed(1) }
     }
 
-    fn ask(&mut self, last: Option<Grant>) -> StoreResult<Grant> {
-        let last = last.map(|Grant { node, ceiling, .. }| Receipt { node, ceiling });
-        let now = self.store.now;
-        self.pool.grant(&mut self.store.session(TERM_MS), last, now, || {
-            self.tokens += 1;
-            Ok(Token(self.tokens))
-        })
+    /// The request that follows `last`, with a new attempt.
+    fn after(&mut self, last: Option<&Answer>) -> Ask {
+        let receipt = last.map(|it| it.receipt.clone()).unwrap_or_default();
+        Ask { receipt, attempts: vec![Token(self.rng.u64(..))], skew_ms: 0 }
     }
 
-    /// The first claim of a process that leases.
-    fn lease(&mut self, nodes: std::ops::Range<u64>) -> Grant {
-        let (until, now) = (self.tick_in(TERM_MS), self.store.now);
-        let request = GrantRequest { token: Token(u64::MAX), until, now, forgotten: None };
-        let nodes = Node(nodes.start)..Node(nodes.end);
-        self.store.session(TERM_MS).claim(nodes, request).unwrap().expect("the pool is full")
+    fn send(&mut self, ask: &Ask) -> StoreResult<Answer> {
+        let (clock, draw) =
+            (ManualClock::at_unix_ms(self.store.now.0), || Ok(Token(self.rng.u64(..))));
+        self.pool.renew(&mut self.store.client_session(TERM_MS), ask, &clock, draw)
+    }
+
+    fn ask(&mut self, last: Option<&Answer>) -> StoreResult<Answer> {
+        let ask = self.after(last);
+        self.send(&ask)
+    }
+
+    fn release(&mut self, ask: &Ask, last: Tick) -> Option<Node> {
+        let (clock, draw) =
+            (ManualClock::at_unix_ms(self.store.now.0), || Ok(Token(self.rng.u64(..))));
+        self.pool.release(&mut self.store.client_session(TERM_MS), ask, last, &clock, draw).unwrap()
+    }
+
+    /// A client that has its full term.
+    fn running(&mut self) -> Answer {
+        let first = self.ask(None).unwrap();
+        self.wait(1000);
+        self.ask(Some(&first)).unwrap()
     }
 
     fn wait(&mut self, ms: u64) {
@@ -50,116 +78,196 @@ impl Service {
     fn tick_in(&self, ms: u64) -> Tick {
         self.pool.geometry.tick_at(self.store.now.plus(ms))
     }
-}
 
-#[test]
-fn a_client_gets_the_ticks_that_follow_its_own_whoever_asks_in_between() {
-    let mut service = Service::new(Manner::Expiring, 64);
-    let mut last = service.ask(None).unwrap();
-    for pause in [5000, 0, 5000, 29_000] {
-        service.wait(pause);
-        assert_ne!(service.ask(None).unwrap().node, last.node);
-        let next = service.ask(Some(last)).unwrap();
-        let expected = (last.node, last.ceiling, service.tick_in(TERM_MS));
-        assert_eq!((next.node, next.floor, next.ceiling), expected);
-        last = next;
+    fn held(&self) -> usize {
+        (0..self.pool.nodes.end.0).filter(|node| self.store.standing(Node(*node)).is_held).count()
     }
 }
 
 #[test]
-fn after_a_lost_answer_a_node_whose_mark_has_passed_serves_better() {
-    let mut service = Service::new(Manner::Expiring, 8);
-    let last = service.ask(None).unwrap();
+fn a_client_starts_short_and_then_gets_the_ticks_that_follow_its_own() {
+    for kind in KINDS {
+        let mut service = Service::new(kind, 64);
+        let mut last = service.ask(None).unwrap();
+        assert_eq!((last.grant.ceiling, millis(last.pause)), (service.tick_in(3000), 1000));
+        for pause in [1000, 5000, 0, 5000, 29_000] {
+            service.wait(pause);
+            assert_ne!(service.ask(None).unwrap().grant.node, last.grant.node);
+            let next = service.ask(Some(&last)).unwrap();
+            let expected = (last.grant.node, last.grant.ceiling, service.tick_in(TERM_MS), 5000);
+            assert_eq!(
+                (next.grant.node, next.grant.floor, next.grant.ceiling, millis(next.pause)),
+                expected
+            );
+            last = next;
+        }
+    }
+}
+
+#[test]
+fn a_first_grant_lasts_by_the_clients_clock_too() {
+    let mut service = Service::new(Kind::Expiring, 8);
+    for skew_ms in [10_000, -10_000] {
+        let ask = Ask { skew_ms, ..service.after(None) };
+        let answer = service.send(&ask).unwrap();
+        assert_eq!((answer.grant.ceiling, millis(answer.pause)), (service.tick_in(13_000), 1000));
+    }
+}
+
+#[test]
+fn lost_answers_cost_no_node_and_two_clones_part() {
+    for kind in KINDS {
+        let mut service = Service::new(kind, 2);
+        let last = service.running();
+        let mut ask = service.after(Some(&last));
+        for _ in 0..5 {
+            service.wait(1000);
+            service.send(&ask).unwrap();
+            ask.attempts.push(Token(service.rng.u64(..)));
+        }
+        // The clone's snapshot has the lost attempts too.
+        let mut clone = ask.clone();
+        *clone.attempts.last_mut().unwrap() = Token(service.rng.u64(..));
+        let next = service.send(&ask).unwrap().grant;
+        assert_eq!(
+            (next.node, next.floor, service.held()),
+            (last.grant.node, last.grant.ceiling, 1)
+        );
+        let parted = service.send(&clone).unwrap();
+        assert_eq!((parted.grant.node, parted.lost), (Node(1), Some((Node(0), Cause::Copied))));
+        assert_eq!(parted.grant.ceiling, service.tick_in(3000));
+    }
+}
+
+#[test]
+fn a_client_that_lists_no_attempts_gets_its_node_back_in_a_full_pool() {
+    let mut service = Service::new(Kind::Expiring, 1);
+    let ask = Ask { receipt: service.running().receipt, ..Ask::default() };
     service.wait(5000);
-    let lost = service.ask(Some(last)).unwrap();
+    let lost = service.send(&ask).unwrap();
     service.wait(1000);
-    let next = service.ask(Some(last)).unwrap();
-    assert!(next.node != last.node && next.floor < service.tick_in(0), "{next:?}");
-    // To a clone that did get the answer, it is as if nobody had looked at its node.
-    assert_eq!(service.ask(Some(lost)).unwrap().floor, lost.ceiling);
+    assert_eq!(service.send(&ask).unwrap().grant.floor, lost.grant.ceiling);
 }
 
 #[test]
-fn a_node_that_a_process_has_leased_since_is_no_sign_of_a_loss() {
-    for manner in [Manner::Expiring, Manner::Locking] {
-        let mut service = Service::new(manner, 8);
-        let last = service.ask(None).unwrap();
-        service.lease(0..1);
-        let next = service.ask(Some(last)).unwrap();
-        assert_eq!((next.node, next.floor), (Node(1), Tick(0)));
+fn a_client_that_lists_no_attempts_starts_with_a_full_term_while_half_the_pool_is_free() {
+    let mut service = Service::new(Kind::Expiring, 4);
+    let ceilings = [(); 4].map(|()| service.send(&Ask::default()).unwrap().grant.ceiling);
+    assert_eq!(ceilings, [TERM_MS, TERM_MS, 3000, 3000].map(|ms| service.tick_in(ms)));
+}
+
+#[test]
+fn a_full_pool_is_an_error_until_a_client_gives_its_node_back() {
+    for kind in KINDS {
+        let mut service = Service::new(kind, 1);
+        let last = service.running();
+        assert_eq!(service.ask(None).unwrap_err().kind(), StoreErrorKind::PoolFull);
+        let (ask, now) = (service.after(Some(&last)), service.tick_in(0));
+        for _ in 0..2 {
+            assert_eq!(service.release(&ask, now), Some(Node(0)));
+        }
+        assert_eq!(service.ask(None).unwrap().grant.floor, now);
     }
 }
 
 #[test]
-fn a_grant_that_the_store_has_forgotten_lifts_every_node() {
-    for is_held_since in [false, true] {
-        let mut service = Service::new(Manner::Expiring, 8);
-        let [last, other] = [(); 2].map(|()| service.ask(None).unwrap());
+fn a_request_that_crosses_a_release_is_no_sign_of_a_loss() {
+    for comes_first in [false, true] {
+        let mut service = Service::new(Kind::Expiring, 2);
+        let last = service.running();
+        let renewal = service.after(Some(&last));
+        let mut release = renewal.clone();
+        release.attempts.push(Token(7));
+        service.wait(5000);
+        comes_first.then(|| service.send(&renewal).unwrap());
+        assert_eq!((service.release(&release, Tick(0)), service.held()), (Some(Node(0)), 0));
+        let _ = service.send(&renewal);
+        assert_eq!(service.ask(None).unwrap().grant.floor, Tick(0));
+    }
+}
+
+#[test]
+fn a_grant_that_the_store_has_forgotten_lifts_every_node_once() {
+    for kind in KINDS {
+        let mut service = Service::new(kind, 8);
+        let clients = [(); 2].map(|()| service.running());
         service.store.data = Data::default();
-        service.wait(1000);
-        is_held_since.then(|| service.lease(0..1));
         // At first the lift leaves no ticks to give.
-        assert_eq!(service.ask(Some(last)).unwrap_err().kind(), StoreErrorKind::PoolFull);
+        assert_eq!(service.ask(Some(&clients[0])).unwrap_err().kind(), StoreErrorKind::Unavailable);
+        assert_eq!(service.held(), 0);
         let lift = service.tick_in(TERM_MS);
         service.wait(1000);
-        // The second client tells of the same loss, which does not lift again.
-        let floors = [Some(last), Some(other), None].map(|last| service.ask(last).unwrap().floor);
-        assert_eq!(floors, [lift; 3]);
+        let floors = [Some(&clients[0]), Some(&clients[1]), None]
+            .map(|last| service.ask(last).unwrap().grant.floor);
+        // One more tick tells the second client that its old ticks are void.
+        assert_eq!(floors, [lift, lift.next(), lift]);
     }
 }
 
 #[test]
-fn no_receipt_takes_a_mark_or_the_lift_past_a_term() {
-    let mut service = Service::new(Manner::Expiring, 8);
-    let real = service.ask(None).unwrap();
-    for round in 0..1000 {
-        service.wait(7);
-        let ceiling = service.tick_in(TERM_MS * 3 / 2);
-        assert!(service.pool.can_have_granted(ceiling, service.store.now));
-        assert!(!service.pool.can_have_granted(ceiling.next(), service.store.now));
-        let _ = service.ask(Some(Grant { node: Node(round % 10), ceiling, ..real }));
-        assert!(service.store.furthest_mark() <= service.store.now.plus(TERM_MS));
-    }
-}
-
-#[test]
-fn a_crash_loop_costs_a_running_client_nothing_and_a_leasing_process_little() {
+fn a_crash_loop_holds_few_nodes_and_costs_a_running_client_nothing() {
     for restores_a_snapshot in [false, true] {
-        let mut service = Service::new(Manner::Expiring, 16);
-        let mut running = service.ask(None).unwrap();
-        let snapshot = service.ask(None).ok().filter(|_| restores_a_snapshot);
+        let mut service = Service::new(Kind::Expiring, 1024);
+        let snapshot = service.running();
+        let mut running = snapshot.clone();
+        service.wait(1000);
         for _ in 0..12 {
-            let starts = Vec::from_iter((0..1000).map(|_| {
-                service.wait(5);
-                service.ask(snapshot)
-            }));
-            assert!(starts.iter().any(Result::is_ok));
-            assert!(service.store.furthest_mark() <= service.store.now.plus(TERM_MS));
-            let next = service.ask(Some(running)).unwrap();
-            assert_eq!((next.node, next.floor), (running.node, running.ceiling));
+            let next = service.ask(Some(&running)).unwrap();
+            assert_eq!(
+                (next.grant.node, next.grant.floor),
+                (running.grant.node, running.grant.ceiling)
+            );
             running = next;
+            for _ in 0..5 * 27 {
+                service.wait(37);
+                let start = service.ask(Some(&snapshot).filter(|_| restores_a_snapshot));
+                assert!(start.is_ok_and(|it| it.grant.floor < service.tick_in(0)));
+            }
+            assert!(service.held() < 100, "{} nodes are held", service.held());
         }
-        assert!(service.lease(0..16).floor <= service.tick_in(TERM_MS / 10));
     }
 }
 
 #[test]
-fn a_range_starts_in_the_future_if_no_other_is_left() {
-    let mut service = Service::new(Manner::Expiring, 2);
-    service.lease(0..1);
-    let short = service.ask(None).unwrap();
-    assert_eq!((short.node, short.ceiling), (Node(1), service.tick_in(TERM_MS / 10)));
-    let whole = service.ask(Some(short)).unwrap();
-    service.wait(1000);
-    let ahead = service.ask(None).unwrap();
-    assert_eq!((ahead.floor, ahead.ceiling), (whole.ceiling, service.tick_in(TERM_MS)));
+fn a_client_keeps_one_node_in_each_of_two_stores_behind_a_balancer() {
+    let [mut old, mut new] = [(); 2].map(|()| Service::new(Kind::Expiring, 8));
+    (new.pool.store, new.pool.open, old.pool.open) =
+        (StoreId::of("second"), Node(4)..Node(8), Node(0)..Node(4));
+    let mut last = old.ask(None).unwrap();
+    for turn in 0..40 {
+        old.wait(millis(last.pause));
+        new.store.now = old.store.now;
+        let service = if turn % 2 == 0 { &mut new } else { &mut old };
+        last = service.ask(Some(&last)).unwrap();
+        assert_eq!((last.is_claim, last.lost, last.grant.floor), (turn == 0, None, Tick(0)));
+        assert_eq!(service.held(), 1);
+    }
 }
 
 #[test]
-fn no_range_starts_under_the_setting_above() {
-    let mut service = Service::new(Manner::Expiring, 8);
+fn no_grant_starts_under_the_setting_above() {
+    let mut service = Service::new(Kind::Expiring, 8);
     service.pool.above = service.tick_in(10_000);
     for _ in 0..8 {
-        assert_eq!(service.ask(None).unwrap().floor, service.pool.above);
+        assert_eq!(service.ask(None).unwrap().grant.floor, service.pool.above);
     }
+}
+
+#[test]
+fn a_receipt_reads_back_only_whole_and_in_its_own_scope() {
+    let scope = |name| Scope {
+        namespace: Namespace::new(name).unwrap(),
+        layout: Layout::CLASSIC,
+        term: FIRST_TERM,
+        holder: String::new(),
+        is_for_clients: true,
+    };
+    let (mut service, own) = (Service::new(Kind::Expiring, 8), scope("a"));
+    let first = service.ask(None).unwrap();
+    service.pool.store = StoreId::of("second");
+    let receipt = service.ask(Some(&first)).unwrap().receipt;
+    let text = receipt.write(&own);
+    assert_eq!((receipt.0.len(), Receipt::read(&text, &own)), (2, Some(receipt)));
+    assert_eq!(Receipt::read(&text, &scope("b")), None);
+    assert!((0..text.len()).all(|end| Receipt::read(&text[..end], &own).is_none()));
 }

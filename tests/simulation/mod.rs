@@ -11,6 +11,7 @@ mod grants;
 mod host;
 mod model;
 mod network;
+mod replay;
 mod store;
 mod table;
 mod tally;
@@ -20,7 +21,7 @@ use std::{env, ops::Range, panic, println, time::Duration};
 use fleet::{Canary, Fleet};
 use host::Host;
 use network::Network;
-use store::{Flaw, Manner, Memory};
+use store::{Flaw, Kind, Memory};
 use table::TableFlaw;
 use tally::Tally;
 
@@ -108,7 +109,7 @@ fn a_seed_replays_exactly() {
 fn a_crash_loop_does_not_run_away_from_the_clock() {
     let (geometry, start_ms) = (Layout::CLASSIC.geometry, 1_800_000_000_000);
     let rules = Rules::new(geometry, Rollback::Continue, Duration::ZERO, false);
-    let store = Memory::new(Manner::Locking, Layout::CLASSIC, UnixMs(start_ms));
+    let store = Memory::new(Kind::Locking, Layout::CLASSIC, UnixMs(start_ms));
     let (mut network, clock) =
         (Network::new(store, fastrand::Rng::with_seed(0)), ManualClock::at_unix_ms(start_ms));
     for crash in 0..60 {
@@ -127,7 +128,7 @@ fn a_crash_loop_does_not_run_away_from_the_clock() {
 fn a_claim_delivered_twice_gives_its_old_owner_nothing_that_was_used() {
     let (geometry, start_ms) = (Layout::CLASSIC.geometry, 1_800_000_000_000);
     let rules = Rules::new(geometry, Rollback::Continue, Duration::ZERO, false);
-    let store = Memory::new(Manner::Expiring, Layout::CLASSIC, UnixMs(start_ms));
+    let store = Memory::new(Kind::Expiring, Layout::CLASSIC, UnixMs(start_ms));
     let mut network = Network::new(store, fastrand::Rng::with_seed(0));
     let clock = ManualClock::at_unix_ms(start_ms);
     let [mut paused, mut other, mut echo] =

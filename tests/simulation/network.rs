@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use super::store::{Manner, Memory};
+use super::store::{Kind, Memory};
 use crate::{
-    layout::{Node, Tick},
+    layout::{Node, Tick, UnixMs},
     store::{
         StoreError, StoreResult,
-        protocol::{Extension, Found, Grant, GrantRequest, Session, Token},
+        protocol::{Extension, Found, Grant, GrantRequest, Loss, Session, Token},
     },
 };
 
@@ -18,12 +18,17 @@ pub(super) enum Message {
     Claim(Range<Node>, GrantRequest),
     Extend(Node, Token, GrantRequest),
     Release(Node, Token, Tick),
+    ReportLoss(Loss, UnixMs),
 }
 
 impl Message {
-    /// A claim that finds no node, and a release, give the default [`Found`].
     pub(super) fn deliver(self, store: &mut Memory, term_ms: u64) -> StoreResult<Extension> {
-        let (mut session, nothing) = (store.session(term_ms), Found::default());
+        self.send_over(&mut store.session(term_ms))
+    }
+
+    /// A claim that finds no node, a release and a report give the default [`Found`].
+    pub(super) fn send_over(self, session: &mut dyn Session) -> StoreResult<Extension> {
+        let nothing = Found::default();
         match self {
             Self::Claim(nodes, request) => {
                 session.claim(nodes, request).map(|it| it.ok_or(nothing))
@@ -32,6 +37,7 @@ impl Message {
             Self::Release(node, token, last) => {
                 session.release(node, token, last).map(|()| Err(nothing))
             }
+            Self::ReportLoss(loss, now) => session.report_loss(loss, now).map(|()| Err(nothing)),
         }
     }
 }
@@ -77,7 +83,7 @@ impl Network {
             return message.deliver(&mut self.store, term_ms);
         }
         // A disk can fail, but nothing it is told arrives later.
-        let faults = if self.store.manner == Manner::Locking { 1 } else { 4 };
+        let faults = if self.store.kind == Kind::Locking { 1 } else { 4 };
         match self.rng.u8(..faults) {
             0 => no_answer(),
             1 => message.deliver(&mut self.store, term_ms).and(no_answer()),
@@ -109,5 +115,9 @@ impl<F: FnMut(Message) -> StoreResult<Extension>> Session for Sender<F> {
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         self.0(Message::Release(node, token, last)).map(drop)
+    }
+
+    fn report_loss(&mut self, loss: Loss, now: UnixMs) -> StoreResult<()> {
+        self.0(Message::ReportLoss(loss, now)).map(drop)
     }
 }

@@ -1,15 +1,15 @@
-//! A store in memory that follows the protocol, in each of the real stores' manners.
+//! A store in memory that follows the protocol, in the way of each real store.
 
 use std::{collections::BTreeMap, ops::Range, time::Duration};
 
 use crate::{
-    layout::{Layout, Node, Tick, UnixMs, millis},
+    layout::{Layout, Node, Tick, UnixMs},
     store::{
         StoreError, StoreErrorKind, StoreResult,
         admin::handover::Standing,
         protocol::{
-            Extension, Found, Grant, GrantRequest, History, IMPOSSIBLE_EXPIRY, Namespace, Relabel,
-            Scope, Session, Token,
+            Caller, Extension, Found, Grant, GrantRequest, History, Loss, Namespace, Relabel,
+            Scope, Session, Token, is_running,
         },
     },
 };
@@ -17,9 +17,12 @@ use crate::{
 /// The greatest term of a store that can lose data, as Redis's format fixes it.
 pub(super) const GREATEST_TERM_MS: u64 = 30_000;
 
+/// The expiry of a process that holds a lock.
+const NEVER: UnixMs = UnixMs(u64::MAX);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Manner {
-    /// As a directory: a node is held until its owner dies, and any ceiling is granted.
+pub(super) enum Kind {
+    /// As a directory: a process holds its node until it dies, and there is no clock but the hosts'.
     Locking,
     /// As PostgreSQL: owners expire, and ceilings are capped, by the store's clock. After a loss
     /// it follows the shipped [`History`].
@@ -43,10 +46,10 @@ pub(super) enum Flaw {
 
 #[derive(Clone, Debug)]
 pub(super) struct Memory {
-    pub(super) manner: Manner,
+    pub(super) kind: Kind,
     pub(super) flaw: Option<Flaw>,
     layout: Layout,
-    /// The greatest term of [`Manner::Forgetful`].
+    /// The greatest term of [`Kind::Forgetful`].
     pub(super) fixed_term_ms: u64,
     pub(super) now: UnixMs,
     pub(super) data: Data,
@@ -78,9 +81,9 @@ struct Row {
 }
 
 impl Memory {
-    pub(super) fn new(manner: Manner, layout: Layout, now: UnixMs) -> Self {
+    pub(super) fn new(kind: Kind, layout: Layout, now: UnixMs) -> Self {
         Self {
-            manner,
+            kind,
             flaw: None,
             layout,
             fixed_term_ms: GREATEST_TERM_MS,
@@ -92,7 +95,12 @@ impl Memory {
 
     /// The store as a holder with this term sees it.
     pub(super) fn session(&mut self, term_ms: u64) -> MemorySession<'_> {
-        MemorySession { store: self, term_ms }
+        MemorySession { holds_a_lock: self.kind == Kind::Locking, store: self, term_ms }
+    }
+
+    /// The store as the service sees it for a client.
+    pub(super) fn client_session(&mut self, term_ms: u64) -> MemorySession<'_> {
+        MemorySession { holds_a_lock: false, ..self.session(term_ms) }
     }
 
     /// Restarts from an older state, or from none.
@@ -109,11 +117,8 @@ impl Memory {
     }
 
     fn is_held(&self, node: Node) -> bool {
-        let unexpired = self.now.plus(1)..=self.now.plus(millis(IMPOSSIBLE_EXPIRY));
         let owner = self.data.rows.get(&node).and_then(|row| row.owner);
-        owner.is_some_and(|(_, expiry)| {
-            self.manner == Manner::Locking || unexpired.contains(&expiry)
-        })
+        owner.is_some_and(|(_, expiry)| expiry == NEVER || is_running(expiry, self.now))
     }
 
     pub(super) fn standing(&self, node: Node) -> Standing {
@@ -149,6 +154,7 @@ impl Memory {
 pub(super) struct MemorySession<'a> {
     store: &'a mut Memory,
     term_ms: u64,
+    holds_a_lock: bool,
 }
 
 impl MemorySession<'_> {
@@ -161,62 +167,70 @@ impl MemorySession<'_> {
     }
 
     /// Checks the clock, and only then deals with any loss.
-    fn prepare(&mut self, request: &GrantRequest) -> StoreResult<History> {
-        let Memory { manner, flaw, layout, fixed_term_ms, now, server, ref mut data } = *self.store;
+    fn prepare(&mut self, caller: Caller) -> StoreResult<History> {
+        let Memory { kind, flaw, layout, fixed_term_ms, now, server, ref mut data } = *self.store;
         let Server { identity, recovered_at } = server;
-        if manner == Manner::Locking {
-            return Ok(History::new(identity.to_string()));
-        }
-        if now.0.abs_diff(request.now.0) > self.term_ms / 2 {
-            let message = format!("the host's clock reads {}, and the store's {now}", request.now);
+        let now = if kind == Kind::Locking { caller.now } else { now };
+        if now.0.abs_diff(caller.now.0) > self.term_ms / 2 {
+            let message = format!("the host's clock reads {}, and the store's {now}", caller.now);
             return Err(StoreError::new(StoreErrorKind::ClockSkew, message));
         }
         // With no history, only Redis takes its first identity for a new one.
-        let first = if manner == Manner::Forgetful { "" } else { "0" };
+        let first = if kind == Kind::Forgetful { "" } else { "0" };
         let mut old = data.history.take().unwrap_or_else(|| History::new(first.into()));
-        let lost = old.identity != identity.to_string() && flaw != Some(Flaw::NoLift);
+        let lost = old.identity != identity.to_string()
+            && flaw != Some(Flaw::NoLift)
+            && kind != Kind::Locking;
         if lost && flaw == Some(Flaw::LiftsByTheCallersTerm) {
             old.greatest_term_ms = 0;
         }
-        let term_ms = if manner == Manner::Forgetful { fixed_term_ms } else { self.term_ms };
+        let term_ms = if kind == Kind::Forgetful { fixed_term_ms } else { self.term_ms };
         let (namespace, term) = (Namespace::new("simulated")?, Duration::from_millis(term_ms));
-        let scope = Scope { namespace, layout, term, holder: "".into() };
+        let scope = Scope { namespace, layout, term, holder: "".into(), is_for_clients: false };
         let last_loss = old.lost_at;
         let recovered_at = recovered_at.filter(|_| flaw != Some(Flaw::IgnoresItsRecovery));
-        let forgotten = request.forgotten.filter(|_| flaw != Some(Flaw::IgnoresWhatHoldersReport));
+        let loss = caller.loss.filter(|_| flaw != Some(Flaw::IgnoresWhatHoldersReport));
         // A new namespace has to know of the caller's term before it can be lifted by it.
         let recover = |history: &mut History| recovered_at.inspect(|time| history.note_loss(*time));
         recover(&mut old);
-        let mut history =
-            old.before_granting(&scope, &GrantRequest { forgotten, ..*request }, now, lost);
+        let mut history = old.updated(&scope, Caller { loss, ..caller }, now, lost);
         recover(&mut history);
         if flaw == Some(Flaw::SparesOwnersAfterAReport) {
             history.lost_at = history.lost_at.min(now);
         }
+        if let Some(loss) = loss.filter(|_| kind == Kind::Locking) {
+            history.lift = history.lift.max(layout.geometry.start_of(loss.ceiling));
+        }
         history.identity = identity.to_string();
-        if manner == Manner::Forgetful && history.lost_at != last_loss {
+        if kind == Kind::Forgetful && history.lost_at != last_loss {
             data.rows.values_mut().for_each(|row| row.owner = None);
         }
         Ok(data.history.insert(history).clone())
     }
 
     fn raise(&mut self, node: Node, row: Row, request: GrantRequest, history: &History) -> Grant {
-        let Memory { manner, flaw, layout, now, .. } = *self.store;
-        let tick_in =
-            |ms| (manner != Manner::Locking).then(|| layout.geometry.tick_at(now.plus(ms)));
-        let limit = tick_in(history.greatest_term_ms);
+        let Memory { kind, flaw, layout, now, .. } = *self.store;
+        let now = if kind == Kind::Locking { request.now } else { now };
+        let tick_in = |ms| layout.geometry.tick_at(now.plus(ms));
+        let greatest_term_ms = history.greatest_term_ms;
         let is_hasty = flaw == Some(Flaw::GrantsALongerTermAtOnce);
-        let cap = if is_hasty { limit } else { tick_in(history.reach_ms(now)) };
-        let mark = row.mark.max(request.until.min(cap.unwrap_or(request.until)));
-        let owner = Some((request.token, now.plus(self.term_ms)));
+        let cap = tick_in(if is_hasty { greatest_term_ms } else { history.reach_ms(now) });
+        let leads_under_a_lock = self.holds_a_lock && request.until > tick_in(request.term_ms);
+        let mark =
+            row.mark.max(if leads_under_a_lock { request.until } else { request.until.min(cap) });
+        let limit = (!self.holds_a_lock).then(|| tick_in(greatest_term_ms));
+        let owner = Some((
+            request.token,
+            if self.holds_a_lock { NEVER } else { now.plus(request.term_ms) },
+        ));
         self.store.data.rows.insert(node, Row { owner, mark, ..row });
-        Grant { node, floor: row.floor, ceiling: mark, limit }
+        Grant { node, floor: row.floor, ceiling: mark, limit, greatest_term_ms }
     }
 }
 
 impl Session for MemorySession<'_> {
     fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>> {
-        let history = self.prepare(&request)?;
+        let history = self.prepare((&request).into())?;
         let Memory { flaw, layout, ref data, .. } = *self.store;
         let lift = history.least_floor(&layout.geometry);
         let good_enough = layout.geometry.tick_at(request.now).max(lift.next());
@@ -254,16 +268,31 @@ impl Session for MemorySession<'_> {
         owner: Token,
         request: GrantRequest,
     ) -> StoreResult<Extension> {
-        let history = self.prepare(&request)?;
+        let history = self.prepare((&request).into())?;
         let survived = |Row { owner, floor, .. }: &Row| {
             let geometry = &self.store.layout.geometry;
-            owner.is_some_and(|(_, expiry)| history.spares(geometry, expiry, *floor))
+            let counted =
+                |expiry| if self.store.kind == Kind::Locking { UnixMs(0) } else { expiry };
+            owner.is_some_and(|(_, expiry)| history.spares(geometry, counted(expiry), *floor))
                 || self.store.flaw == Some(Flaw::SparesExpiredOwners)
         };
-        let own = self.owned(node, owner).or(self.owned(node, request.token)).filter(survived);
-        let Row { owner, floor, mark } = self.row(node);
+        let own = self.owned(node, owner).or(self.owned(node, request.token));
+        if let Some(row) = own.filter(survived) {
+            return Ok(Ok(self.raise(node, row, request, &history)));
+        }
+        let row @ Row { owner, floor, mark } = self.row(node);
         let found = Found { owner: owner.map(|(token, _)| token), floor, mark };
-        Ok(own.map(|row| self.raise(node, row, request, &history)).ok_or(found))
+        Ok(Err(match (own, owner) {
+            // The process lets go of its lock.
+            (Some(_), _) if self.holds_a_lock => {
+                self.store.data.rows.insert(node, Row { owner: None, ..row });
+                found
+            }
+            _ if self.holds_a_lock => Found::default(),
+            // A lock shows no token.
+            (_, Some((_, NEVER))) => Found { owner: None, floor: mark, mark },
+            _ => found,
+        }))
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
@@ -272,5 +301,9 @@ impl Session for MemorySession<'_> {
             self.store.data.rows.insert(node, Row { owner: None, mark, ..row });
         }
         Ok(())
+    }
+
+    fn report_loss(&mut self, loss: Loss, now: UnixMs) -> StoreResult<()> {
+        self.prepare(Caller { now, loss: Some(loss) }).map(drop)
     }
 }

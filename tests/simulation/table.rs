@@ -2,6 +2,7 @@
 //! swaps, gives stale reads, and lets the rest of the fleet go on in the middle of a call.
 
 use std::{
+    any::Any,
     cell::RefCell,
     collections::BTreeMap,
     rc::Rc,
@@ -10,7 +11,7 @@ use std::{
 
 use fastrand::Rng;
 
-use super::{fleet::Fleet, tally::Tally};
+use super::tally::Tally;
 use crate::{
     layout::{Layout, UnixMs},
     store::{
@@ -121,56 +122,50 @@ impl Table {
     }
 }
 
+/// The rest of the simulation, which goes on while a host makes a call.
+pub(super) trait Surroundings: Any {
+    fn table(&self) -> &Table;
+
+    /// Lets anything happen that comes before the request arrives.
+    fn next_request(&mut self) -> Request<'_>;
+}
+
 thread_local! {
     /// A `KeyValue` cannot borrow, so the fleet is kept here while one of its hosts makes a call.
-    static FLEET: RefCell<Option<Box<Fleet>>> = const { RefCell::new(None) };
+    static FLEET: RefCell<Option<Box<dyn Surroundings>>> = const { RefCell::new(None) };
 }
 
-pub(super) fn with_fleet<T>(fleet: Fleet, call: impl FnOnce() -> T) -> (Fleet, T) {
+pub(super) fn within<S: Surroundings, T>(fleet: S, call: impl FnOnce() -> T) -> (S, T) {
     FLEET.set(Some(Box::new(fleet)));
     let answer = call();
-    (*FLEET.take().unwrap(), answer)
+    let fleet: Box<dyn Any> = FLEET.take().unwrap();
+    (*fleet.downcast().unwrap(), answer)
 }
 
-/// A session of the shipped store. It works only inside [`with_fleet`].
+/// A session of the shipped store. It works only inside [`within`].
 pub(super) fn session(layout: Layout, term_ms: u64) -> Box<dyn Session> {
     let (namespace, term) = (Namespace::new("simulated").unwrap(), Duration::from_millis(term_ms));
-    let scope = Scope { namespace, layout, term, holder: String::new() };
+    let scope = Scope { namespace, layout, term, holder: String::new(), is_for_clients: false };
     KeyValueStore::new(Client).backend(Sealed).open(&scope).unwrap()
 }
 
 struct Client;
 
 /// A request on its way to the table.
-struct Request<'a> {
-    table: &'a mut Table,
-    rng: &'a mut Rng,
-    tally: &'a mut Tally,
-    now: UnixMs,
-    goes_wrong: bool,
+pub(super) struct Request<'a> {
+    pub(super) table: &'a mut Table,
+    pub(super) rng: &'a mut Rng,
+    pub(super) tally: &'a mut Tally,
+    pub(super) now: UnixMs,
+    pub(super) goes_wrong: bool,
 }
 
 impl Client {
     /// `connected_to` is the identity at the time of connecting.
     fn send<T>(connected_to: u64, handle: impl FnOnce(Request<'_>) -> Option<T>) -> StoreResult<T> {
         let mut fleet = FLEET.take().unwrap();
-        let is_stormy = !fleet.table.as_ref().unwrap().is_calm && fleet.tally.ids > 0;
-        if is_stormy && fleet.rng.u8(..12) == 0 {
-            fleet.tally.interrupted_calls += 1;
-            for _ in 0..fleet.rng.choice([1, 2, 4, 12]).unwrap() {
-                fleet.stormy_step();
-            }
-        }
-        let Fleet { table: Some(table), rng, tally, network, .. } = &mut *fleet else {
-            unreachable!()
-        };
-        // A call has three requests, and so goes wrong about as often as one to the model.
-        let goes_wrong = match network.fault_percent {
-            100 => rng.bool(),
-            percent => rng.u8(..100) < percent / 3,
-        };
-        let is_open = table.is_behind_a_proxy || connected_to == table.identity;
-        let request = Request { table, rng, tally, now: network.store.now, goes_wrong };
+        let request = fleet.next_request();
+        let is_open = request.table.is_behind_a_proxy || connected_to == request.table.identity;
         let answer = is_open.then(|| handle(request)).flatten();
         FLEET.set(Some(fleet));
         answer.ok_or_else(|| StoreError::unavailable("no answer"))
@@ -181,7 +176,7 @@ impl KeyValue for Client {
     type Connection = u64;
 
     fn connect(&self, _: Instant) -> StoreResult<u64> {
-        Ok(FLEET.with_borrow(|fleet| fleet.as_ref().unwrap().table.as_ref().unwrap().identity))
+        Ok(FLEET.with_borrow(|fleet| fleet.as_ref().unwrap().table().identity))
     }
 
     fn read(&self, to: &mut u64, keys: Keys<'_>, _: Instant) -> StoreResult<Reading> {

@@ -1,6 +1,6 @@
 """Mistakes in the lease and the stores' rules. run.py describes the rows."""
 
-from suites import SIMULATION, fleet, serve
+from suites import SIMULATION, fleet
 
 LEASE = "src/ownership/lease/mod.rs"
 STORE = "tests/simulation/store.rs"
@@ -8,19 +8,19 @@ KV_SESSION = "src/store/key_value/session.rs"
 KV_CHOICE = "src/store/key_value/choice.rs"
 KEY_VALUE = "--lib key_value::tests::"
 POOL = "src/grants/pool.rs"
-CLIENTS = "--lib simulation::grants"
+CLIENTS = "--lib simulation::grants::"
 
 TRAPS = [
     ("a released token is used again", LEASE,
-     "wish.token.unwrap_or(request.token)", "wish.token.unwrap_or(Token(1))", SIMULATION),
+     "next.token.unwrap_or(request.token)", "next.token.unwrap_or(Token(1))", SIMULATION),
     ("a repeated claim leaves its owner the old floor", LEASE,
      "engine.grant(node, floor, ceiling);",
      "engine.grant(node, if held.ceiling > Tick(0) { Tick(0) } else { floor }, ceiling);",
      "--lib simulation::a_claim_delivered_twice"),
     ("a claim whose answer was lost is not found again", LEASE,
-     "wish.token.unwrap_or(request.token)", "request.token", fleet("a_claim_whose_answer")),
+     "next.token.unwrap_or(request.token)", "request.token", fleet("a_claim_whose_answer")),
     ("a holder does not tell the store of a loss", LEASE,
-     "forgotten: wish.forgotten", "forgotten: None", "--test dir_store a_holder_whose_directory"),
+     "if cause == Cause::Forgotten {", "if false {", "--test dir_store a_holder_whose_directory_is_deleted_lifts"),
     ("PostgreSQL's new identity goes unnoticed", "src/store/postgres/client.rs",
      "now, change.is_loss)", "now, false)", fleet("twenty_lossy")),
     ("PostgreSQL trusts a promoted server with no history", "src/store/postgres/client.rs",
@@ -34,7 +34,7 @@ TRAPS = [
     ("a retry's grant is used", LEASE,
      "if held.proposed.is_some() {", "if false {", SIMULATION),
     ("an older record is no loss", LEASE,
-     "is_forgotten: true", "is_forgotten: false", fleet("finds_an_older_record")),
+     "self.loss = Some(held.loss()); self.renew_again(", "self.renew_again(", fleet("finds_an_older_record")),
     ("a release lifts Redis under an unchecked clock", "src/store/redis/store.lua",
      "if given.action == 'release' then return reply end", "", fleet("a_wrong_server_clock")),
     ("the lease asks for a term past the word", LEASE,
@@ -43,17 +43,28 @@ TRAPS = [
      "by_clock.max(by_word)", "by_clock", SIMULATION),
     ("an old snapshot is trusted", STORE, "self.server.identity += 1;", "", SIMULATION),
     ("a claim's mark is not written", "src/store/dir/session.rs",
-     "let grant = self.set_mark(&mut held, mark)?;",
-     "held.grant.ceiling = mark; let grant = held.grant;", "--test dir_store two_hundred_kills"),
+     "locked.file.write(&Record { lease, ..self.record(node, ceiling) })",
+     "StoreResult::Ok(_ = (&mut locked, lease))", "--test dir_store two_hundred_kills"),
     ("a node's file is not locked", "src/store/dir/session.rs",
      "if !file.try_lock()? {", "if false {", "--test dir_store twelve_processes"),
-    ("a client's range is released with the node", POOL,
-     "session.release(node, token, grant.ceiling)?; Ok(Grant {", "session.release(node, token, grant.floor)?; Ok(Grant {", CLIENTS),
-    ("a client's forgotten grant lifts nothing", POOL, "forgotten = Some(last.ceiling);", "", CLIENTS),
-    ("a client's forgotten grant goes unseen under a holder", POOL, "found != Found::default() &&", "false &&", CLIENTS),
-    ("a crash loop of clients takes whole terms", POOL, "if is_in_lower_half || is_far_ahead {", "if true {", CLIENTS),
-    ("serve: a client lifts a directory by a short range", POOL,
-     "if forgotten.is_some() {", "if false {", serve("grants::on_a_directory")),
+    ("a release drops a known loss", LEASE,
+     "self.report_any_loss(session, now).map_err(errors::unreported_loss)?;", "",
+     "--lib model::a_loss_that_a_holder_has_found"),
+    ("a lift covers only the reporter's term", "src/store/protocol/history.rs",
+     "loss.map_or(0, |loss| loss.greatest_term_ms)", "0", "--test dir_store a_lift_covers_the_longest"),
+    ("a claim takes a full term", LEASE, "if self.has_rested {", "if true {", CLIENTS + "a_crash_loop"),
+    ("a holder forgets the reservations that it saw", LEASE,
+     "session.fragile_reservations()", "&[]", "--lib a_node_that_was_seen_reserved"),
+    ("a client's lost answer costs its node", "src/grants/attempts.rs",
+     "owner.next(*attempt) == later", "*attempt == Token(0)", CLIENTS + "lost_answers"),
+    ("a clone passes for a lost answer", "src/grants/attempts.rs",
+     "owner.next(*attempt) == later", "*attempt != Token(0)", CLIENTS + "lost_answers"),
+    ("a client's release lowers the mark under a request in flight", POOL,
+     "turn.release(self.geometry.last_tick())", "turn.release(last)", CLIENTS + "a_request_that_crosses"),
+    ("a client's receipt keeps only one store", "src/grants/receipt.rs",
+     "Self::MOST_STORES - 1", "0", CLIENTS + "a_client_keeps_one_node"),
+    ("a directory grants a client's node to another", "src/store/dir/session.rs",
+     "own.is_none() && record.running_lease(request.now).is_some()", "false", "--lib dir_store_conforms"),
     ("key-value: a claim ignores the lift", KV_SESSION,
      "floor.max(self.time_of(lift))", "floor", SIMULATION),
     ("key-value: a killed holder's mark is ignored", KV_SESSION,

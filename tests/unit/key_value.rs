@@ -15,7 +15,7 @@ use crate::{
     store::{
         Repair, Store, StoreError, StoreErrorKind, StoreResult,
         protocol::{
-            Change, Grant, GrantRequest, HasBackend, Namespace, Scope, Sealed, Session, Token,
+            Change, Grant, GrantRequest, HasBackend, Loss, Namespace, Scope, Sealed, Session, Token,
         },
     },
 };
@@ -70,7 +70,13 @@ impl Memory {
     }
 
     fn holder_with(&self, layout: Layout, token: u64) -> Holder {
-        let scope = Scope { namespace: shop(), layout, term: TERM, holder: "7@a b".into() };
+        let scope = Scope {
+            namespace: shop(),
+            layout,
+            term: TERM,
+            holder: "7@a b".into(),
+            is_for_clients: false,
+        };
         Holder {
             session: self.store().backend(Sealed).open(&scope).unwrap(),
             layout,
@@ -161,7 +167,7 @@ struct Holder {
 impl Holder {
     fn request(&self) -> GrantRequest {
         let until = self.layout.geometry.tick_at(now().plus(10_000));
-        GrantRequest { token: self.token, until, now: now(), forgotten: None }
+        GrantRequest { token: self.token, until, now: now(), term_ms: 20_000 }
     }
 
     fn try_claim(&mut self, nodes: Range<u64>) -> StoreResult<Option<Grant>> {
@@ -250,11 +256,17 @@ fn records_of_two_identities_are_not_mixed() {
     table.holder(1).use_up(0);
     let before_the_lift = table.state().entries.clone();
     let mut noticer = table.holder(2);
-    let request = GrantRequest { forgotten: Some(tick_in(5)), ..noticer.request() };
-    let lift = noticer.session.claim(Node(1)..Node(2), request).unwrap().unwrap().floor;
+    noticer.session.report_loss(Loss { ceiling: tick_in(5), greatest_term_ms: 0 }, now()).unwrap();
+    let lift = noticer.claim(1..2).floor;
 
     table.state().stale = (1, before_the_lift);
-    let scope = Scope { namespace: shop(), layout: Layout::CLASSIC, term: TERM, holder: "".into() };
+    let scope = Scope {
+        namespace: shop(),
+        layout: Layout::CLASSIC,
+        term: TERM,
+        holder: "".into(),
+        is_for_clients: false,
+    };
     let session =
         KeyValueStore::new(BehindAProxy(table.clone())).backend(Sealed).open(&scope).unwrap();
     assert_eq!(Holder { session, ..table.holder(3) }.claim(2..3).floor, lift);

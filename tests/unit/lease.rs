@@ -10,6 +10,8 @@ use crate::{
 
 const NOW: u64 = 1_000_000;
 
+const LOSS: Loss = Loss { ceiling: Tick(NOW + 30_000), greatest_term_ms: 90_000 };
+
 /// Records each call, and gives the answer that it is set to.
 struct Scripted {
     answer: StoreResult<Option<Grant>>,
@@ -19,6 +21,8 @@ struct Scripted {
     owners: Vec<Token>,
     /// What an extension that gets no grant finds.
     found: Found,
+    reported: Vec<Loss>,
+    reserved: Vec<Range<Node>>,
 }
 
 impl Session for Scripted {
@@ -42,6 +46,15 @@ impl Session for Scripted {
     fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         self.released.push((node, token, last));
         Ok(())
+    }
+
+    fn report_loss(&mut self, loss: Loss, _: UnixMs) -> StoreResult<()> {
+        self.reported.push(loss);
+        self.answer.clone().map(drop)
+    }
+
+    fn fragile_reservations(&self) -> &[Range<Node>] {
+        &self.reserved
     }
 }
 
@@ -74,6 +87,8 @@ impl Holder {
                 pools: Vec::new(),
                 owners: Vec::new(),
                 found: Found::default(),
+                reported: Vec::new(),
+                reserved: Vec::new(),
             },
         }
     }
@@ -92,7 +107,13 @@ impl Holder {
 }
 
 fn grant(floor: u64, ceiling: u64) -> StoreResult<Option<Grant>> {
-    Ok(Some(Grant { node: Node(5), floor: Tick(floor), ceiling: Tick(ceiling), limit: None }))
+    Ok(Some(Grant {
+        node: Node(5),
+        floor: Tick(floor),
+        ceiling: Tick(ceiling),
+        limit: None,
+        greatest_term_ms: 90_000,
+    }))
 }
 
 fn down() -> StoreError {
@@ -124,7 +145,7 @@ fn a_release_after_a_lost_answer_names_both_tokens() {
 
 #[test]
 fn a_lease_that_has_ended_is_neither_extended_nor_released() {
-    let end = NOW + 30_000;
+    let end = NOW + 3000;
     let mut holder = Holder::new(0..8, 1, 0);
     holder.renew(capped(0, end, end));
     let release =
@@ -137,7 +158,8 @@ fn a_lease_that_has_ended_is_neither_extended_nor_released() {
     assert!(!holder.engine.has_grant());
     assert!(matches!(holder.renew(capped(end, end + 900, end + 900)).0, Renewal::Granted(_)));
     let (node, request) = holder.store.asked[1];
-    assert_eq!((node, request.token, request.forgotten), (None, Token(1), None));
+    assert_eq!((node, request.token, holder.store.reported.len()), (None, Token(1), 0));
+    assert_eq!(request.term_ms, 6000, "a first term that proved too short is doubled");
 }
 
 #[test]
@@ -159,7 +181,7 @@ fn a_refused_extension_is_explained_by_the_record_that_it_found() {
         assert_eq!(holder.renew(Ok(None)).0, renewal, "{:?}", holder.store.found);
         assert_eq!(mint(&holder).is_err(), renewal == lost(Cause::Copied));
         holder.renew(Err(down()));
-        assert_eq!(holder.store.asked[2].1.forgotten, is_forgotten.then_some(Tick(end)));
+        assert_eq!(holder.store.reported, Vec::from_iter(is_forgotten.then_some(LOSS)));
     }
 }
 
@@ -182,8 +204,9 @@ fn a_grant_that_makes_no_sense_never_gets_to_the_engine() {
 
 #[test]
 fn it_asks_for_a_term_past_the_clock_or_a_margin_past_the_word() {
-    assert_eq!(Holder::new(0..8, 1, 0).until(), NOW + 30_000);
-    assert_eq!(Holder::new(0..8, 10, 700).until(), (NOW + 30_000) / 10);
+    assert_eq!(Holder::new(0..8, 1, 0).until(), NOW + 3000);
+    assert_eq!(Holder::new(0..8, 10, 700).until(), (NOW + 3000) / 10);
+    assert_eq!(Holder::new(0..8, 5000, 0).until(), NOW / 5000 + 2);
     for (tick_ms, margin) in [(1, 250), (100, 3), (1000, 1)] {
         let mut holder = Holder::new(0..8, tick_ms, 0);
         holder.renew(grant(5 * NOW, 5 * NOW));
@@ -260,6 +283,7 @@ fn a_lease_is_renewed_every_five_seconds_whatever_its_term() {
     let pause = |answer| {
         let mut holder = Holder::new(0..8, 1, 0);
         holder.lease.term = Duration::from_secs(600);
+        holder.renew(grant(0, NOW + 3000));
         holder.renew(answer).1.at_most.as_secs()
     };
     let end = NOW + 600_000;
@@ -270,6 +294,7 @@ fn a_lease_is_renewed_every_five_seconds_whatever_its_term() {
 fn a_short_lease_is_renewed_six_times_a_term() {
     let mut holder = Holder::new(0..8, 1, 0);
     holder.lease.term = Duration::from_secs(6);
+    holder.renew(grant(0, NOW + 3000));
     assert_eq!(holder.renew(grant(0, NOW + 6000)).1.at_most, Duration::from_secs(1));
 }
 
@@ -288,9 +313,9 @@ fn a_forgotten_grant_serves_until_the_claim_that_reports_it() {
     holder.renew(grant(0, NOW + 30_000));
     holder.renew(Ok(None));
     assert_eq!(mint(&holder), Ok(NOW), "there is no gap before the claim");
-    for _ in 0..2 {
+    for reports in 1..=2 {
         holder.renew(Err(down()));
-        assert_eq!(holder.store.asked.last().unwrap().1.forgotten, Some(Tick(NOW + 30_000)));
+        assert_eq!(holder.store.reported, [LOSS].repeat(reports));
         assert!(mint(&holder).is_err());
     }
     assert_eq!(holder.engine.position(), Tick(NOW + 1));
@@ -338,4 +363,43 @@ fn a_mark_that_a_wrong_clock_raised_is_given_back_unless_an_id_is_up_there() {
         assert_eq!(holder.store.released, Vec::from_iter(released));
         assert_eq!(mint(&holder).is_ok(), minted_ahead);
     }
+}
+
+#[test]
+fn a_claim_has_a_short_term_until_its_first_renewal_after_a_pause() {
+    let mut holder = Holder::new(0..8, 1, 0);
+    let answers = [grant(NOW + 2900, NOW + 3000), grant(0, NOW + 9000), grant(0, NOW + 30_000)];
+    let pauses = answers.map(|answer| millis(holder.renew(answer).1.at_most));
+    let terms = Vec::from_iter(holder.store.asked.iter().map(|(_, request)| request.term_ms));
+    assert_eq!((pauses, terms), ([0, 1000, 5000], vec![3000, 3000, 30_000]));
+    assert_eq!(holder.store.asked[2].1.until, Tick(NOW + 30_000));
+}
+
+#[test]
+fn a_loss_is_reported_before_a_release_even_after_the_lease_has_ended() {
+    for (owner, now) in [(None, NOW), (Some(Token(99)), NOW), (Some(Token(99)), NOW + 60_000)] {
+        let (mut holder, end) = (Holder::new(0..8, 1, 0), NOW + 30_000);
+        holder.renew(capped(0, end, end));
+        holder.store.found = Found { owner, ..Found::default() };
+        holder.renew(Ok(None));
+        holder.clock.set_unix_ms(now);
+        holder.renew(Err(down()));
+
+        let error = holder.lease.release(&mut holder.store, Tick(0), UnixMs(now)).unwrap_err();
+        assert!(error.to_string().contains("lost data, and could not be told so: down"), "{error}");
+        (holder.store.answer, holder.store.reported) = (Ok(None), Vec::new());
+        holder.lease.release(&mut holder.store, Tick(0), UnixMs(now)).unwrap();
+        assert_eq!((holder.lease.knows_of_a_loss(), holder.store.reported), (false, vec![LOSS]));
+    }
+}
+
+#[test]
+fn a_node_that_was_seen_reserved_is_never_claimed() {
+    let mut holder = Holder::new(0..16, 1, 0);
+    holder.store.reserved = vec![Node(1)..Node(3), Node(9)..Node(12), Node(20)..Node(30)];
+    holder.renew(grant(0, NOW + 3000));
+    holder.store.reserved.clear();
+    holder.renew(Ok(None));
+    holder.renew(Ok(None));
+    assert_eq!(holder.store.pools, [0..16, 5..6, 3..9]);
 }

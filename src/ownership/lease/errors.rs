@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Refuses a grant that no store should have made.
-pub(crate) fn check(grant: &Grant, asked: &Range<Node>, geometry: &Geometry) -> StoreResult<()> {
+pub(super) fn check(grant: &Grant, asked: &Range<Node>, geometry: &Geometry) -> StoreResult<()> {
     let Grant { node, floor, ceiling, .. } = *grant;
     let fault = if !asked.contains(&node) {
         "was not asked for"
@@ -36,6 +36,14 @@ pub(super) fn pool_full(nodes: &Range<Node>) -> StoreError {
         )
     };
     StoreError::new(StoreErrorKind::PoolFull, message).into_transient()
+}
+
+pub(super) fn unreported_loss(cause: StoreError) -> StoreError {
+    let message = format!(
+        "the store has lost data, and could not be told so: {cause}; IDs can repeat unless another holder tells it, \
+         or no generator starts for a term"
+    );
+    StoreError::new(cause.kind(), message)
 }
 
 pub(super) fn stalled(

@@ -1,9 +1,9 @@
 //! When to claim, extend and release, and how much to ask for.
 //!
 //! A state machine with no thread, sleep, randomness or I/O of its own: it is handed a session, a
-//! clock and a token. The renewal thread and the fleet simulation both drive it.
+//! clock and a token. The renewal thread drives it for a process, and the service for a client.
 
-pub(crate) mod errors;
+mod errors;
 mod renewal;
 mod state;
 #[cfg(test)]
@@ -12,23 +12,30 @@ mod tests;
 
 use std::{ops::Range, time::Duration};
 
-pub(crate) use self::renewal::{Cause, Pause, Renewal};
-use self::state::{Held, State, Wish};
+use self::state::{NextClaim, State};
+pub(crate) use self::{
+    renewal::{Cause, Pause, Renewal},
+    state::Held,
+};
 use crate::{
     clock::Clock,
     engine::{Engine, Rules, View},
     layout::{Node, Tick, UnixMs, millis},
     store::{
         StoreResult,
-        protocol::{Found, Grant, GrantRequest, LONGEST_PAUSE, Session, Token},
+        protocol::{Found, Grant, GrantRequest, LONGEST_PAUSE, Loss, Session, Token},
     },
 };
 
 /// How far past the last ID to ask when that is ahead of the clock. Each crash in a loop puts
 /// timestamps this much further ahead. With a whole term here they would run away.
-const MARGIN_MS: u64 = 250;
+pub(crate) const MARGIN_MS: u64 = 250;
 /// The least time between two renewals, even for callers who wait at the ceiling.
 const MIN_PAUSE: Duration = Duration::from_millis(80);
+
+/// The term of a claim. The first renewal comes after a third of it, and asks for the full term. So
+/// holders that die young, as in a crash loop, do not each keep a node for a full term.
+pub(crate) const FIRST_TERM: Duration = Duration::from_secs(3);
 
 /// With a 30 s term a grant always has 25 s left: 20 for an outage, and 5 to reconnect.
 const RENEWALS_PER_TERM: u32 = 6;
@@ -41,16 +48,43 @@ type Renewed = StoreResult<(Renewal, Pause)>;
 pub(crate) struct Lease {
     nodes: Range<Node>,
     term: Duration,
+    first_term: Duration,
     state: State,
+    /// A loss that this holder has found. Every call reports it, until one gets a grant.
+    loss: Option<Loss>,
+    /// Whether a grant has gone to the engine since the claim, with a pause after it.
+    has_rested: bool,
 }
 
 impl Lease {
     pub(crate) fn new(nodes: Range<Node>, term: Duration) -> Self {
-        Self { nodes, term, state: State::FRESH }
+        let first_term = FIRST_TERM.min(term);
+        Self { nodes, term, first_term, state: State::FRESH, loss: None, has_rested: false }
+    }
+
+    /// The lease of a client, whose receipt has `held`.
+    #[cfg(any(feature = "cli", test))]
+    pub(crate) fn of_client(
+        nodes: Range<Node>,
+        term: Duration,
+        first_term: Duration,
+        held: Option<Held>,
+    ) -> Self {
+        let (state, has_rested) = (held.map_or(State::FRESH, State::Held), held.is_some());
+        Self { first_term: first_term.min(term), state, has_rested, ..Self::new(nodes, term) }
+    }
+
+    #[cfg(any(feature = "cli", test))]
+    pub(crate) fn held(&self) -> Option<Held> {
+        if let State::Held(held) = self.state { Some(held) } else { None }
     }
 
     pub(crate) fn nodes(&self) -> &Range<Node> {
         &self.nodes
+    }
+
+    pub(crate) fn knows_of_a_loss(&self) -> bool {
+        self.loss.is_some()
     }
 
     /// Makes the call that is due, and passes any grant to the engine. `random` must be new.
@@ -62,23 +96,32 @@ impl Lease {
         random: Token,
     ) -> (Renewal, Pause) {
         let view = engine.view(clock);
-        let until = self.until(&engine.rules, view);
-        let request = GrantRequest { token: random, until, now: view.now, forgotten: None };
+        let request = self.request(&engine.rules, view, random);
         let renewed = match self.state {
-            State::Unclaimed(wish) => self.claim(session, engine, clock, wish, request),
+            State::Unclaimed(next) => self.claim(session, engine, clock, next, request),
             // This may be an old snapshot, whose token and grant others have used since.
             State::Held(held) | State::Returning(held, _) if held.has_ended(view.now) => {
                 revoke(engine);
+                // A store that is too slow for the first term would otherwise never see a renewal.
+                if held.is_on_first_term {
+                    self.first_term = self.term.min(2 * self.first_term);
+                }
                 self.lose(held, Cause::Expired, None)
             }
             State::Held(held) => self.extend(session, engine, clock, held, request),
             State::Returning(held, last) => self.give_back(session, held, last),
         };
-        renewed.unwrap_or_else(|error| (Renewal::Failed(error), Pause::RETRY))
+        let (renewal, pause) =
+            renewed.unwrap_or_else(|error| (Renewal::Failed(error), Pause::RETRY));
+        self.has_rested = matches!(self.state, State::Held(_))
+            && (self.has_rested || pause != Pause::NONE && !matches!(renewal, Renewal::Failed(_)));
+        self.nodes = widest_run_without(&self.nodes, session.fragile_reservations());
+        (renewal, pause)
     }
 
-    /// Gives the node back, if there is one, and forgets it whatever the store says. No ID is above
-    /// `highest`, and the engine must be closed or revoked, so that none will be.
+    /// Reports any loss, and gives the node back, if there is one. It forgets the node whatever the
+    /// store says, but keeps a loss that the store has not heard of. No ID is above `highest`, and
+    /// the engine must be closed or revoked, so that none will be.
     pub(crate) fn release(
         &mut self,
         session: &mut dyn Session,
@@ -90,9 +133,15 @@ impl Lease {
             State::Returning(held, last) => (Some(held), last),
             State::Unclaimed(_) => (None, highest),
         };
-        self.state = State::FRESH;
+        (self.state, self.has_rested) = (State::FRESH, false);
+        self.report_any_loss(session, now).map_err(errors::unreported_loss)?;
+        self.loss = None;
         let Some(held) = held.filter(|held| !held.has_ended(now)) else { return Ok(None) };
         held.release(session, last).map(|()| Some(held.node))
+    }
+
+    fn report_any_loss(&self, session: &mut dyn Session, now: UnixMs) -> StoreResult<()> {
+        self.loss.map_or(Ok(()), |loss| session.report_loss(loss, now))
     }
 
     fn claim(
@@ -100,27 +149,29 @@ impl Lease {
         session: &mut dyn Session,
         engine: &Engine,
         clock: &impl Clock,
-        wish: Wish,
+        next: NextClaim,
         request: GrantRequest,
     ) -> Renewed {
-        let token = wish.token.unwrap_or(request.token);
-        let request = GrantRequest { token, forgotten: wish.forgotten, ..request };
-        self.state = State::Unclaimed(Wish { token: Some(token), ..wish });
-        // After a loss, any other node may be in use by a holder who has not found out yet.
-        let own = wish.last_node.map(|node| session.claim(node..node.next(), request));
-        let answer = match own {
-            None | Some(Ok(None)) => session.claim(self.nodes.clone(), request),
-            Some(answer) => answer,
-        };
+        let token = next.token.unwrap_or(request.token);
+        let request = GrantRequest { token, ..request };
+        self.state = State::Unclaimed(NextClaim { token: Some(token), ..next });
+        let answer = self.report_any_loss(session, request.now).and_then(|()| {
+            // After a loss, any other node may be in use by a holder who has not found out yet.
+            let own = next.last_node.filter(|node| self.nodes.contains(node));
+            match own.map(|node| session.claim(node..node.next(), request)) {
+                None | Some(Ok(None)) => session.claim(self.nodes.clone(), request),
+                Some(answer) => answer,
+            }
+        });
         // The store may have given the old grant's ticks to another. They served until now, so that
         // callers met no gap while the claim was under way.
-        if wish.last_node.is_some() {
+        if next.last_node.is_some() {
             revoke(engine);
         }
         let grant = answer?.ok_or_else(|| errors::pool_full(&self.nodes))?;
         errors::check(&grant, &self.nodes, &engine.rules.geometry)?;
-        let held = Held::new(&grant, &request, self.term);
-        if wish.token.is_some() {
+        let held = self.granted(&grant, &request);
+        if next.token.is_some() {
             return self.renew_again(held);
         }
         let (renewal, pause) = self.accept(session, engine, clock, held, grant)?;
@@ -139,19 +190,25 @@ impl Lease {
         request: GrantRequest,
     ) -> Renewed {
         let token = held.proposed.unwrap_or(held.token.next(request.token));
-        let forgotten = held.is_forgotten.then_some(held.ceiling);
-        let request = GrantRequest { token, forgotten, ..request };
+        let request = GrantRequest { token, ..request };
+        self.report_any_loss(session, request.now)?;
         self.state = State::Held(Held { proposed: Some(token), ..held });
         let grant = match session.extend(held.node, held.token, request)? {
             Ok(grant) => grant,
             Err(found) => return self.refused(engine, held, token, found),
         };
         errors::check(&grant, &(held.node..held.node.next()), &engine.rules.geometry)?;
-        let extended = Held { ceiling: held.ceiling, ..Held::new(&grant, &request, self.term) };
+        let extended = Held { ceiling: held.ceiling, ..self.granted(&grant, &request) };
         if held.proposed.is_some() {
             return self.renew_again(extended);
         }
         self.accept(session, engine, clock, extended, grant)
+    }
+
+    /// A grant came after any report, so the store knows of the loss.
+    fn granted(&mut self, grant: &Grant, request: &GrantRequest) -> Held {
+        self.loss = None;
+        Held::new(grant, request, request.term_ms < millis(self.term))
     }
 
     /// A token that was kept for a retry may be in a snapshot, and then every copy's retry succeeds.
@@ -177,14 +234,17 @@ impl Lease {
         } else {
             // The store has gone back to an earlier write of this holder. If it knows of that loss
             // already, it may let the holder keep the node.
-            self.renew_again(Held { token: relative, proposed: None, is_forgotten: true, ..held })
+            self.loss = Some(held.loss());
+            self.renew_again(Held { token: relative, proposed: None, ..held })
         }
     }
 
     /// `token` is one that the node's record still has, and by which the next claim gets it back.
     fn lose(&mut self, held: Held, cause: Cause, token: Option<Token>) -> Renewed {
-        let forgotten = (cause == Cause::Forgotten).then_some(held.ceiling);
-        self.state = State::Unclaimed(Wish { token, last_node: Some(held.node), forgotten });
+        if cause == Cause::Forgotten {
+            self.loss = Some(held.loss());
+        }
+        self.state = State::Unclaimed(NextClaim { token, last_node: Some(held.node) });
         Ok((Renewal::Lost(held.node, cause), Pause::NONE))
     }
 
@@ -197,7 +257,7 @@ impl Lease {
         held: Held,
         grant: Grant,
     ) -> Renewed {
-        let Grant { node, floor, ceiling, limit } = grant;
+        let Grant { node, floor, ceiling, limit, .. } = grant;
         let (rules, term_ms) = (&engine.rules, millis(self.term));
         let geometry = &rules.geometry;
         let ticks_after =
@@ -230,9 +290,7 @@ impl Lease {
             return stalled(reached, limit);
         }
 
-        let at_most = (time_left(rules, view) / 3)
-            .min(self.term / RENEWALS_PER_TERM)
-            .clamp(MIN_PAUSE, LONGEST_PAUSE);
+        let at_most = pause_with(time_left(rules, view), self.term, held.is_on_first_term);
         Ok((Renewal::Granted(grant), Pause { at_least: MIN_PAUSE, at_most }))
     }
 
@@ -245,12 +303,30 @@ impl Lease {
     }
 
     /// A term past the clock, or a margin past the last ID if that is later, as after a rollback.
-    fn until(&self, rules: &Rules, view: View) -> Tick {
-        let geometry = &rules.geometry;
-        let by_clock = geometry.tick_at(view.now.plus(millis(self.term)));
+    fn request(&self, rules: &Rules, view: View, token: Token) -> GrantRequest {
+        let (geometry, now) = (&rules.geometry, view.now);
+        // Like any term, the first must span two ticks.
+        let first_ms = millis(self.first_term).max(2 * geometry.tick_ms);
+        let term_ms = millis(self.term).min(if self.has_rested { u64::MAX } else { first_ms });
+        let by_clock = geometry.tick_at(now.plus(term_ms));
         let by_word = Tick(rules.position(view).0 + MARGIN_MS.div_ceil(geometry.tick_ms));
-        by_clock.max(by_word).min(geometry.last_tick())
+        GrantRequest { token, until: by_clock.max(by_word).min(geometry.last_tick()), now, term_ms }
     }
+}
+
+/// The time until the next renewal, when this much of the grant is left.
+pub(crate) fn pause_with(left: Duration, term: Duration, is_on_first_term: bool) -> Duration {
+    let longest = if is_on_first_term { FIRST_TERM / 3 } else { LONGEST_PAUSE };
+    (left / 3).min(term / RENEWALS_PER_TERM).clamp(MIN_PAUSE, longest)
+}
+
+/// The most nodes in a row that are not among the `reserved` runs, which are in order.
+pub(crate) fn widest_run_without(nodes: &Range<Node>, reserved: &[Range<Node>]) -> Range<Node> {
+    let within = |node: Node| node.clamp(nodes.start, nodes.end);
+    let starts = [nodes.start].into_iter().chain(reserved.iter().map(|run| within(run.end)));
+    let ends = reserved.iter().map(|run| within(run.start)).chain([nodes.end]);
+    let open = starts.zip(ends).map(|(start, end)| start..end);
+    open.max_by_key(|run| run.end.0.saturating_sub(run.start.0)).unwrap_or(nodes.clone())
 }
 
 /// Each revocation skips a tick, so there is none without a grant.

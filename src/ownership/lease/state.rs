@@ -1,64 +1,74 @@
 //! What a holder remembers between two calls. A snapshot of the process copies all of it.
 
-use std::time::Duration;
-
 use crate::{
-    layout::{Node, Tick, UnixMs, millis},
+    layout::{Node, Tick, UnixMs},
     store::{
         StoreResult,
-        protocol::{Grant, GrantRequest, Session, Token},
+        protocol::{Grant, GrantRequest, Loss, Session, Token},
     },
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum State {
-    Unclaimed(Wish),
+    Unclaimed(NextClaim),
     Held(Held),
     /// The engine has no grant, and the store has yet to confirm the release at this last tick.
     Returning(Held, Tick),
 }
 
 impl State {
-    pub(super) const FRESH: Self =
-        Self::Unclaimed(Wish { token: None, last_node: None, forgotten: None });
+    pub(super) const FRESH: Self = Self::Unclaimed(NextClaim { token: None, last_node: None });
 }
 
-/// What the next claim asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Wish {
+pub(super) struct NextClaim {
     /// That of a claim that has not been granted. It may have taken effect all the same, so the
     /// next claim uses it too, and finds that node.
     pub(super) token: Option<Token>,
     /// The node that was lost. It is asked for first.
     pub(super) last_node: Option<Node>,
-    /// The ceiling of a grant that the store has forgotten.
-    pub(super) forgotten: Option<Tick>,
 }
 
+/// A node that the store has granted. A client's receipt carries this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Held {
-    pub(super) node: Node,
-    pub(super) token: Token,
+pub(crate) struct Held {
+    pub(crate) node: Node,
+    pub(crate) token: Token,
     /// The next token, in an extension that got no answer. The node may have either of the two.
-    pub(super) proposed: Option<Token>,
+    pub(crate) proposed: Option<Token>,
     /// That of the last grant that went to the engine under this claim, or 0.
-    pub(super) ceiling: Tick,
-    /// By this host's clock, the store keeps the node for this holder until then. `None` in a
-    /// directory, which keeps it for as long as the process lives.
-    pub(super) expiry: Option<UnixMs>,
-    /// Whether the store was found to have an older record than this holder's last write.
-    pub(super) is_forgotten: bool,
+    pub(crate) ceiling: Tick,
+    /// By this host's clock, the store keeps the node for this holder until then. `None` for a
+    /// process in a directory, which keeps it for as long as the process lives.
+    pub(crate) expiry: Option<UnixMs>,
+    pub(crate) greatest_term_ms: u64,
+    /// Whether that expiry is only the first term's.
+    pub(crate) is_on_first_term: bool,
 }
 
 impl Held {
-    pub(super) fn new(grant: &Grant, request: &GrantRequest, term: Duration) -> Self {
-        let expiry = grant.limit.map(|_| request.now.plus(millis(term)));
-        let (node, token) = (grant.node, request.token);
-        Self { node, token, proposed: None, ceiling: Tick(0), expiry, is_forgotten: false }
+    pub(super) fn new(grant: &Grant, request: &GrantRequest, is_on_first_term: bool) -> Self {
+        let Grant { node, greatest_term_ms, .. } = *grant;
+        let (token, expiry) =
+            (request.token, grant.limit.map(|_| request.now.plus(request.term_ms)));
+        Self {
+            node,
+            token,
+            proposed: None,
+            ceiling: Tick(0),
+            expiry,
+            greatest_term_ms,
+            is_on_first_term,
+        }
     }
 
-    pub(super) fn has_ended(&self, now: UnixMs) -> bool {
+    pub(crate) fn has_ended(&self, now: UnixMs) -> bool {
         self.expiry.is_some_and(|expiry| now >= expiry)
+    }
+
+    /// What to report if the store has forgotten this grant.
+    pub(super) fn loss(&self) -> Loss {
+        Loss { ceiling: self.ceiling, greatest_term_ms: self.greatest_term_ms }
     }
 
     pub(super) fn release(&self, session: &mut dyn Session, last: Tick) -> StoreResult<()> {

@@ -65,7 +65,13 @@ impl<'a> Pool<'a> {
     fn scope(&self) -> Scope {
         let (layout, term) = self.likeness();
         let term = term.max(Scope::shortest_term(&layout));
-        Scope { namespace: self.namespace.clone(), layout, term, holder: String::new() }
+        Scope {
+            namespace: self.namespace.clone(),
+            layout,
+            term,
+            holder: String::new(),
+            is_for_clients: false,
+        }
     }
 
     /// Reads the namespace again. A claim of no node comes first, because that makes the namespace,
@@ -74,7 +80,7 @@ impl<'a> Pool<'a> {
         let (store, scope) = (self.store, self.scope());
         on_own_thread(|| {
             let (token, now) = (Token(random()?), host_time());
-            let request = GrantRequest { token, until: Tick(0), now, forgotten: None };
+            let request = GrantRequest { token, until: Tick(0), now, term_ms: 0 };
             store.open(&scope)?.claim(Node(0)..Node(0), request)
         })?;
         let contents = self.store.read_namespace(&self.namespace)?;
@@ -127,7 +133,7 @@ impl<'a> Pool<'a> {
             .then(|| format!("Make the namespace {name:?} in {place}, with the layout {layout}."))
     }
 
-    /// The warning for a store that can forget reservations. `is_open` tells how a node will be left.
+    /// The line for a store that can forget reservations. `is_open` tells how a node will be left.
     pub(super) fn note_if_forgetful(&self, is_open: impl Fn(Node) -> bool) -> Option<String> {
         if !self.store.is_forgetful() {
             return None;
@@ -139,14 +145,13 @@ impl<'a> Pool<'a> {
         let guard = match open.widest() {
             Some(Range { start, end }) if end - start == count => return None,
             Some(Range { start, end }) => {
-                format!("also give its generators SNOWMINT_NODES={start}..{end}")
+                format!(
+                    "its generators will not start until they have SNOWMINT_NODES={start}..{end}"
+                )
             }
             None => "make sure that no generator is started on it".into(),
         };
-        Some(format!(
-            "Warning: {} forgets reservations if it loses its data, so {guard}.",
-            self.place
-        ))
+        Some(format!("A restart of {} can forget reservations, so {guard}.", self.place))
     }
 }
 

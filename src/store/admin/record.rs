@@ -34,7 +34,8 @@ impl NodeRecord {
         self.node.0
     }
 
-    /// The process that holds the node, as `pid@host`, or `None` if it is free or reserved.
+    /// Who holds the node, or `None` if it is free or reserved. A process is `pid@host`, and a
+    /// client of the service has the name that it gave.
     pub fn holder(&self) -> Option<&str> {
         self.holder.as_deref()
     }
@@ -50,7 +51,8 @@ impl NodeRecord {
     }
 
     /// When the holder loses the node unless it renews, by the store's clock, in milliseconds
-    /// since 1970. `None` for a node with no holder, and in a [`DirStore`](crate::store::DirStore), where none expires.
+    /// since 1970. `None` for a node with no holder, and for a process in a
+    /// [`DirStore`](crate::store::DirStore), which holds its node for as long as it lives.
     pub fn expiry_unix_ms(&self) -> Option<u64> {
         self.expiry.map(|expiry| expiry.0)
     }

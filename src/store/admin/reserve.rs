@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{Pool, RepairPlan, handover::Label, node_set::NodeSet, plan::Work, repair::in_use};
 use crate::{
-    layout::{Node, Tick},
-    store::protocol::{Contents, Relabel, StoreError, StoreErrorKind, StoreResult},
+    layout::{Node, Tick, millis},
+    store::protocol::{Contents, DEFAULT_TERM, Relabel, StoreError, StoreErrorKind, StoreResult},
 };
 
 const LONGEST_REASON: usize = 200;
@@ -74,10 +74,10 @@ impl<'a> Reservation<'a> {
     }
 
     /// Whoever used a reserved node told the store nothing. This is above their IDs, even if their
-    /// clocks were up to a term ahead.
+    /// clocks were up to a term ahead, or the default term, by which `snowmint sql --mint` may lead.
     fn past_other_writers(&self) -> Tick {
         let Contents { layout, now, reach_ms, .. } = &self.pool.contents;
-        layout.geometry.nearest_tick(now.plus(*reach_ms))
+        layout.geometry.nearest_tick(now.plus(millis(DEFAULT_TERM).max(*reach_ms)))
     }
 
     fn describe(&self, steps: &[Relabel]) -> String {

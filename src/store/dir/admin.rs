@@ -5,6 +5,7 @@ use std::{fs, path::Path};
 use super::{
     DEFAULT_TERM,
     file::{RecordFile, failed},
+    history,
     paths::{header_path, node_path, nodes_in},
     record::Record,
     reservation,
@@ -18,6 +19,11 @@ use crate::{
     },
 };
 
+/// A directory has no clock but the host's.
+pub(super) fn now() -> UnixMs {
+    UnixMs(SystemClock::new().unix_ms())
+}
+
 pub(super) fn read(directory: &Path, namespace: &Namespace) -> StoreResult<Option<Contents>> {
     let (mut nodes, mut layout) = (Vec::new(), None);
     for node in nodes_in(directory)? {
@@ -29,8 +35,9 @@ pub(super) fn read(directory: &Path, namespace: &Namespace) -> StoreResult<Optio
             nodes.push(NodeRecord::reserved(layout, node, reservation.mark, reservation.holder));
             continue;
         }
-        let holder = file.is_held()?.then_some(record.holder);
-        nodes.push(NodeRecord::new(layout, node, record.mark, holder, None));
+        let expiry = record.running_lease(now()).map(|lease| lease.expiry);
+        let holder = (expiry.is_some() || file.is_held()?).then_some(record.holder);
+        nodes.push(NodeRecord::new(layout, node, record.mark, holder, expiry));
     }
     // The nodes' files have the layout too, so they can be listed when this one is damaged.
     let header = open(directory, namespace, None, false);
@@ -39,8 +46,15 @@ pub(super) fn read(directory: &Path, namespace: &Namespace) -> StoreResult<Optio
         (_, Some(layout)) => (layout, Tick(0)),
         (header, None) => return header.map(|_| None),
     };
-    let (now, lift) = (UnixMs(SystemClock::new().unix_ms()), lift.min(layout.geometry.last_tick()));
-    Ok(Some(Contents { layout, now, reach_ms: millis(DEFAULT_TERM), lift, nodes }))
+    let history = history::read(directory, namespace, &layout, lift);
+    let reach_ms = history.greatest_term_ms.max(millis(DEFAULT_TERM));
+    Ok(Some(Contents {
+        layout,
+        now: now(),
+        reach_ms,
+        lift: history.least_floor(&layout.geometry),
+        nodes,
+    }))
 }
 
 pub(super) fn change(
@@ -49,14 +63,24 @@ pub(super) fn change(
     change: &Change,
 ) -> StoreResult<bool> {
     match *change {
-        // Only the end of its process frees a node here.
-        Change::Free { .. } => Ok(false),
+        // That is a client's lease. Only its end frees the node of a process.
+        Change::Free { node, expiry } => {
+            let Some((mut file, _)) = open(directory, namespace, Some(node), true)? else {
+                return Ok(true);
+            };
+            let is_locked = file.try_lock()?;
+            let record = file.read(namespace, Some(node))?;
+            if !is_locked || record.lease.is_some_and(|lease| lease.expiry != expiry) {
+                return Ok(false);
+            }
+            file.write(&Record { lease: None, ..record }).map(|()| true)
+        }
         Change::Reset { only, to, .. } => {
             let too_far = |node, mark| mark > to && only.is_none_or(|only| only == node);
             let Some(nodes) = lock_nodes(directory, namespace, too_far)? else { return Ok(false) };
             let header = open(directory, namespace, None, true)?.filter(|(_, it)| it.mark > to);
             for (mut file, record) in header.into_iter().chain(nodes) {
-                file.write(&Record { mark: to, ..record })?;
+                file.write(&Record { mark: to, lease: None, ..record })?;
             }
             Ok(true)
         }
@@ -81,7 +105,10 @@ fn lock_nodes(
         match open(directory, namespace, Some(node), true)? {
             Some((_, record)) if reservation::read(directory, namespace, &record)?.is_some() => {}
             Some((mut file, record)) if wanted(node, record.mark) => {
-                if !file.try_lock()? {
+                // A client may have renewed between the reading and the lock.
+                if !file.try_lock()?
+                    || file.read(namespace, Some(node))?.running_lease(now()).is_some()
+                {
                     return Ok(None);
                 }
                 locked.push((file, record));

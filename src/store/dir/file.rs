@@ -4,6 +4,8 @@ use std::{
     fs::{self, File, TryLockError},
     io::{self, ErrorKind, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
 };
 
 use super::{
@@ -13,7 +15,10 @@ use super::{
 };
 use crate::{
     layout::Node,
-    store::{StoreError, StoreErrorKind, StoreResult, protocol::Namespace},
+    store::{
+        StoreError, StoreErrorKind, StoreResult,
+        protocol::{CALL_LIMIT, Namespace},
+    },
 };
 
 pub(super) struct RecordFile {
@@ -49,6 +54,25 @@ impl RecordFile {
         self.lock_with(Access::Exclusive)
     }
 
+    /// For a lock that others take only for a moment. It gives up at once if `is_wanted` says no.
+    pub(super) fn lock_soon(
+        &mut self,
+        mut is_wanted: impl FnMut(&mut Self) -> StoreResult<bool>,
+    ) -> StoreResult<bool> {
+        let began = Instant::now();
+        while !self.try_lock()? {
+            if !is_wanted(self)? {
+                return Ok(false);
+            }
+            if began.elapsed() > CALL_LIMIT {
+                let message = format!("another process keeps {} locked", self.path.display());
+                return Err(StoreError::unavailable(message).into_transient());
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+        Ok(true)
+    }
+
     /// Whether a holder has the lock. Others who only look do not count.
     pub(super) fn is_held(&mut self) -> StoreResult<bool> {
         self.lock_with(Access::Shared).map(|locked| !locked)
@@ -79,7 +103,9 @@ impl RecordFile {
         node: Option<Node>,
     ) -> StoreResult<Record> {
         let mut bytes = Vec::new();
-        let read = (&self.file).take(2 * COPY_LEN as u64).read_to_end(&mut bytes);
+        let read = self.file.rewind();
+        let read =
+            read.and_then(|()| (&self.file).take(2 * COPY_LEN as u64).read_to_end(&mut bytes));
         read.map_err(|error| failed("read", &self.path, &error))?;
         match Record::decode(&bytes) {
             Ok((copy, record)) if record.node == node => {

@@ -30,7 +30,7 @@ mod unix {
 }
 
 /// Here a lock also keeps other processes from reading the bytes that it covers. So this locks one
-/// byte far past the record. The first release locks the whole range, which includes that byte.
+/// byte far past the record.
 #[cfg(windows)]
 #[allow(unsafe_code, reason = "std can lock only a whole file")]
 mod windows {

@@ -2,6 +2,7 @@
 
 mod admin;
 mod file;
+mod history;
 mod identity;
 mod lock;
 mod paths;
@@ -96,6 +97,8 @@ impl Backend for DirStore {
         steps: &[Relabel],
     ) -> StoreResult<()> {
         let directory = self.directory_of(namespace)?;
-        steps.iter().try_for_each(|step| reservation::relabel(&directory, namespace, layout, step))
+        steps.iter().try_for_each(|step| {
+            reservation::relabel(&directory, namespace, layout, admin::now(), step)
+        })
     }
 }

@@ -34,6 +34,11 @@ pub(super) fn header_path(directory: &Path) -> PathBuf {
     directory.join("namespace")
 }
 
+/// The file that holds the rest of a namespace's history.
+pub(super) fn history_path(directory: &Path) -> PathBuf {
+    directory.join("history")
+}
+
 pub(super) fn node_path(directory: &Path, node: Node) -> PathBuf {
     directory.join(format!("node-{}", node.0))
 }

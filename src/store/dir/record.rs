@@ -4,7 +4,10 @@
 //! the other, before it is used. So a torn write spoils only a copy whose mark was never used,
 //! and later damage to either copy leaves the other.
 
-use crate::layout::{Node, Tick};
+use crate::{
+    layout::{Layout, Node, Tick, UnixMs},
+    store::protocol::{Token, is_running},
+};
 
 pub(super) const FORMAT: u64 = 1;
 pub(super) const COPY_LEN: usize = 4096;
@@ -18,6 +21,16 @@ pub(super) struct Record {
     pub(super) mark: Tick,
     /// The last process to write the record.
     pub(super) holder: String,
+    pub(super) lease: Option<ClientLease>,
+}
+
+/// How a client of the service holds a node, since it can keep no lock. A release that does not know
+/// this line drops it when it claims the node, and starts above the mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct ClientLease {
+    pub(super) token: Token,
+    pub(super) floor: Tick,
+    pub(super) expiry: UnixMs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,12 +40,23 @@ pub(super) enum Unreadable {
 }
 
 impl Record {
+    pub(super) fn new(layout: &Layout, node: Option<Node>, mark: Tick, holder: &str) -> Self {
+        Self { layout: layout.to_string(), node, mark, holder: holder.into(), lease: None }
+    }
+
+    pub(super) fn running_lease(&self, now: UnixMs) -> Option<ClientLease> {
+        self.lease.filter(|lease| is_running(lease.expiry, now))
+    }
+
     /// One copy.
     pub(super) fn encode(&self) -> Vec<u8> {
-        let Self { layout, node, mark: Tick(mark), holder } = self;
+        let Self { layout, node, mark: Tick(mark), holder, lease } = self;
         let node = node.map_or("-".into(), |node| format!("{}", node.0));
+        let lease = lease.map_or(String::new(), |ClientLease { token, floor, expiry }| {
+            format!("lease {} {} {}\n", token.0, floor.0, expiry.0)
+        });
         let body = format!(
-            "snowmint {FORMAT}\nlayout {layout}\nnode {node}\nmark {mark}\nholder {holder}\n"
+            "snowmint {FORMAT}\nlayout {layout}\nnode {node}\nmark {mark}\nholder {holder}\n{lease}"
         );
         let sealed = format!("{body}crc32 {:08x}\n", crc32fast::hash(body.as_bytes()));
         let mut copy = sealed.into_bytes();
@@ -74,6 +98,11 @@ impl Record {
             },
             mark: Tick(number(value("mark")?)?),
             holder: value("holder")?.into(),
+            lease: value("lease").ok().and_then(|text| {
+                let mut numbers = text.split(' ').map_while(|word| word.parse().ok());
+                let (token, floor) = (Token(numbers.next()?), Tick(numbers.next()?));
+                Some(ClientLease { token, floor, expiry: UnixMs(numbers.next()?) })
+            }),
         })
     }
 }

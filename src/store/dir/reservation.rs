@@ -11,7 +11,7 @@ use super::{
     record::Record,
 };
 use crate::{
-    layout::{Layout, Tick},
+    layout::{Layout, Tick, UnixMs},
     store::{
         StoreResult,
         protocol::{Namespace, Relabel},
@@ -34,15 +34,19 @@ pub(super) fn relabel(
     directory: &Path,
     namespace: &Namespace,
     layout: &Layout,
+    now: UnixMs,
     Relabel { node, from, to, mark }: &Relabel,
 ) -> StoreResult<()> {
-    let unused =
-        Record { layout: layout.to_string(), node: Some(*node), mark: Tick(0), holder: "-".into() };
+    let unused = Record::new(layout, Some(*node), Tick(0), "-");
     let mut file = RecordFile::open_or_create(node_path(directory, *node), &unused)?;
     if !file.try_lock()? {
         return Ok(());
     }
     let record = file.read(namespace, Some(*node))?;
+    if record.running_lease(now).is_some() {
+        return Ok(());
+    }
+    let record = Record { lease: None, ..record };
     let reservation = read(directory, namespace, &record)?;
     if reservation.as_ref().map(|it| &it.holder) != from.as_ref() {
         return Ok(());

@@ -1,32 +1,41 @@
-//! One holder's claims, extensions and release in a directory.
+//! The claims, extensions and releases in a directory.
+//!
+//! A process holds a node by keeping its file locked. For a client of the service, the file is locked
+//! only during a call, and the record has a [`ClientLease`].
 
-use std::{fs, ops::Range, path::PathBuf};
+use std::{ops::Range, path::PathBuf};
 
 use super::{
     file::{RecordFile, failed, sync_directory},
-    paths::{header_path, node_path},
-    record::Record,
+    history,
+    paths::node_path,
+    record::{ClientLease, Record},
     reservation,
 };
 use crate::{
-    layout::{Node, Tick},
+    layout::{Node, Tick, UnixMs},
     store::{
-        StoreResult,
-        protocol::{Extension, Found, Grant, GrantRequest, Scope, Session, Token},
+        StoreErrorKind, StoreResult,
+        protocol::{
+            Caller, Extension, Found, Grant, GrantRequest, History, Loss, Scope, Session, Token,
+        },
     },
 };
 
 pub(super) struct DirSession {
     directory: PathBuf,
     scope: Scope,
-    held: Option<Held>,
+    /// A process's node, with the history that its last grant found.
+    held: Option<(Locked, History)>,
 }
 
 /// A node whose file is locked.
-struct Held {
+struct Locked {
     file: RecordFile,
+    node: Node,
     token: Token,
-    grant: Grant,
+    floor: Tick,
+    mark: Tick,
 }
 
 impl DirSession {
@@ -34,87 +43,110 @@ impl DirSession {
         Self { directory, scope: scope.clone(), held: None }
     }
 
-    fn record(&self, node: Option<Node>, mark: Tick) -> Record {
-        Record {
-            layout: self.scope.layout.to_string(),
-            node,
-            mark,
-            holder: self.scope.holder.clone(),
-        }
+    fn record(&self, node: Node, mark: Tick) -> Record {
+        Record::new(&self.scope.layout, Some(node), mark, &self.scope.holder)
     }
 
-    /// Makes the namespace if it is missing, checks its layout, and returns its lift. Each claim
-    /// does, because the directory may have been deleted since the last.
-    fn enter_namespace(&self, request: &GrantRequest) -> StoreResult<Tick> {
-        let directory = &self.directory;
-        let missing = directory.ancestors().take_while(|path| !path.exists()).count();
-        fs::create_dir_all(directory)
-            .and_then(|()| directory.ancestors().skip(1).take(missing).try_for_each(sync_directory))
-            .map_err(|error| failed("create", directory, &error))?;
-        let mut file =
-            RecordFile::open_or_create(header_path(directory), &self.record(None, Tick(0)))?;
-        let Record { layout, mark: mut lift, .. } = file.read(&self.scope.namespace, None)?;
-        self.scope.check_layout(&layout)?;
-        if let Some(forgotten) = request.forgotten.filter(|ceiling| *ceiling > lift) {
-            // This takes no lock. Holders who write at once have all seen the same loss.
-            lift = forgotten.max(request.until);
-            file.write(&self.record(None, lift))?;
-        }
-        Ok(lift)
-    }
-
-    /// Locks and reads a node's file. `None` if the node is held or reserved.
-    fn lock(&self, node: Node, token: Token, lift: Tick) -> StoreResult<Option<Held>> {
-        let unused = self.record(Some(node), Tick(0));
+    /// Locks and reads a node's file for a claim. `None` if the node is held or reserved.
+    fn lock_free(
+        &self,
+        node: Node,
+        request: &GrantRequest,
+        lift: Tick,
+    ) -> StoreResult<Option<Locked>> {
+        let unused = self.record(node, Tick(0));
         let mut file = RecordFile::open_or_create(node_path(&self.directory, node), &unused)?;
         if !file.try_lock()? {
             return Ok(None);
         }
         let record = file.read(&self.scope.namespace, Some(node))?;
         self.scope.check_layout(&record.layout)?;
-        if reservation::read(&self.directory, &self.scope.namespace, &record)?.is_some() {
+        let own = record.lease.filter(|lease| lease.token == request.token);
+        if own.is_none() && record.running_lease(request.now).is_some()
+            || reservation::read(&self.directory, &self.scope.namespace, &record)?.is_some()
+        {
             return Ok(None);
         }
-        let floor = record.mark.max(lift);
-        Ok(Some(Held { file, token, grant: Grant { node, floor, ceiling: floor, limit: None } }))
+        let floor = own.map_or(record.mark, |lease| lease.floor).max(lift);
+        Ok(Some(Locked { file, node, token: request.token, floor, mark: record.mark.max(floor) }))
     }
 
-    /// Gives up the held node to the caller, if it is this one.
-    fn take_held(&mut self, node: Node, token: Token) -> Option<Held> {
-        self.held.take_if(|held| held.grant.node == node && held.token == token)
+    /// The node if it has one of these tokens, and otherwise its record.
+    fn lock_own(&mut self, node: Node, tokens: [Token; 2]) -> StoreResult<Result<Locked, Found>> {
+        if !self.scope.is_for_clients {
+            let held = self.held.take_if(|(it, _)| it.node == node && tokens.contains(&it.token));
+            let held = held.map(|(locked, _)| locked).filter(|locked| !locked.file.is_unlinked());
+            return Ok(held.ok_or(Found::default()));
+        }
+        let Some(mut file) = RecordFile::open(node_path(&self.directory, node), true)? else {
+            return Ok(Err(Found::default()));
+        };
+        let read = |file: &mut RecordFile| file.read(&self.scope.namespace, Some(node));
+        let own = |record: &Record| record.lease.filter(|lease| tokens.contains(&lease.token));
+        // While the record is this client's, whoever has the lock is only looking.
+        let is_locked = file.lock_soon(|file| Ok(own(&read(file)?).is_some()))?;
+        let record = read(&mut file)?;
+        self.scope.check_layout(&record.layout)?;
+        let reserved = reservation::read(&self.directory, &self.scope.namespace, &record)?;
+        let mark = reserved.map_or(record.mark, |it| it.mark);
+        Ok(match own(&record).filter(|_| is_locked) {
+            Some(ClientLease { token, floor, .. }) => Ok(Locked { file, node, token, floor, mark }),
+            None => Err(match record.lease {
+                Some(ClientLease { token, floor, .. }) => Found { owner: Some(token), floor, mark },
+                None => Found { owner: None, floor: mark, mark },
+            }),
+        })
     }
 
-    fn set_mark(&self, held: &mut Held, mark: Tick) -> StoreResult<Grant> {
-        held.file.write(&self.record(Some(held.grant.node), mark))?;
-        held.grant.ceiling = mark;
-        Ok(held.grant)
+    /// Raises the mark of a node whose floor is settled. A process keeps the lock, even after an error.
+    fn grant(
+        &mut self,
+        mut locked: Locked,
+        request: &GrantRequest,
+        history: History,
+    ) -> StoreResult<Grant> {
+        let GrantRequest { token, until, now, term_ms } = *request;
+        let (is_client, geometry) = (self.scope.is_for_clients, &self.scope.layout.geometry);
+        let tick_in = |ms| geometry.tick_at(now.plus(ms));
+        // A process that asks for more than its term has IDs that lead the clock. There is no second
+        // clock here to say which is right, so it gets all that it asks for.
+        let is_capped = is_client || until <= tick_in(term_ms);
+        let until = if is_capped { until.min(tick_in(history.reach_ms(now))) } else { until };
+        let (node, floor, ceiling) = (locked.node, locked.floor, locked.mark.max(until));
+        let greatest_term_ms = history.greatest_term_ms;
+        let limit = is_client.then(|| tick_in(greatest_term_ms));
+
+        let lease = is_client.then_some(ClientLease { token, floor, expiry: now.plus(term_ms) });
+        let written = locked.file.write(&Record { lease, ..self.record(node, ceiling) });
+        if !is_client {
+            let mark = if written.is_ok() { ceiling } else { locked.mark };
+            self.held = Some((Locked { token, mark, ..locked }, history));
+        }
+        written.map(|()| Grant { node, floor, ceiling, limit, greatest_term_ms })
     }
 }
 
 impl Session for DirSession {
     fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>> {
-        let lift = self.enter_namespace(&request)?;
+        // An earlier claim may have locked a node, and then failed to write.
+        self.held.take_if(|(locked, _)| locked.token == request.token);
+        let history = history::update(&self.directory, &self.scope, (&request).into())?;
+        let geometry = &self.scope.layout.geometry;
+        let lift = history.least_floor(geometry);
         // No node has a floor under the lift, so there is no need to look for one.
-        let good_enough = self.scope.layout.geometry.tick_at(request.now).max(lift.next());
-        let mut best: Option<Held> = None;
+        let good_enough = geometry.tick_at(request.now).max(lift.next());
+        let mut best: Option<Locked> = None;
         for node in (nodes.start.0..nodes.end.0).map(Node) {
-            best = best
-                .into_iter()
-                .chain(self.lock(node, request.token, lift)?)
-                .min_by_key(|held| held.grant.floor);
-            if best.as_ref().is_some_and(|held| held.grant.floor < good_enough) {
+            let free = self.lock_free(node, &request, lift)?;
+            best = best.into_iter().chain(free).min_by_key(|locked| locked.floor);
+            if best.as_ref().is_some_and(|locked| locked.floor < good_enough) {
                 break;
             }
         }
-        let Some(mut held) = best else {
-            return Ok(None);
-        };
+        let Some(locked) = best else { return Ok(None) };
         // The file's maker may have died before its name was durable.
         sync_directory(&self.directory).map_err(|error| failed("sync", &self.directory, &error))?;
-        let mark = request.until.max(held.grant.floor);
-        let grant = self.set_mark(&mut held, mark)?;
-        self.held = Some(held);
-        Ok(Some(grant))
+        self.grant(locked, &request, history).map(Some)
     }
 
     fn extend(
@@ -123,25 +155,36 @@ impl Session for DirSession {
         owner: Token,
         request: GrantRequest,
     ) -> StoreResult<Extension> {
-        let held = self.take_held(node, owner).or_else(|| self.take_held(node, request.token));
-        let Some(mut held) = held.filter(|held| !held.file.is_unlinked()) else {
-            return Ok(Err(Found::default()));
+        let history =
+            match (history::update(&self.directory, &self.scope, (&request).into()), &self.held) {
+                // Damage to the namespace's file must not stop a process that has its node.
+                (Err(error), Some((_, known))) if error.kind() == StoreErrorKind::Damaged => {
+                    known.clone()
+                }
+                (history, _) => history?,
+            };
+        let locked = match self.lock_own(node, [owner, request.token])? {
+            Ok(locked) => locked,
+            Err(found) => return Ok(Err(found)),
         };
-        held.token = request.token;
-        let grant = if request.until > held.grant.ceiling {
-            self.set_mark(&mut held, request.until)
-        } else {
-            Ok(held.grant)
-        };
-        self.held = Some(held);
-        grant.map(Ok)
+        // Only a holder can show a loss here, and such a loss spares no lease, however long.
+        if !history.spares(&self.scope.layout.geometry, UnixMs(0), locked.floor) {
+            let Locked { token, floor, mark, .. } = locked;
+            return Ok(Err(Found { owner: Some(token), floor, mark }));
+        }
+        self.grant(locked, &request, history).map(Ok)
     }
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
-        let Some(mut held) = self.take_held(node, token) else {
-            return Ok(());
-        };
-        let mark = last.clamp(held.grant.floor, held.grant.ceiling);
-        self.set_mark(&mut held, mark).map(drop)
+        let Ok(mut locked) = self.lock_own(node, [token; 2])? else { return Ok(()) };
+        locked.file.write(&self.record(node, last.clamp(locked.floor, locked.mark)))
+    }
+
+    fn report_loss(&mut self, loss: Loss, now: UnixMs) -> StoreResult<()> {
+        history::update(&self.directory, &self.scope, Caller { now, loss: Some(loss) }).map(drop)
+    }
+
+    fn set_holder(&mut self, name: &str) {
+        name.clone_into(&mut self.scope.holder);
     }
 }

@@ -22,7 +22,7 @@ use crate::{
     },
 };
 
-/// Stands in a record's stamp where a holder's token would.
+/// Stands in a record's [`WriteId`](super::records::WriteId) where a holder's token would.
 const OPERATOR: Token = Token(0);
 const ALL_NODES: Range<Node> = Node(0)..Node(u64::MAX);
 /// So many swaps fit into the time of one call, even on a distant store.
@@ -58,7 +58,8 @@ pub(super) fn relabel<K: KeyValue>(
     let mark = if to.is_some() { geometry.start_of(geometry.last_tick()) } else { floor };
     let owner =
         to.clone().map(|holder| Owner { token: Token::RESERVED, expiry: UnixMs(0), holder });
-    let record = Slot { stamp: record.stamp.next(OPERATOR), void_after: 0, floor, mark, owner };
+    let record =
+        Slot { write_id: record.write_id.next(OPERATOR), void_after: 0, floor, mark, owner };
     store.swap(&paths.node(*node), version.as_deref(), &record)
 }
 
@@ -187,7 +188,7 @@ impl<'a> Survey<'a> {
         if self.slots.iter().any(|(_, slot)| slot.record.held_at(self.now).is_some()) {
             return Ok(Step::Blocked);
         }
-        let Head { stamp, drops, history, .. } = &self.head.record;
+        let Head { write_id, drops, history, .. } = &self.head.record;
         let drops = drops.saturating_add(1);
         let unnoted = self.slots.iter().filter(|(_, slot)| slot.record.void_after != drops);
         let unnoted: Vec<_> = unnoted.take(BATCH).collect();
@@ -199,7 +200,7 @@ impl<'a> Survey<'a> {
         }
         // The identity stays, to show a loss that takes the store back to this record.
         let history = History::new(history.identity.clone());
-        self.replace_head(store, Head { stamp: *stamp, drops, layout: None, history })?;
+        self.replace_head(store, Head { write_id: *write_id, drops, layout: None, history })?;
         Ok(Step::Done)
     }
 
@@ -209,13 +210,13 @@ impl<'a> Survey<'a> {
         (node, Stored { record, version }): &(Node, Stored<Slot>),
         edit: impl Fn(&mut Slot),
     ) -> Result<(), Halt> {
-        let mut record = Slot { stamp: record.stamp.next(OPERATOR), ..record.clone() };
+        let mut record = Slot { write_id: record.write_id.next(OPERATOR), ..record.clone() };
         edit(&mut record);
         store.swap(&self.paths.node(*node), version.as_deref(), &record)
     }
 
     fn replace_head<K: KeyValue>(&self, store: &mut Try<'_, K>, head: Head) -> Result<(), Halt> {
-        let head = Head { stamp: head.stamp.next(OPERATOR), ..head };
+        let head = Head { write_id: head.write_id.next(OPERATOR), ..head };
         store.swap(&self.paths.head, self.head.version.as_deref(), &head)
     }
 }

@@ -7,7 +7,7 @@ use std::{ops::Range, time::Instant};
 
 use super::{
     Entry, KeyValue, Keys, Swap,
-    backend::Entries,
+    entries::Entries,
     records::{Head, Paths, Record, Slot, Slots, Stored},
 };
 use crate::{

@@ -1,10 +1,11 @@
 //! Makes a [`KeyValue`] a [`Store`].
 
-use std::{any, fmt, sync::Arc, time::Instant};
+use std::{any, fmt};
 
 use super::{
     KeyValue,
     admin::{self, Step, Survey},
+    entries::Entries,
     records::Paths,
     session::KeyValueSession,
 };
@@ -16,7 +17,7 @@ use crate::{
             Backend, Change, Contents, DEFAULT_TERM, HasBackend, Namespace, Relabel, Scope, Sealed,
             Session,
         },
-        remote::{Dial, Link, on_own_thread},
+        remote::{Link, on_own_thread},
     },
 };
 
@@ -63,35 +64,13 @@ impl<K: KeyValue> HasBackend for KeyValueStore<K> {
     }
 }
 
-/// The backend on any [`KeyValue`]. It prints as that does.
-#[derive(Clone)]
-pub(crate) struct Entries<K>(pub(crate) Arc<K>);
-
 impl<K: KeyValue> Entries<K> {
-    pub(in crate::store) fn new(store: K) -> Self {
-        Self(Arc::new(store))
-    }
-
     /// For an operator's call.
     fn with_link<T: Send>(
         &self,
         work: impl FnOnce(Link<Self>) -> StoreResult<T> + Send,
     ) -> StoreResult<T> {
         on_own_thread(|| work(Link::new(Self(self.0.clone()), DEFAULT_TERM)))
-    }
-}
-
-impl<K: fmt::Display> fmt::Display for Entries<K> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl<K: KeyValue> Dial for Entries<K> {
-    type Connection = K::Connection;
-
-    fn dial(&self, deadline: Instant) -> StoreResult<K::Connection> {
-        self.0.connect(deadline)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{
     store::protocol::Token,
 };
 
-pub(super) struct Wish<'a> {
+pub(super) struct Claimer<'a> {
     pub(super) nodes: &'a Range<Node>,
     pub(super) geometry: &'a Geometry,
     pub(super) token: Token,
@@ -20,7 +20,7 @@ pub(super) struct Wish<'a> {
     pub(super) failures: u32,
 }
 
-impl Wish<'_> {
+impl Claimer<'_> {
     /// The claimer's own node, or else the lowest of the free nodes with the best mark. `slots` are
     /// within the range.
     ///

@@ -12,14 +12,15 @@ mod backend;
 mod check;
 mod choice;
 mod contract;
+mod entries;
 mod records;
 mod session;
 #[cfg(test)]
 #[path = "../../../tests/unit/key_value.rs"]
 pub(crate) mod tests;
 
-#[cfg(any(feature = "kubernetes-any-version", feature = "mysql"))]
-pub(super) use backend::Entries;
 pub use backend::KeyValueStore;
 pub use check::check;
 pub use contract::{Entry, KeyValue, Keys, Reading, Swap};
+#[cfg(any(feature = "kubernetes-any-version", feature = "mysql"))]
+pub(super) use entries::Entries;

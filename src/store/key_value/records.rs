@@ -64,20 +64,20 @@ impl Paths {
 
 /// Makes each value of an entry differ from all before it.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Stamp {
+pub(super) struct WriteId {
     /// How often the entry has been written.
     pub(super) serial: u64,
     /// The writer's token, because the serial starts again if the store loses writes.
     writer: u64,
 }
 
-impl Stamp {
+impl WriteId {
     pub(super) fn next(self, writer: Token) -> Self {
         Self { serial: self.serial.wrapping_add(1), writer: writer.0 }
     }
 }
 
-impl fmt::Display for Stamp {
+impl fmt::Display for WriteId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "format={FORMAT} serial={} writer={:016x}", self.serial, self.writer)
     }
@@ -92,8 +92,8 @@ pub(super) struct Stored<T> {
 }
 
 pub(super) trait Record: fmt::Display + Sized {
-    /// Reads what follows the stamp.
-    fn from_fields(stamp: Stamp, fields: Fields<'_>) -> Option<Self>;
+    /// Reads what follows the write_id.
+    fn from_fields(write_id: WriteId, fields: Fields<'_>) -> Option<Self>;
 
     fn parse(entry: Entry, namespace: &Namespace) -> StoreResult<Stored<Self>> {
         let damaged = || {
@@ -106,9 +106,9 @@ pub(super) trait Record: fmt::Display + Sized {
         };
         let mut fields = Fields(&entry.value);
         namespace.check_format(fields.value("format").ok_or_else(damaged)?, FORMAT)?;
-        let stamp = fields.value("serial").zip(fields.hex("writer"));
-        let record =
-            stamp.and_then(|(serial, writer)| Self::from_fields(Stamp { serial, writer }, fields));
+        let write_id = fields.value("serial").zip(fields.hex("writer"));
+        let record = write_id
+            .and_then(|(serial, writer)| Self::from_fields(WriteId { serial, writer }, fields));
         Ok(Stored { record: record.ok_or_else(damaged)?, version: Some(entry.version) })
     }
 }
@@ -116,7 +116,7 @@ pub(super) trait Record: fmt::Display + Sized {
 /// A namespace's own record.
 #[derive(Clone, Debug)]
 pub(super) struct Head {
-    pub(super) stamp: Stamp,
+    pub(super) write_id: WriteId,
     /// How often the namespace has been dropped.
     pub(super) drops: u64,
     /// `None` from a drop until the next claim.
@@ -125,18 +125,18 @@ pub(super) struct Head {
 }
 
 impl Record for Head {
-    fn from_fields(stamp: Stamp, mut fields: Fields<'_>) -> Option<Self> {
+    fn from_fields(write_id: WriteId, mut fields: Fields<'_>) -> Option<Self> {
         let drops = fields.value("drops")?;
         let layout = Some(fields.word("layout")?).filter(|it| *it != "dropped").map(String::from);
-        Some(Self { stamp, drops, layout, history: History::parse(fields.rest("history")?)? })
+        Some(Self { write_id, drops, layout, history: History::parse(fields.rest("history")?)? })
     }
 }
 
 impl fmt::Display for Head {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { stamp, drops, history, .. } = self;
+        let Self { write_id, drops, history, .. } = self;
         let layout = self.layout.as_deref().unwrap_or("dropped");
-        write!(f, "{stamp} drops={drops} layout={layout} history={history}")
+        write!(f, "{write_id} drops={drops} layout={layout} history={history}")
     }
 }
 
@@ -144,7 +144,7 @@ impl fmt::Display for Head {
 /// their meaning even if a claim races with a drop and a change of layout.
 #[derive(Clone, Debug)]
 pub(super) struct Slot {
-    pub(super) stamp: Stamp,
+    pub(super) write_id: WriteId,
     /// The record counts for nothing once the namespace has been dropped this often. 0 for never.
     pub(super) void_after: u64,
     pub(super) floor: UnixMs,
@@ -162,7 +162,7 @@ pub(super) struct Owner {
 impl Default for Slot {
     fn default() -> Self {
         let never = UnixMs(0);
-        Self { stamp: Stamp::default(), void_after: 0, floor: never, mark: never, owner: None }
+        Self { write_id: WriteId::default(), void_after: 0, floor: never, mark: never, owner: None }
     }
 }
 
@@ -174,7 +174,7 @@ impl Slot {
     /// Makes a void record read as that of a node that was never used.
     pub(super) fn apply_drops(&mut self, head: &Head) {
         if self.is_void(head) {
-            *self = Self { stamp: self.stamp, ..Self::default() };
+            *self = Self { write_id: self.write_id, ..Self::default() };
         }
     }
 
@@ -205,7 +205,7 @@ impl Slot {
 }
 
 impl Record for Slot {
-    fn from_fields(stamp: Stamp, mut fields: Fields<'_>) -> Option<Self> {
+    fn from_fields(write_id: WriteId, mut fields: Fields<'_>) -> Option<Self> {
         let void_after = fields.value("void")?;
         let (floor, mark) = (UnixMs(fields.value("floor")?), UnixMs(fields.value("mark")?));
         // A free node says so, or a value that was cut short could pass for one with a lower mark.
@@ -217,14 +217,14 @@ impl Record for Slot {
                 holder: fields.rest("holder")?.into(),
             }),
         };
-        Some(Self { stamp, void_after, floor, mark, owner })
+        Some(Self { write_id, void_after, floor, mark, owner })
     }
 }
 
 impl fmt::Display for Slot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { stamp, void_after, floor, mark, owner } = self;
-        write!(f, "{stamp} void={void_after} floor={} mark={} owner=", floor.0, mark.0)?;
+        let Self { write_id, void_after, floor, mark, owner } = self;
+        write!(f, "{write_id} void={void_after} floor={} mark={} owner=", floor.0, mark.0)?;
         match owner {
             None => f.write_str("none"),
             Some(Owner { token, expiry, holder }) => {

@@ -10,15 +10,18 @@ use std::{ops::Range, time::Instant};
 use super::{
     KeyValue,
     attempt::Try,
-    backend::Entries,
-    choice::Wish,
-    records::{Head, Owner, Paths, Slot, Stamp, Stored},
+    choice::Claimer,
+    entries::Entries,
+    records::{Head, Owner, Paths, Slot, Stored, WriteId},
 };
 use crate::{
-    layout::{Node, Tick, UnixMs, millis},
+    layout::{Node, Tick, UnixMs},
     store::{
         StoreResult,
-        protocol::{Extension, Found, Grant, GrantRequest, History, Scope, Session, Token, skew},
+        protocol::{
+            Caller, Extension, Found, Grant, GrantRequest, History, Loss, Scope, Session, Token,
+            skew,
+        },
         remote::{Halt, Link, warn_of_a_copy},
     },
 };
@@ -54,6 +57,21 @@ impl<K: KeyValue> Session for KeyValueSession<K> {
     fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         self.link.tries(|store| self.holder.release(store, node, token, last))
     }
+
+    fn report_loss(&mut self, loss: Loss, now: UnixMs) -> StoreResult<()> {
+        let (began, holder) = (Instant::now(), &self.holder);
+        // It only keeps this write's text apart from other holders'.
+        let (caller, token) = (Caller { now, loss: Some(loss) }, Token(loss.ceiling.0));
+        self.link.tries(|store| {
+            let head = holder.read_head(store)?;
+            let now = holder.check_clock(store, now, began)?;
+            holder.update_head(store, head, caller, token, now, true).map(drop)
+        })
+    }
+
+    fn set_holder(&mut self, name: &str) {
+        name.clone_into(&mut self.holder.scope.holder);
+    }
 }
 
 /// Each method is one try of a call.
@@ -78,16 +96,16 @@ impl Holder {
     ) -> Result<Option<Grant>, Halt> {
         let head = self.read_head(store)?;
         let (mut slots, was_used) = store.slots(&self.paths, nodes)?;
-        let now = self.check_clock(store, request, began)?;
-        let head = self.update_head(store, head, request, now, was_used)?;
+        let now = self.check_clock(store, request.now, began)?;
+        let head = self.update_head(store, head, request.into(), request.token, now, was_used)?;
         slots.iter_mut().for_each(|(_, slot)| slot.record.apply_drops(&head));
 
         let geometry = &self.scope.layout.geometry;
         let lift = head.history.least_floor(geometry);
         let passed = Tick(geometry.tick_at(request.now).0.saturating_sub(1));
         let (token, good_enough) = (request.token, self.time_of(passed.max(lift)));
-        let wish = Wish { nodes, geometry, token, now, good_enough, failures: *attempts };
-        let Some(node) = wish.choose(&slots) else { return Ok(None) };
+        let claimer = Claimer { nodes, geometry, token, now, good_enough, failures: *attempts };
+        let Some(node) = claimer.choose(&slots) else { return Ok(None) };
         *attempts += 1;
 
         let found = slots.into_iter().find(|(other, _)| *other == node);
@@ -110,13 +128,13 @@ impl Holder {
     ) -> Result<Extension, Halt> {
         let head = self.read_head(store)?;
         let mut slot = store.slot(&self.paths, node)?;
-        let now = self.check_clock(store, request, began)?;
+        let now = self.check_clock(store, request.now, began)?;
         let is_dropped = head.as_ref().is_some_and(|head| head.record.layout.is_none());
-        let was_never_made = head.is_none() && self.granted.is_none();
+        let was_never_made = head.is_none() && self.granted.is_none() && !self.scope.is_for_clients;
         if is_dropped || was_never_made {
             return Ok(Err(Found::default()));
         }
-        let head = self.update_head(store, head, request, now, true)?;
+        let head = self.update_head(store, head, request.into(), request.token, now, true)?;
         slot.record.apply_drops(&head);
 
         let (geometry, record) = (&self.scope.layout.geometry, &slot.record);
@@ -164,11 +182,11 @@ impl Holder {
     fn check_clock<K: KeyValue>(
         &self,
         store: &Try<'_, K>,
-        request: &GrantRequest,
+        host_now: UnixMs,
         began: Instant,
     ) -> StoreResult<UnixMs> {
-        let Some(now) = store.time() else { return Ok(request.now) };
-        skew::check(&"the store", &self.scope, request, now, began.elapsed())?;
+        let Some(now) = store.time() else { return Ok(host_now) };
+        skew::check(&"the store", &self.scope, host_now, now, began.elapsed())?;
         Ok(now)
     }
 
@@ -178,7 +196,8 @@ impl Holder {
         &self,
         store: &mut Try<'_, K>,
         stored: Option<Stored<Head>>,
-        request: &GrantRequest,
+        caller: Caller,
+        token: Token,
         now: UnixMs,
         was_used: bool,
     ) -> Result<Head, Halt> {
@@ -187,11 +206,11 @@ impl Holder {
         let is_new = old.is_none();
         let old = old.unwrap_or_else(|| {
             let history = History::new(identity.into());
-            Head { stamp: Stamp::default(), drops: 0, layout: None, history }
+            Head { write_id: WriteId::default(), drops: 0, layout: None, history }
         });
         let has_lost_its_record = is_new && was_used;
         let lost = old.history.identity != identity || has_lost_its_record;
-        let mut history = old.history.before_granting(&self.scope, request, now, lost);
+        let mut history = old.history.updated(&self.scope, caller, now, lost);
         history.identity = identity.into();
         if let Some(time) = store.last_loss().filter(|_| is_new) {
             history.note_loss(time.min(now));
@@ -199,8 +218,8 @@ impl Holder {
         if old.layout.is_some() && history == old.history {
             return Ok(old);
         }
-        let (stamp, layout) = (old.stamp.next(request.token), Some(self.layout.clone()));
-        let head = Head { stamp, drops: old.drops, layout, history };
+        let (write_id, layout) = (old.write_id.next(token), Some(self.layout.clone()));
+        let head = Head { write_id, drops: old.drops, layout, history };
         store.swap(&self.paths.head, version.as_deref(), &head)?;
         if old.history.identity != head.history.identity {
             warn_of_a_copy(&self.scope.namespace);
@@ -219,8 +238,9 @@ impl Holder {
         now: UnixMs,
     ) -> Result<Grant, Halt> {
         let (geometry, token) = (&self.scope.layout.geometry, request.token);
-        let limit = geometry.tick_at(now.plus(head.history.greatest_term_ms));
-        let (expiry, holder) = (now.plus(millis(self.scope.term)), self.scope.holder.clone());
+        let greatest_term_ms = head.history.greatest_term_ms;
+        let limit = geometry.tick_at(now.plus(greatest_term_ms));
+        let (expiry, holder) = (now.plus(request.term_ms), self.scope.holder.clone());
         let record = &mut slot.record;
         let cap = geometry.tick_at(now.plus(head.history.reach_ms(now)));
         record.mark = record.mark.max(self.time_of(request.until.min(cap)));
@@ -228,7 +248,7 @@ impl Holder {
         (record.owner, record.void_after) = (Some(Owner { token, expiry, holder }), 0);
         let [floor, ceiling] = [record.floor, record.mark].map(|time| geometry.nearest_tick(time));
         self.granted = Some((node, self.write(store, node, token, slot)?));
-        Ok(Grant { node, floor, ceiling, limit: Some(limit) })
+        Ok(Grant { node, floor, ceiling, limit: Some(limit), greatest_term_ms })
     }
 
     /// A record that is no newer than this holder's own last write shows a loss, or only a stale
@@ -241,9 +261,11 @@ impl Holder {
         token: Token,
         slot: Stored<Slot>,
     ) -> Result<(), Halt> {
-        let is_behind = self
-            .granted
-            .is_some_and(|(own, serial)| own == node && slot.record.stamp.serial <= serial);
+        // A client's last write may have gone through any session.
+        let is_behind = self.scope.is_for_clients
+            || self
+                .granted
+                .is_some_and(|(own, serial)| own == node && slot.record.write_id.serial <= serial);
         if is_behind { self.write(store, node, token, slot).map(drop) } else { Ok(()) }
     }
 
@@ -255,9 +277,9 @@ impl Holder {
         token: Token,
         Stored { mut record, version }: Stored<Slot>,
     ) -> Result<u64, Halt> {
-        record.stamp = record.stamp.next(token);
+        record.write_id = record.write_id.next(token);
         store.swap(&self.paths.node(node), version.as_deref(), &record)?;
-        Ok(record.stamp.serial)
+        Ok(record.write_id.serial)
     }
 
     fn time_of(&self, tick: Tick) -> UnixMs {

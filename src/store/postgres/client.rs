@@ -21,7 +21,7 @@ use crate::{
     layout::{Tick, UnixMs},
     store::{
         StoreErrorKind::Unavailable,
-        protocol::{Change, GrantRequest, History, Namespace, Relabel, Scope},
+        protocol::{Caller, Change, History, Namespace, Relabel, Scope},
         remote::{Call, Failure, Server, store_times, warn_of_a_copy},
     },
 };
@@ -124,30 +124,34 @@ impl Client {
             }
             Call::Claim { nodes, request, is_running } => {
                 let action = if *is_running { IfMissing::WaitAndCreate } else { IfMissing::Create };
-                sql::claim(scope, self.expect(scope, request, action).await?, nodes, request)
+                sql::claim(scope, self.expect(scope, request.into(), action).await?, nodes, request)
             }
             Call::Extend(node, owner, request) => {
-                let expected = self.expect(scope, request, IfMissing::GiveUp).await?;
+                let expected = self.expect(scope, request.into(), IfMissing::GiveUp).await?;
                 sql::extend(scope, expected, *node, *owner, request)
+            }
+            Call::ReportLoss(loss, now) => {
+                let caller = Caller { now: *now, loss: Some(*loss) };
+                sql::confirm(scope, self.expect(scope, caller, IfMissing::WaitAndCreate).await?)
             }
         };
         let reply = self.commit(&statement).await?;
         if reply.is_empty() { Err(Halt::Outdated) } else { Ok(reply) }
     }
 
-    /// Prepares, unless what this connection last saw will do for `request`.
+    /// Prepares, unless what this connection last saw will do for `caller`.
     async fn expect(
         &mut self,
         scope: &Scope,
-        request: &GrantRequest,
+        caller: Caller,
         if_missing: IfMissing,
     ) -> Result<&Expected, Halt> {
         let is_current = |Expected { history, .. }: &Expected| {
-            history.before_granting(scope, request, request.now, false) == *history
+            history.updated(scope, caller, caller.now, false) == *history
         };
         let expected = match self.expected.take().filter(is_current) {
             Some(expected) => expected,
-            None => self.prepare(scope, request, if_missing).await?,
+            None => self.prepare(scope, caller, if_missing).await?,
         };
         Ok(self.expected.insert(expected))
     }
@@ -155,7 +159,7 @@ impl Client {
     async fn prepare(
         &mut self,
         scope: &Scope,
-        request: &GrantRequest,
+        caller: Caller,
         if_missing: IfMissing,
     ) -> Result<Expected, Halt> {
         let (connection, layout) = (&self.connection, scope.layout.to_string());
@@ -168,7 +172,7 @@ impl Client {
         let nothing_there =
             |now| Halt::Refused(Vec::from([now, sql::FORMAT.to_string(), layout.clone()]));
         let on_time =
-            |now: &str| now.parse().ok().filter(|now| store_times(scope, request).contains(now));
+            |now: &str| now.parse().ok().filter(|now| store_times(scope, caller.now).contains(now));
         if on_time(&now).is_none() {
             return Err(nothing_there(now));
         }
@@ -207,7 +211,7 @@ impl Client {
                     warn_of_a_copy(&scope.namespace);
                 }
                 change.recovered_at.inspect(|time| history.note_loss(now.min(*time)));
-                let mut history = history.before_granting(scope, request, now, change.is_loss);
+                let mut history = history.updated(scope, caller, now, change.is_loss);
                 history.identity = change.identity;
                 history
             }
@@ -215,8 +219,7 @@ impl Client {
             // other signs of one.
             None => {
                 let lost = !stored.is_empty() || was_emptied == "t";
-                let mut history =
-                    History::new(identity.clone()).before_granting(scope, request, now, lost);
+                let mut history = History::new(identity.clone()).updated(scope, caller, now, lost);
                 let other = History::parse(&latest);
                 let recovered_at = identity::compare("", &identity).recovered_at;
                 let mut last_loss = other.as_ref().map(|other| other.lost_at).max(recovered_at);

@@ -21,7 +21,7 @@ pub(super) const HAS_TABLES: &str =
     "to_regclass('snowmint_namespaces') IS NOT NULL AND to_regclass('snowmint_nodes') IS NOT NULL";
 
 /// A namespace's history is the `layout` of a second row, whose name ends in this. No namespace has
-/// a tab in its name. So it needs no new table or right, and the first release never sees it.
+/// a tab in its name. So it needs no table or right of its own.
 const HISTORY_SUFFIX: &str = "\thistory";
 
 /// What a connection last saw. A claim or an extension gives no row if either has changed.
@@ -203,6 +203,11 @@ pub(super) fn release(scope: &Scope, node: Node, token: Token, Tick(last): Tick)
     )
 }
 
+/// Gives the header if the server and its history are still as expected.
+pub(super) fn confirm(scope: &Scope, expected: &Expected) -> String {
+    format!("WITH {} TABLE header", known_as_expected(scope, expected))
+}
+
 /// A statement whose `steps` end in `granted`. They can read `offer`: one row of an expiry and a
 /// ceiling, or none if the request is refused. `joins` adds columns to the reply.
 fn granting(
@@ -212,11 +217,10 @@ fn granting(
     steps: &str,
     joins: &str,
 ) -> String {
-    let (stored, history) = (history(&scope.namespace), text(&expected.history.to_string()));
-    let known = known(scope, &format!("{} AND ({stored}) = {history}", same_server(expected)));
-    let (earliest, latest) = store_times(scope, request).into_inner();
+    let known = known_as_expected(scope, expected);
+    let (earliest, latest) = store_times(scope, request.now).into_inner();
     let (epoch, tick_ms) = (scope.layout.geometry.epoch.0, scope.layout.geometry.tick_ms);
-    let (expiry, until) = (from_now(millis(scope.term)), request.until.0);
+    let (expiry, until) = (from_now(request.term_ms), request.until.0);
     let tick_in = |ms| format!("greatest(({} - {epoch}) / {tick_ms}, 0)", unix_ms(&from_now(ms)));
     let (term_ms, new_until) =
         (expected.history.greatest_term_ms, expected.history.new_term_until(expected.at));
@@ -230,7 +234,7 @@ fn granting(
          offer AS (SELECT expiry, cap, least({until}, cap, cap_if_new) AS ceiling FROM term),
          {steps}
          SELECT * FROM header
-         LEFT JOIN (SELECT granted.*, cap FROM granted, offer) AS answer ON true {joins}"
+         LEFT JOIN (SELECT granted.*, cap, {term_ms} AS greatest_term FROM granted, offer) AS answer ON true {joins}"
     )
 }
 
@@ -242,6 +246,11 @@ fn known(scope: &Scope, condition: &str) -> String {
         "header AS ({header} AND {condition}),
          known AS (SELECT now FROM header WHERE format = {FORMAT} AND layout = {layout})"
     )
+}
+
+fn known_as_expected(scope: &Scope, expected: &Expected) -> String {
+    let (stored, history) = (history(&scope.namespace), text(&expected.history.to_string()));
+    known(scope, &format!("{} AND ({stored}) = {history}", same_server(expected)))
 }
 
 fn same_server(expected: &Expected) -> String {

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use super::{DEFAULT_TERM, GrantRequest, Scope};
+use super::{DEFAULT_TERM, GrantRequest, Loss, Scope};
 use crate::layout::{Geometry, Tick, UnixMs, millis};
 
 const DAY_MS: u64 = 24 * 60 * 60 * 1000;
@@ -27,6 +27,20 @@ pub(crate) struct History {
     pub(crate) identity: String,
 }
 
+/// What a call tells the history.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Caller {
+    /// The caller's clock.
+    pub(crate) now: UnixMs,
+    pub(crate) loss: Option<Loss>,
+}
+
+impl From<&GrantRequest> for Caller {
+    fn from(request: &GrantRequest) -> Self {
+        Self { now: request.now, loss: None }
+    }
+}
+
 impl History {
     /// For a namespace that has lost nothing.
     pub(crate) fn new(identity: String) -> Self {
@@ -34,26 +48,30 @@ impl History {
         Self { lost_at: never, lift: never, greatest_term_ms: 0, term_used_at: never, identity }
     }
 
-    /// What must be stored before `request` is granted at the store's time `now`.
+    /// What must be stored before a call is answered at the store's time `now`.
     ///
-    /// `lost` is whether the store's identity has changed. The request must have passed the clock
+    /// `lost` is whether the store's identity has changed. The caller must have passed the clock
     /// check, or a wrong clock would leave a wrong lift behind.
-    pub(crate) fn before_granting(
+    pub(crate) fn updated(
         &self,
         scope: &Scope,
-        request: &GrantRequest,
+        Caller { now: host_now, loss }: Caller,
         now: UnixMs,
         lost: bool,
     ) -> Self {
         let (mut next, term_ms) = (self.clone(), millis(scope.term));
         let (greatest_ms, unused_ms) = (self.greatest_term_ms, now.0.abs_diff(self.term_used_at.0));
-        let is_forgotten = request.forgotten > Some(self.least_floor(&scope.layout.geometry));
+        let lift = self.least_floor(&scope.layout.geometry);
+        let unknown_loss = loss.filter(|it| it.ceiling > lift || it.greatest_term_ms > greatest_ms);
         let is_due_for_refresh = term_ms == greatest_ms && unused_ms > DAY_MS;
         let is_given_up = unused_ms > TERM_MEMORY_MS && self.lift <= now;
-        if lost || is_forgotten {
-            (next.greatest_term_ms, next.term_used_at) = (greatest_ms.max(term_ms), now);
+        if lost || unknown_loss.is_some() {
+            // The record of the greatest term may be among the lost writes.
+            let reported_ms = loss.map_or(0, |loss| loss.greatest_term_ms);
+            next.greatest_term_ms = greatest_ms.max(term_ms).max(reported_ms);
+            next.term_used_at = now;
             // A promoted server's clock may be behind the old one's, and the host's then helps.
-            next.note_loss(now.max(request.now));
+            next.note_loss(now.max(host_now));
             if !lost {
                 // Only a holder saw this loss, so others may have claimed since, with no lift. They
                 // cannot be told from the survivors, so every owner loses its node.
@@ -128,50 +146,5 @@ impl fmt::Display for History {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::time::Duration;
-
-    use super::*;
-    use crate::{
-        layout::Layout,
-        store::protocol::{Namespace, Token},
-    };
-
-    const NOW: u64 = 1_800_000_000_000;
-
-    /// The history after a request with a term of so many seconds, so many days from now.
-    fn after(history: &History, term: u64, days: u64, lost: bool) -> History {
-        let (namespace, term) = (Namespace::new("a").unwrap(), Duration::from_secs(term));
-        let scope = Scope { namespace, layout: Layout::CLASSIC, term, holder: String::new() };
-        let now = UnixMs(NOW + days * 86_400_000);
-        let request = GrantRequest { token: Token(1), until: Tick(0), now, forgotten: None };
-        history.before_granting(&scope, &request, now, lost)
-    }
-
-    #[test]
-    fn a_loss_lifts_by_the_greatest_term_that_is_still_in_use() {
-        let long = after(&History::new("a b".into()), 90, 0, false);
-        assert_eq!(long.to_string(), "0000000000000000000 0 90000 1800000000000 a b");
-        assert_eq!(History::parse(&long.to_string()).as_ref(), Some(&long));
-        assert_eq!(after(&long, 90, 1, false), long, "a renewal should rarely need a write");
-        assert_eq!(after(&long, 5, 10, false), long);
-
-        let lift_ms = |history| after(history, 5, 12, true).lift.0 - NOW - 12 * 86_400_000;
-        let (used_again, given_up) = (after(&long, 90, 2, false), after(&long, 5, 11, false));
-        assert_eq!(after(&used_again, 5, 11, false), used_again);
-        assert_eq!([&long, &used_again, &given_up].map(lift_ms), [90_000, 90_000, 5000]);
-    }
-
-    #[test]
-    fn a_longer_term_is_granted_only_after_it_has_stood_for_the_shorter_one() {
-        let (short, now) = (after(&History::new("a".into()), 10, 0, false), UnixMs(NOW));
-        let raised = after(&short, 90, 0, false);
-        assert_eq!(after(&raised, 90, 0, false), raised);
-        assert_eq!(
-            [0, 9999, 10_000].map(|ms| raised.reach_ms(now.plus(ms))),
-            [10_000, 10_000, 20_000]
-        );
-        let settled = (1..=3).fold(raised, |history, day| after(&history, 90, day, false));
-        assert_eq!(settled.greatest_term_ms, 90_000);
-    }
-}
+#[path = "../../../tests/unit/history.rs"]
+mod tests;

@@ -20,10 +20,10 @@ pub use self::error::{StoreError, StoreErrorKind};
 pub(crate) use self::{
     backend::{Backend, Change, Contents, HasBackend, Sealed},
     error::StoreResult,
-    history::History,
+    history::{Caller, History},
     namespace::Namespace,
     reservation::Relabel,
-    session::{Extension, Found, Grant, GrantRequest, Scope, Session, Token},
+    session::{Extension, Found, Grant, GrantRequest, Loss, Scope, Session, Token},
 };
 use crate::layout::{UnixMs, millis};
 

@@ -24,6 +24,19 @@ pub trait Session {
     /// If `token` is the owner: frees the node, and lowers its mark to `last`, but not below the
     /// claim's floor. It never raises the mark.
     fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()>;
+
+    /// Lifts the namespace, unless its lift covers this loss already. It makes the namespace if
+    /// need be. `now` is the holder's clock, which is checked as for a grant.
+    fn report_loss(&mut self, loss: Loss, now: UnixMs) -> StoreResult<()>;
+
+    /// Replaces [`Scope::holder`] for the calls that follow.
+    fn set_holder(&mut self, _name: &str) {}
+
+    /// The runs of nodes that were reserved at the last grant, in order, if a restart of the store
+    /// would forget them.
+    fn fragile_reservations(&self) -> &[Range<Node>] {
+        &[]
+    }
 }
 
 /// What stays the same for all calls of a session.
@@ -34,6 +47,9 @@ pub struct Scope {
     pub(crate) term: Duration,
     /// Tells people who holds a node. It is one short line.
     pub(crate) holder: String,
+    /// Whether the calls are made for clients of the service. Any session may then make a holder's
+    /// next call, so a store can keep nothing of a holder in its session.
+    pub(crate) is_for_clients: bool,
 }
 
 /// Proves ownership of a node. Each extension replaces it, so of two copies of a process only one
@@ -81,9 +97,16 @@ pub struct GrantRequest {
     pub(crate) until: Tick,
     /// The holder's clock. A shared store refuses one more than half a term from its own.
     pub(crate) now: UnixMs,
-    /// The ceiling of this holder's last grant, if the store has forgotten that grant.
-    /// Unless the lift is that high already, the store lifts the namespace as after any loss.
-    pub(crate) forgotten: Option<Tick>,
+    /// How long the store keeps the node for this holder. It is at most the scope's term.
+    pub(crate) term_ms: u64,
+}
+
+/// What a holder knows of a grant that the store has forgotten.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Loss {
+    pub(crate) ceiling: Tick,
+    /// As that grant told it. Other holders' forgotten grants may be this long.
+    pub(crate) greatest_term_ms: u64,
 }
 
 /// Permission to mint IDs on `node` in the ticks `floor < tick <= ceiling`, of which there may be none.
@@ -97,6 +120,8 @@ pub struct Grant {
     pub(crate) ceiling: Tick,
     /// The highest tick that the store's clock lets it grant now. `None` if it has no such cap.
     pub(crate) limit: Option<Tick>,
+    /// The greatest term of any holder in the namespace.
+    pub(crate) greatest_term_ms: u64,
 }
 
 impl Scope {

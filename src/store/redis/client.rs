@@ -6,7 +6,7 @@ use redis::{Script, ScriptInvocation};
 
 use super::{address::Address, connection::Connection};
 use crate::{
-    layout::{Layout, Tick, millis},
+    layout::{Layout, Tick, UnixMs, millis},
     store::{
         StoreError, StoreResult,
         protocol::{Change, GrantRequest, IMPOSSIBLE_EXPIRY, Namespace, Relabel, Scope, Token},
@@ -72,6 +72,13 @@ impl Server for Address {
             Call::Release(node, token, last) => script
                 .arg(("action", "release", "node", node.0))
                 .arg(("token", token_text(*token), "last", last.0)),
+            // The greatest term is always `REACH` here.
+            Call::ReportLoss(loss, now) => checking_clock(&mut script, scope, *now).arg((
+                "action",
+                "report",
+                "forgotten",
+                loss.ceiling.0,
+            )),
         };
         connection.run(&script).await
     }
@@ -147,16 +154,16 @@ fn asking<'a, 'b>(
     scope: &Scope,
     request: &GrantRequest,
 ) -> &'a mut ScriptInvocation<'b> {
-    let (earliest, latest) = store_times(scope, request).into_inner();
-    script
-        .arg((
-            "token",
-            token_text(request.token),
-            "ceiling",
-            request.until.0,
-            "term",
-            millis(scope.term),
-        ))
-        .arg(("earliest", earliest, "latest", latest))
-        .arg(("forgotten", request.forgotten.unwrap_or_default().0))
+    checking_clock(script, scope, request.now)
+        .arg(("token", token_text(request.token), "ceiling", request.until.0))
+        .arg(("term", request.term_ms))
+}
+
+fn checking_clock<'a, 'b>(
+    script: &'a mut ScriptInvocation<'b>,
+    scope: &Scope,
+    host_now: UnixMs,
+) -> &'a mut ScriptInvocation<'b> {
+    let (earliest, latest) = store_times(scope, host_now).into_inner();
+    script.arg(("earliest", earliest, "latest", latest))
 }

@@ -85,7 +85,25 @@ local function record_of(node)
   return text and with_reservation(decode('node:' .. node, text), reservation)
 end
 
-local format, layout, server, lift = unpack(redis.call('HMGET', key, 'format', 'layout', 'server', 'lift'))
+local format, layout, server, lift, reserved_runs =
+  unpack(redis.call('HMGET', key, 'format', 'layout', 'server', 'lift', 'reserved'))
+
+-- Sums the reserved nodes up in one field, so that each grant can tell of them without reading every record.
+local function note_reserved_runs(records)
+  local nodes, runs, start = {}, {}, nil
+  for node, record in pairs(records) do
+    if record.reason then nodes[#nodes + 1] = node end
+  end
+  table.sort(nodes)
+  for i, node in ipairs(nodes) do
+    start = start or node
+    if nodes[i + 1] ~= node + 1 then runs[#runs + 1], start = digits(start) .. '..' .. digits(node + 1), nil end
+  end
+  local text = table.concat(runs, ' ')
+  if text ~= (reserved_runs or '') then redis.call('HSET', key, 'reserved', text) end
+  reserved_runs = text
+end
+
 if not format then
   if redis.call('HLEN', key) > 0 then damaged('format') end
   if not given.layout then return {} end
@@ -171,6 +189,7 @@ function repairs.relabel(records)
     end
     index = index + 1
   end
+  note_reserved_runs(all_records())
   return true
 end
 
@@ -182,6 +201,7 @@ end
 if layout ~= given.layout then return reply end
 if given.earliest and (now < number('earliest') or now > number('latest')) then return reply end
 
+-- The rule for a loss, as `History` has it for a fixed term. The replay holds the two together.
 -- Any grant may have been forgotten, on any node. Only a call whose clock was checked may lift the
 -- nodes, which a release's is not. A script that fails is not rolled back, so the identity is
 -- written last.
@@ -201,6 +221,7 @@ local function grant(record)
   record.expiry = now + number('term')
   save(record)
   answer(digits(record.node), digits(record.floor), digits(record.mark), digits(highest_ceiling()))
+  answer(given.reach, reserved_runs or '')
 end
 
 -- The node that this token took in a claim whose answer was lost. Failing that, the lowest free node
@@ -208,6 +229,8 @@ end
 local function best_free_record()
   local start, stop, host_tick = number('start'), number('stop'), number('host_tick')
   local records, unused = all_records(), start
+  -- Release 0.2.0 changes reservations and leaves the summary as it was.
+  note_reserved_runs(records)
   -- Of the nodes with no record only the lowest matters, so a wide range costs nothing.
   while records[unused] do unused = unused + 1 end
   records[unused] = { node = unused, mark = lift }

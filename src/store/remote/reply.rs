@@ -1,5 +1,7 @@
 //! Reading what a server answered.
 
+use std::ops::Range;
+
 use crate::{
     layout::{Node, Tick, UnixMs},
     store::{
@@ -42,11 +44,12 @@ impl<'a> Reply<'a> {
     pub(super) fn grant(&self) -> StoreResult<Extension> {
         let tick = |text| number(text, self.namespace).map(Tick);
         Ok(match self.body {
-            [node, floor, ceiling, limit] => Ok(Grant {
+            [node, floor, ceiling, limit, greatest_term, ..] => Ok(Grant {
                 node: Node(number(node, self.namespace)?),
                 floor: tick(floor)?,
                 ceiling: tick(ceiling)?,
                 limit: Some(tick(limit)?),
+                greatest_term_ms: number(greatest_term, self.namespace)?,
             }),
             [token, floor, mark] => {
                 let owner = u64::from_str_radix(token, 16).ok().map(Token);
@@ -54,6 +57,15 @@ impl<'a> Reply<'a> {
             }
             _ => Err(Found::default()),
         })
+    }
+
+    /// Those that follow a grant.
+    pub(super) fn reserved_runs(&self) -> StoreResult<Vec<Range<Node>>> {
+        let node = |text| number(text, self.namespace).map(Node);
+        let runs = self.body.get(5).into_iter().flat_map(|runs| runs.split(' '));
+        runs.filter_map(|run| run.split_once(".."))
+            .map(|(start, end)| Ok(node(start)?..node(end)?))
+            .collect()
     }
 
     pub(super) fn contents(&self) -> StoreResult<Contents> {

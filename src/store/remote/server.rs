@@ -4,9 +4,9 @@ use std::{fmt, ops::Range, time::Instant};
 
 use super::{DEFAULT_TERM, Dial, Failure, Halt, Link, Runtime, on_own_thread, reply::Reply};
 use crate::{
-    layout::{Layout, Node, Tick},
+    layout::{Layout, Node, Tick, UnixMs},
     store::protocol::{
-        Backend, Change, Contents, Extension, Found, Grant, GrantRequest, Namespace, Relabel,
+        Backend, Change, Contents, Extension, Found, Grant, GrantRequest, Loss, Namespace, Relabel,
         Scope, Session, StoreResult, Token, skew,
     },
 };
@@ -33,7 +33,8 @@ pub(in crate::store) trait Server:
     }
 
     /// Carries out `call` atomically, unless the format or the layout is not the scope's, or the
-    /// time is outside [`skew::store_times`]. A grant is its node, floor, ceiling and limit. An
+    /// time is outside [`skew::store_times`]. A grant is its node, floor, ceiling, limit and
+    /// greatest term. A forgetful server adds its reserved nodes, as runs such as `0..4 7..8`. An
     /// extension that is refused gives the token, floor and mark of the record, if there is one.
     async fn send(
         connection: &mut Self::Connection,
@@ -76,6 +77,7 @@ pub(in crate::store) enum Call {
     },
     Extend(Node, Token, GrantRequest),
     Release(Node, Token, Tick),
+    ReportLoss(Loss, UnixMs),
 }
 
 /// A token as the records hold it.
@@ -94,6 +96,7 @@ impl<S: Server> Backend for S {
             link: Link::new(self.clone(), scope.term),
             scope: scope.clone(),
             is_running: false,
+            reserved: Vec::new(),
         }))
     }
 
@@ -154,6 +157,7 @@ struct ServerSession<S: Server> {
     link: Link<S>,
     scope: Scope,
     is_running: bool,
+    reserved: Vec<Range<Node>>,
 }
 
 impl<S: Server> ServerSession<S> {
@@ -165,9 +169,13 @@ impl<S: Server> ServerSession<S> {
                 return Ok(Err(Found::default()));
             };
             reply.check_layout(scope)?;
-            if let Call::Claim { request, .. } | Call::Extend(.., request) = call {
-                skew::check(server, scope, request, reply.now, started.elapsed())?;
+            if let Call::Claim { request: GrantRequest { now, .. }, .. }
+            | Call::Extend(.., GrantRequest { now, .. })
+            | Call::ReportLoss(_, now) = call
+            {
+                skew::check(server, scope, *now, reply.now, started.elapsed())?;
             }
+            self.reserved = reply.reserved_runs()?;
             Ok(reply.grant()?)
         })
     }
@@ -191,5 +199,17 @@ impl<S: Server> Session for ServerSession<S> {
 
     fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         self.send(&Call::Release(node, token, last)).map(drop)
+    }
+
+    fn report_loss(&mut self, loss: Loss, now: UnixMs) -> StoreResult<()> {
+        self.send(&Call::ReportLoss(loss, now)).map(drop)
+    }
+
+    fn set_holder(&mut self, name: &str) {
+        name.clone_into(&mut self.scope.holder);
+    }
+
+    fn fragile_reservations(&self) -> &[Range<Node>] {
+        &self.reserved
     }
 }

@@ -11,19 +11,19 @@ use super::{Setting, conforms};
 use crate::{
     clock::{Clock, ManualClock},
     layout::{Layout, Node, Tick, UnixMs, millis},
-    simulation::store::{GREATEST_TERM_MS, Manner, Memory},
+    simulation::store::{GREATEST_TERM_MS, Kind, Memory},
     store::{
         StoreResult,
         protocol::{
-            Backend, Change, Contents, Extension, Grant, GrantRequest, History, Namespace, Relabel,
-            Scope, Session, Token,
+            Backend, Change, Contents, Extension, Grant, GrantRequest, History, Loss, Namespace,
+            Relabel, Scope, Session, Token,
         },
     },
 };
 
 #[derive(Clone, Debug)]
 struct Server {
-    manner: Manner,
+    kind: Kind,
     clock: ManualClock,
     /// Each with its layout.
     namespaces: Arc<Mutex<BTreeMap<String, (String, Memory)>>>,
@@ -37,7 +37,12 @@ impl Client {
         let mut namespaces = server.namespaces.lock().unwrap();
         let (_, store) = namespaces.get_mut(scope.namespace.as_str()).unwrap();
         store.now = server.now();
-        call(&mut store.session(millis(scope.term)))
+        let term_ms = millis(scope.term);
+        call(&mut if scope.is_for_clients {
+            store.client_session(term_ms)
+        } else {
+            store.session(term_ms)
+        })
     }
 }
 
@@ -58,11 +63,15 @@ impl Session for Client {
     fn release(&mut self, node: Node, token: Token, last: Tick) -> StoreResult<()> {
         self.call(|session| session.release(node, token, last))
     }
+
+    fn report_loss(&mut self, loss: Loss, now: UnixMs) -> StoreResult<()> {
+        self.call(|session| session.report_loss(loss, now))
+    }
 }
 
 impl Backend for Server {
     fn open(&self, scope: &Scope) -> StoreResult<Box<dyn Session>> {
-        let new = (scope.layout.to_string(), Memory::new(self.manner, scope.layout, self.now()));
+        let new = (scope.layout.to_string(), Memory::new(self.kind, scope.layout, self.now()));
         let mut namespaces = self.namespaces.lock().unwrap();
         scope.check_layout(&namespaces.entry(scope.namespace.as_str().into()).or_insert(new).0)?;
         Ok(Box::new(Client(self.clone(), scope.clone())))
@@ -99,10 +108,10 @@ impl Setting for Server {
     }
 
     fn reach(&self, term: Duration) -> Option<Duration> {
-        match self.manner {
-            Manner::Locking => None,
-            Manner::Expiring => Some(term),
-            Manner::Forgetful => Some(Duration::from_millis(GREATEST_TERM_MS)),
+        match self.kind {
+            Kind::Locking => None,
+            Kind::Expiring => Some(term),
+            Kind::Forgetful => Some(Duration::from_millis(GREATEST_TERM_MS)),
         }
     }
 
@@ -113,10 +122,10 @@ impl Setting for Server {
 }
 
 #[test]
-fn the_store_in_memory_conforms_in_each_manner() {
-    for manner in [Manner::Locking, Manner::Expiring, Manner::Forgetful] {
+fn the_store_in_memory_conforms_in_each_kind() {
+    for kind in [Kind::Locking, Kind::Expiring, Kind::Forgetful] {
         let clock = ManualClock::at_unix_ms(1_800_000_000_000);
-        let server = Server { manner, clock, namespaces: Arc::default() };
+        let server = Server { kind, clock, namespaces: Arc::default() };
         conforms(&server, &server);
     }
 }

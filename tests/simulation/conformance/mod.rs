@@ -22,7 +22,9 @@ use crate::{
     simulation::host::Host,
     store::{
         Store, StoreErrorKind, StoreResult,
-        protocol::{Backend, Found, Grant, GrantRequest, Namespace, Scope, Sealed, Session, Token},
+        protocol::{
+            Backend, Found, Grant, GrantRequest, Loss, Namespace, Scope, Sealed, Session, Token,
+        },
     },
 };
 
@@ -69,14 +71,20 @@ pub(crate) fn conforms(store: &dyn Backend, setting: &dyn Setting) {
         a_repeated_claim_finds_its_own_node(&pool("repeat"));
         of_two_copies_one_extends_and_the_other_sees_its_record(&pool("copies"));
         copies_of_a_process_part_at_their_first_renewal(&pool("snapshot"));
-        if setting.reach(TERM) == Some(TERM) {
-            a_longer_term_does_not_reach_further_at_once(&pool("longer"));
-        }
+        a_lease_lasts_as_long_as_its_request_says(&pool("first term"));
         an_expired_node_goes_to_whoever_asks_first(store, setting);
         reservations::an_expired_owner_loses_a_node_that_is_reserved(store, setting);
-        // It comes last, because a loss may also lift the namespaces that are made after it.
-        a_forgotten_grant_lifts_every_node(&pool("forgotten"));
-        a_loss_that_an_extension_reports_ends_every_ownership(&pool("reported"));
+    }
+    a_client_is_served_by_any_session(&pool("client"));
+    let has_a_fixed_term = setting.reach(TERM).is_some_and(|reach| reach != TERM);
+    if !has_a_fixed_term {
+        a_longer_term_does_not_reach_further_at_once(&pool("longer"));
+    }
+    // These come last, because a loss may also lift the namespaces that are made after it.
+    a_forgotten_grant_lifts_every_node(&pool("forgotten"));
+    a_loss_that_a_holder_reports_ends_every_ownership(&pool("reported"));
+    if !has_a_fixed_term {
+        a_lift_covers_the_greatest_term_that_a_holder_knows_of(&pool("greatest"));
     }
 }
 
@@ -100,14 +108,16 @@ impl<'a> Pool<'a> {
         term: Duration,
     ) -> Self {
         let namespace = Namespace::new(name).unwrap();
-        let scope = Scope { namespace, layout, term, holder: "7@host's \"name\"".into() };
-        // A claim of no node makes the namespace.
-        let request = GrantRequest {
-            token: new_token(),
-            until: Tick(0),
-            now: setting.now(),
-            forgotten: None,
+        let scope = Scope {
+            namespace,
+            layout,
+            term,
+            holder: "7@host's \"name\"".into(),
+            is_for_clients: false,
         };
+        // A claim of no node makes the namespace.
+        let request =
+            GrantRequest { token: new_token(), until: Tick(0), now: setting.now(), term_ms: 0 };
         assert_eq!(store.open(&scope).unwrap().claim(Node(0)..Node(0), request), Ok(None));
         setting.age(name);
         Self { store, setting, scope, start: layout.geometry.tick_at(setting.now()).0 }
@@ -150,7 +160,7 @@ impl Holder<'_> {
             token: self.token,
             until: self.pool.tick(until),
             now: self.pool.setting.now(),
-            forgotten: None,
+            term_ms: millis(self.pool.scope.term),
         }
     }
 
@@ -178,12 +188,12 @@ fn new_token() -> Token {
 }
 
 fn grant(node: u64, floor: Tick, ceiling: Tick) -> Option<Grant> {
-    Some(Grant { node: Node(node), floor, ceiling, limit: None })
+    Some(Grant { node: Node(node), floor, ceiling, limit: None, greatest_term_ms: 0 })
 }
 
-/// The limit moves with the store's clock.
+/// The limit moves with the store's clock, and the greatest term differs between stores.
 fn without_limit(grant: Grant) -> Grant {
-    Grant { limit: None, ..grant }
+    Grant { limit: None, greatest_term_ms: 0, ..grant }
 }
 
 fn claims_take_the_lowest_node_until_the_pool_is_full(pool: &Pool<'_>) {
@@ -287,20 +297,53 @@ fn a_longer_term_does_not_reach_further_at_once(pool: &Pool<'_>) {
     let scope = Scope { term: 9 * TERM, ..pool.scope.clone() };
     let mut holder = Holder { session: pool.store.open(&scope).unwrap(), ..pool.holder() };
     let cap = || scope.layout.geometry.tick_at(pool.setting.now().plus(millis(TERM)));
-    let (before, ceiling) = (cap(), holder.claim(0..1, 3_600_000).unwrap().ceiling);
+    let (before, request) =
+        (cap(), GrantRequest { term_ms: millis(scope.term), ..holder.ask(170_000) });
+    let Grant { ceiling, greatest_term_ms, .. } =
+        holder.session.claim(Node(0)..Node(1), request).unwrap().unwrap();
+    assert_eq!(greatest_term_ms, 2 * millis(TERM));
     assert!((before..=cap()).contains(&ceiling), "{ceiling:?} for {before:?}");
 }
 
-fn a_loss_that_an_extension_reports_ends_every_ownership(pool: &Pool<'_>) {
+fn a_lease_lasts_as_long_as_its_request_says(pool: &Pool<'_>) {
+    let mut young = pool.holder();
+    let request = GrantRequest { term_ms: 50, ..young.ask(500) };
+    young.session.claim(Node(0)..Node(1), request).unwrap().unwrap();
+    pool.setting.wait(Duration::from_millis(60));
+    assert_eq!(pool.holder().claim(0..1, 700), grant(0, pool.tick(500), pool.tick(700)));
+}
+
+fn a_client_is_served_by_any_session(pool: &Pool<'_>) {
+    let scope = Scope { is_for_clients: true, ..pool.scope.clone() };
+    let session = || pool.store.open(&scope).unwrap();
+    let mut client = Holder { session: session(), ..pool.holder() };
+    assert_eq!(client.claim(0..1, 500), grant(0, Tick(0), pool.tick(500)));
+    client.session = session();
+    assert_eq!(pool.holder().claim(0..1, 900), None);
+    assert_eq!(client.extend(0, 700), grant(0, Tick(0), pool.tick(700)));
+    client.session = session();
+    client.release(0, pool.tick(600));
+    assert_eq!(pool.mark_of(0), pool.tick(600));
+}
+
+fn a_lift_covers_the_greatest_term_that_a_holder_knows_of(pool: &Pool<'_>) {
+    let (mut witness, greatest_term_ms) = (pool.holder(), 5 * millis(TERM));
+    let loss = Loss { ceiling: pool.tick(500), greatest_term_ms };
+    witness.session.report_loss(loss, pool.setting.now()).unwrap();
+    assert!(pool.mark_of(0) >= pool.tick(greatest_term_ms.cast_signed()));
+}
+
+fn a_loss_that_a_holder_reports_ends_every_ownership(pool: &Pool<'_>) {
     let (mut witness, mut other) = (pool.holder(), pool.holder());
     witness.claim(0..1, 500).unwrap();
     other.claim(1..2, 500).unwrap();
     // A loss in another namespace may have lifted this one, so the report must be above any lift.
     pool.setting.wait(Duration::from_millis(30));
-    let reach = millis(pool.setting.reach(TERM).unwrap());
+    let reach = millis(pool.setting.reach(TERM).unwrap_or(TERM));
     let ceiling = pool.scope.layout.geometry.tick_at(pool.setting.now().plus(reach));
-    let request = GrantRequest { forgotten: Some(ceiling), ..witness.ask(900) };
-    assert!(witness.session.extend(Node(0), witness.token, request).unwrap().is_err());
+    let loss = Loss { ceiling, greatest_term_ms: reach };
+    witness.session.report_loss(loss, pool.setting.now()).unwrap();
+    assert_eq!(witness.extend(0, 900), None);
     assert_eq!(other.extend(1, 900), None);
     assert!(witness.claim(0..1, 900).unwrap().floor >= ceiling);
 }
@@ -337,7 +380,7 @@ fn claims_at_once_all_succeed(pool: &Pool<'_>) {
             token: new_token(),
             until: pool.tick(-1000),
             now: pool.setting.now(),
-            forgotten: None,
+            term_ms: millis(TERM),
         };
         together.wait();
         let claimed = session.and_then(|mut it| Ok((it.claim(Node(0)..Node(CROWD), request)?, it)));
@@ -450,8 +493,9 @@ fn a_forgotten_grant_lifts_every_node(pool: &Pool<'_>) {
     pool.use_up_to(1, -100);
     let claim_after_a_loss = || {
         let mut holder = pool.holder();
-        let request = GrantRequest { forgotten: Some(pool.tick(500)), ..holder.ask(500) };
-        holder.session.claim(Node(3)..Node(5), request).unwrap().unwrap().floor
+        let loss = Loss { ceiling: pool.tick(500), greatest_term_ms: millis(TERM) };
+        holder.session.report_loss(loss, pool.setting.now()).unwrap();
+        holder.claim(3..5, 500).unwrap().floor
     };
     let lift = claim_after_a_loss();
     assert!(lift >= pool.tick(millis(TERM).cast_signed()));

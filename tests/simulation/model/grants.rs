@@ -1,408 +1,413 @@
-//! Every order of events for two clients of `POST /grants`, beside a process that leases.
+//! Every order of events for a few clients of `POST /grants`, on the shipped code.
 //!
-//! A request is several calls to the store, and anything can happen between two of them. So each
-//! step runs the shipped function again from its start, on the answers so far, and lets it make one
-//! more call. A client may mint any tick of its range, so all of them count as used.
+//! Answers are lost, requests and calls to the store come late, clients are cloned, stores are
+//! restored, and two stores stand behind one balancer. A client mints as `docs/grants.md` says.
 
 use std::{println, sync::LazyLock, time::Duration};
 
-use stateright::{Checker, Model, Property};
+use stateright::{Checker, HasDiscoveries, Model, Property};
 
+use super::world::TICK_MS;
 use crate::{
     clock::ManualClock,
-    engine::{Attempt, Engine, Rollback, Rules, saved::Saved},
-    grants::pool::{Pool, Receipt},
+    grants::{
+        pool::{Answer, Ask, Pool},
+        receipt::StoreId,
+    },
     layout::{Layout, Node, Tick, UnixMs},
-    ownership::lease::{Lease, Pause},
     simulation::{
         network::{Message, Sender, no_answer},
-        store::{Data, Flaw, Manner, Memory, Server},
+        store::{Data, Flaw, Kind, Memory, Server},
     },
-    store::protocol::{Extension, Found, Grant, GrantRequest, StoreResult, Token},
+    store::protocol::{Extension, Grant, StoreResult, Token},
 };
 
-const TICK_MS: u64 = 500;
-const TERM_MS: u64 = 2 * TICK_MS;
-const NODES: std::ops::Range<Node> = Node(0)..Node(2);
+const TERM_MS: u64 = 3 * TICK_MS;
+const FIRST_TERM_MS: u64 = 2 * TICK_MS;
 
 static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
-    let layout = Layout::builder().time(40).node(1).sequence(1).tick_ms(TICK_MS);
+    let layout = Layout::builder().time(40).node(2).sequence(1).tick_ms(TICK_MS);
     layout.epoch_unix_ms(0).build().unwrap()
 });
 
 #[derive(Clone, Copy, Debug)]
 struct Scenario {
-    manner: Manner,
+    kind: Kind,
+    /// Each has two nodes of its own.
+    stores: usize,
     /// How often time moves on.
     ticks: u64,
-    /// How many each client makes.
+    /// How many each client makes. A clone has those that its original had left.
     requests: [u64; 2],
+    faults: u8,
     allows: fn(Step) -> bool,
+    lists_attempts: bool,
     breach: Option<Breach>,
 }
 
 const USUAL: Scenario = Scenario {
-    manner: Manner::Expiring,
-    ticks: 2,
-    requests: [2, 1],
+    kind: Kind::Expiring,
+    stores: 1,
+    ticks: 3,
+    requests: [3, 1],
+    faults: 1,
     allows: |_| true,
+    lists_attempts: true,
     breach: None,
 };
 
-/// A late release can do harm only if two clients take turns on a node, which needs one more request.
-const TAKING_TURNS: Scenario = Scenario {
-    requests: [2, 2],
-    allows: |step| {
-        use Step::*;
-        matches!(step, PassATick | Call(_) | Renew | CallNowAndLater(0) | DeliverLate)
-    },
+const TWO_STORES: Scenario = Scenario { stores: 2, ticks: 2, ..USUAL };
+
+/// A clone whose snapshot lists an attempt that got no answer.
+const CLONED_IN_A_RETRY: Scenario = Scenario {
+    faults: 2,
+    requests: [3, 0],
+    allows: |step| matches!(step, Step::Clone | Step::Ask(.., Fate::LosesItsAnswer)),
     ..USUAL
 };
 
-/// A rule that is left out. The check must then find a tick that is used twice.
+/// A rule that is left out.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Breach {
     Store(Flaw),
-    ClaimsShareAToken,
-    ReleasesUnderTheCeiling,
+    ClonesDrawAlike,
+    ReleasesTooLow,
+    StoresLookAlike,
 }
 
-/// The numbers are those of a client. A copy of the service that is killed is one that never makes its next call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fate {
+    Arrives,
+    LosesItsAnswer,
+    /// The client gives up on it, and it may reach the service at any later time.
+    IsDelayed,
+    /// The service gives up on its call with this number, which may reach the store at any later time.
+    DelaysCall(u8),
+}
+
+/// The numbers are those of a client, and then of a store.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Step {
     PassATick,
-    /// The next call of a request, which starts one if need be.
-    Call(usize),
-    Renew,
-    Mint,
-    Close,
+    Mint(usize),
+    MintAndWatch(usize),
+    Ask(usize, usize, Fate),
+    Release(usize, usize),
     DeliverLate,
-    Restore {
-        in_secret: bool,
-    },
-    // One of these may happen.
-    CallNowAndLater(usize),
-    /// The call may arrive later, or never. The client asks again.
-    CallTooLate(usize),
-    /// The client asks again with its older receipt, as a clone does too.
-    CallAndLoseTheGrant(usize),
+    Clone,
+    /// The restore that follows counts as a part of this fault.
     BackUp,
+    FailOver,
+    /// It is covered once a holder has shown it, so this client asks at once.
+    RestoreInSecret(usize),
 }
-
-/// An [`Extension`] that can be hashed: a grant's node or else the owner, the floor and the mark.
-type Answer = (Result<Node, Option<Token>>, Tick, Tick);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct Client {
-    receipt: Option<Receipt>,
-    requests: u64,
-    /// When the request that is under way began, and the store's answers so far.
-    request: Option<(UnixMs, Vec<Answer>)>,
+    /// Its attempts are those that have got no answer.
+    ask: Ask,
+    /// The node, the floor and the ceiling.
+    grant: Option<(Node, Tick, Tick)>,
+    last: Tick,
+    requests_left: u64,
+    /// With `requests_left`, the state of its random generator.
+    seed: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Late {
+    Request(Ask, u64),
+    Call(Message),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct World {
     ticks: u64,
-    has_had_a_fault: bool,
-    data: Data,
-    server: Server,
+    faults: u8,
+    stores: [(Data, Server); 2],
+    /// Of the first store.
     backup: Option<Data>,
-    late: Option<Message>,
-    clients: [Client; 2],
-    /// A restore in secret is covered once a client has shown it. Until then only this one acts.
-    witness: Option<usize>,
-    /// The leasing process, until it closes.
-    process: Option<(Lease, Saved)>,
-    renewed_at: Option<u64>,
-    /// A bit for each tick of each node.
-    used: [u32; 2],
+    late: Option<(usize, Late)>,
+    clients: Vec<Client>,
+    /// The one ID that must not be minted again. Each ID is chosen in some branch.
+    watched: Option<(Node, Tick)>,
+    /// IDs can repeat up to here, because a grant was cloned.
+    cloned_until: Option<Tick>,
+    /// Whether something has happened that a store cannot tell from a loss, or that was one.
+    may_seem_lost: bool,
     has_repeated: bool,
-    has_reported_a_loss: bool,
-    has_lost_data: bool,
+    has_reported_falsely: bool,
+    has_changed_node_needlessly: bool,
 }
+
+const UNIQUE: &str = "no ID repeats";
+const NO_FALSE_LOSS: &str = "only a loss is reported as one";
+const KEEPS_ITS_NODE: &str = "a client keeps its node while its lease runs";
 
 impl Model for Scenario {
     type State = World;
     type Action = Step;
 
     fn init_states(&self) -> Vec<World> {
-        let lease = Lease::new(NODES, Duration::from_millis(TERM_MS));
-        vec![World {
-            ticks: 0,
-            has_had_a_fault: false,
-            data: Data::default(),
-            server: Server::default(),
-            backup: None,
-            late: None,
-            clients: Default::default(),
-            witness: None,
-            process: Some((lease, new_engine().save())),
-            renewed_at: None,
-            used: [0; 2],
-            has_repeated: false,
-            has_reported_a_loss: false,
-            has_lost_data: false,
-        }]
+        let client = |(seed, requests_left)| Client { seed, requests_left, ..Client::default() };
+        vec![World { clients: (1..).zip(self.requests).map(client).collect(), ..World::default() }]
     }
 
     fn actions(&self, world: &World, steps: &mut Vec<Step>) {
-        if let Some(witness) = world.witness {
-            return steps.push(Step::Call(witness));
-        }
+        let mut faults = vec![Step::BackUp, Step::Clone];
         steps.extend((world.ticks < self.ticks).then_some(Step::PassATick));
-        for index in (0..2).filter(|&index| world.clients[index].requests < self.requests[index]) {
-            steps.push(Step::Call(index));
-            let faults = [Step::CallNowAndLater, Step::CallTooLate, Step::CallAndLoseTheGrant];
-            steps.extend(faults.iter().map(|step| step(index)).filter(|_| !world.has_had_a_fault));
-        }
-        if world.process.is_some() {
-            steps.extend((world.renewed_at != Some(world.ticks)).then_some(Step::Renew));
-            steps.extend(world.renewed_at.iter().flat_map(|_| [Step::Mint, Step::Close]));
+        for (index, client) in world.clients.iter().enumerate() {
+            steps.push(if world.watched.is_some() {
+                Step::Mint(index)
+            } else {
+                Step::MintAndWatch(index)
+            });
+            for store in (0..self.stores).filter(|_| client.requests_left > 0) {
+                steps.push(Step::Ask(index, store, Fate::Arrives));
+                steps.extend(client.grant.map(|_| Step::Release(index, store)));
+                let fates = [
+                    Fate::LosesItsAnswer,
+                    Fate::IsDelayed,
+                    Fate::DelaysCall(0),
+                    Fate::DelaysCall(1),
+                ];
+                faults.extend(fates.map(|fate| Step::Ask(index, store, fate)));
+            }
+            steps.extend(world.backup.as_ref().map(|_| Step::RestoreInSecret(index)));
         }
         steps.extend(world.late.as_ref().map(|_| Step::DeliverLate));
-        steps.extend((!world.has_had_a_fault).then_some(Step::BackUp));
-        if world.backup.is_some() {
-            steps.extend([false, true].map(|in_secret| Step::Restore { in_secret }));
-        }
-        steps.retain(|&step| (self.allows)(step));
+        steps.extend(world.backup.as_ref().map(|_| Step::FailOver));
+        steps.extend(
+            faults.into_iter().filter(|step| world.faults < self.faults && (self.allows)(*step)),
+        );
     }
 
+    /// `None` if the step makes no sense here.
     fn next_state(&self, world: &World, step: Step) -> Option<World> {
         let mut world = World::clone(world);
         match step {
             Step::PassATick => world.ticks += 1,
-            Step::Call(index)
-            | Step::CallNowAndLater(index)
-            | Step::CallTooLate(index)
-            | Step::CallAndLoseTheGrant(index) => world.call(self, index, step)?,
-            Step::Renew | Step::Mint | Step::Close => world.run_the_process(self, step)?,
-            Step::DeliverLate => {
-                let message = world.late.take()?;
-                let _ = world.deliver(self, message);
+            Step::Mint(index) | Step::MintAndWatch(index) => world.mint(index)?,
+            Step::Ask(index, store, fate) => world.ask(self, index, store, fate)?,
+            Step::Release(index, store) => world.release(self, index, store),
+            Step::DeliverLate => match world.late.take()? {
+                (store, Late::Call(message)) => _ = world.deliver(self, store, message),
+                (store, Late::Request(ask, dice)) => {
+                    _ = world.serve(self, store, &ask, dice, Fate::Arrives)
+                }
+            },
+            Step::Clone => {
+                let original = world.clients[0].clone();
+                world.cloned_until =
+                    Some(original.ask.receipt.0.iter().map(|(_, it)| it.ceiling).max()?);
+                let seed =
+                    if self.breach == Some(Breach::ClonesDrawAlike) { original.seed } else { 3 };
+                world.clients.push(Client { seed, ..original });
+                world.faults += 1;
             }
             Step::BackUp => {
-                (world.backup, world.has_had_a_fault) = (Some(world.data.clone()), true)
+                (world.backup, world.faults) = (Some(world.stores[0].0.clone()), world.faults + 1)
             }
-            Step::Restore { in_secret } => world.restore(self, in_secret)?,
+            Step::FailOver => {
+                let mut store = world.store(self, 0);
+                store.restore(world.backup.take()?);
+                (world.stores[0], world.may_seem_lost) = ((store.data, store.server), true);
+            }
+            Step::RestoreInSecret(index) => {
+                (world.stores[0].0, world.may_seem_lost) = (world.backup.take()?, true);
+                let held = world.clients[index].ask.receipt.lease_in(self.pool(0).store)?;
+                let is_forgotten = world.store(self, 0).standing(held.node).mark < held.ceiling;
+                (is_forgotten && !held.has_ended(world.now())).then_some(())?;
+                world.ask(self, index, 0, Fate::Arrives)?;
+            }
         }
         Some(world)
     }
 
     fn properties(&self) -> Vec<Property<Self>> {
-        let unique = Property::always(UNIQUE, |_, world: &World| !world.has_repeated);
-        if self.breach.is_some() {
-            return vec![unique];
-        }
         vec![
-            unique,
-            Property::always("no mark is over a term ahead", |scenario, world: &World| {
-                world.store(scenario).furthest_mark() <= world.now().plus(TERM_MS)
-            }),
-            Property::always("only a loss is reported as one", |_, world: &World| {
-                world.has_lost_data || !world.has_reported_a_loss
-            }),
-            Property::sometimes("both clients mint after a reported loss", |_, world: &World| {
-                world.has_reported_a_loss && world.clients.iter().all(|it| it.receipt.is_some())
-            }),
+            Property::always(UNIQUE, |_, world: &World| !world.has_repeated),
+            Property::always(NO_FALSE_LOSS, |_, world: &World| !world.has_reported_falsely),
+            Property::always(KEEPS_ITS_NODE, |_, world: &World| !world.has_changed_node_needlessly),
         ]
     }
 }
-
-const UNIQUE: &str = "no tick of a node is used twice";
 
 impl World {
     fn now(&self) -> UnixMs {
         UnixMs((2 + self.ticks) * TICK_MS)
     }
 
-    fn store(&self, scenario: &Scenario) -> Memory {
-        let mut store = Memory::new(scenario.manner, *LAYOUT, self.now());
-        (store.data, store.server, store.fixed_term_ms) = (self.data.clone(), self.server, TERM_MS);
+    fn store(&self, scenario: &Scenario, index: usize) -> Memory {
+        let mut store = Memory::new(scenario.kind, *LAYOUT, self.now());
+        (store.data, store.server) = self.stores[index].clone();
+        store.fixed_term_ms = TERM_MS;
         if let Some(Breach::Store(flaw)) = scenario.breach {
             store.flaw = Some(flaw);
         }
         store
     }
 
-    fn deliver(&mut self, scenario: &Scenario, message: Message) -> StoreResult<Extension> {
-        let mut store = self.store(scenario);
-        let answer = message.deliver(&mut store, TERM_MS);
-        self.data = store.data;
+    fn deliver(
+        &mut self,
+        scenario: &Scenario,
+        index: usize,
+        message: Message,
+    ) -> StoreResult<Extension> {
+        self.has_reported_falsely |=
+            matches!(message, Message::ReportLoss(..)) && !self.may_seem_lost;
+        let mut store = self.store(scenario, index);
+        let answer = message.send_over(&mut store.client_session(TERM_MS));
+        self.stores[index].0 = store.data;
         answer
     }
 
-    fn use_ticks(&mut self, node: Node, floor: Tick, ceiling: Tick) {
-        let (used, ticks) = (&mut self.used[node.0 as usize], (2 << ceiling.0) - (2 << floor.0));
-        self.has_repeated |= *used & ticks != 0;
-        *used |= ticks;
-    }
-
-    /// `None` if the step makes no sense here.
-    fn call(&mut self, scenario: &Scenario, index: usize, step: Step) -> Option<()> {
-        let Client { receipt, requests, request } = self.clients[index].clone();
-        let (began, mut answers) = request.unwrap_or((self.now(), Vec::new()));
-        let (mut calls, known, mut is_paused) = (0, answers.len(), false);
-        let mut session = Sender(|message| {
-            calls += 1;
-            if calls > known + 1 {
-                is_paused = true;
-                return no_answer();
-            } else if calls > known {
-                answers.push(pack(self.send(scenario, message, step)?));
-            }
-            Ok(unpack(answers[calls - 1]))
-        });
-        let mut token = Token((1 + index as u64) << 56 | requests << 48);
-        let draw = || {
-            token.0 += u64::from(scenario.breach != Some(Breach::ClaimsShareAToken)) << 40;
-            Ok(token)
-        };
-        let geometry = LAYOUT.geometry;
-        let pool = Pool { nodes: NODES, geometry, term_ms: TERM_MS, above: Tick(0) };
-        let granted = pool.grant(&mut session, receipt, began, draw).ok();
-
-        self.has_had_a_fault |= step != Step::Call(index);
-        self.clients[index] = if is_paused {
-            Client { receipt, requests, request: Some((began, answers)) }
-        } else {
-            self.witness = None;
-            Client { receipt, requests: requests + 1, request: None }
-        };
-        if step == Step::CallAndLoseTheGrant(index) {
-            // The client gets one more request, so that it can ask with an outdated receipt.
-            self.clients[index].requests = requests + u64::from(receipt.is_none());
-            granted?;
-        }
-        if let Some(Grant { node, floor, ceiling, .. }) = granted {
-            self.use_ticks(node, floor, ceiling);
-            if step != Step::CallAndLoseTheGrant(index) {
-                self.clients[index].receipt = Some(Receipt { node, ceiling });
-            }
-        }
+    /// It skips no tick, but may run ahead of the clock as far as its grant allows.
+    fn mint(&mut self, index: usize) -> Option<()> {
+        let clock = LAYOUT.geometry.tick_at(self.now());
+        let client = &mut self.clients[index];
+        let (node, floor, ceiling) = client.grant?;
+        client.last =
+            Some(clock.max(client.last.next()).max(floor.next())).filter(|it| *it <= ceiling)?;
+        let id = (node, client.last);
+        self.has_repeated |= self.watched == Some(id) && Some(client.last) > self.cloned_until;
+        self.watched.get_or_insert(id);
         Some(())
     }
 
-    fn send(
+    /// The client's next request, and a number that no other request has, for the service's own draws.
+    fn next_request(&mut self, scenario: &Scenario, index: usize) -> Option<(Ask, u64)> {
+        let client = &mut self.clients[index];
+        client.requests_left = client.requests_left.checked_sub(1)?;
+        let attempt = Token(client.seed << 8 | client.requests_left);
+        client.ask.attempts.extend(scenario.lists_attempts.then_some(attempt));
+        Some((client.ask.clone(), (1 + index as u64) << 8 | client.requests_left))
+    }
+
+    fn ask(&mut self, scenario: &Scenario, index: usize, store: usize, fate: Fate) -> Option<()> {
+        let (ask, dice) = self.next_request(scenario, index)?;
+        self.faults += u8::from(fate != Fate::Arrives);
+        if fate == Fate::IsDelayed {
+            self.late = Some((store, Late::Request(ask, dice)));
+            return Some(());
+        }
+        let answer = self.serve(scenario, store, &ask, dice, fate);
+        if matches!(fate, Fate::DelaysCall(_)) && self.late.is_none() {
+            return None;
+        }
+        let Some(answer) = answer.filter(|_| fate != Fate::LosesItsAnswer) else { return Some(()) };
+
+        let had_lease = ask
+            .receipt
+            .lease_in(scenario.pool(store).store)
+            .is_some_and(|it| !it.has_ended(self.now()));
+        let has_excuse = self.may_seem_lost || self.cloned_until.is_some();
+        self.has_changed_node_needlessly |= answer.is_claim && had_lease && !has_excuse;
+        let (Grant { node, floor, ceiling, .. }, client) = (answer.grant, &mut self.clients[index]);
+        let extended = client
+            .grant
+            .filter(|(old_node, _, old_ceiling)| (*old_node, *old_ceiling) == (node, floor));
+        client.grant = Some((node, extended.map_or(floor, |(_, floor, _)| floor), ceiling));
+        client.ask = Ask { receipt: answer.receipt, ..Ask::default() };
+        Some(())
+    }
+
+    fn serve(
         &mut self,
         scenario: &Scenario,
-        mut message: Message,
-        step: Step,
-    ) -> StoreResult<Extension> {
-        match &mut message {
-            Message::Claim(_, request) => self.has_reported_a_loss |= request.forgotten.is_some(),
-            Message::Release(.., last) => {
-                last.0 -=
-                    u64::from(scenario.breach == Some(Breach::ReleasesUnderTheCeiling)).min(last.0);
+        store: usize,
+        ask: &Ask,
+        dice: u64,
+        fate: Fate,
+    ) -> Option<Answer> {
+        let (clock, mut calls) = (ManualClock::at_unix_ms(self.now().0), 0..);
+        let mut session = Sender(|message| {
+            if calls.next().map(Fate::DelaysCall) == Some(fate) {
+                self.late = Some((store, Late::Call(message)));
+                return no_answer();
             }
-            Message::Extend(..) => {}
-        }
-        if let Step::CallNowAndLater(_) | Step::CallTooLate(_) = step {
-            self.late = Some(message.clone());
-        }
-        if let Step::CallTooLate(_) = step { no_answer() } else { self.deliver(scenario, message) }
+            self.deliver(scenario, store, message)
+        });
+        scenario.pool(store).renew(&mut session, ask, &clock, tokens(dice)).ok()
     }
 
-    /// `None` if the engine refuses to mint.
-    fn run_the_process(&mut self, scenario: &Scenario, step: Step) -> Option<()> {
-        let ((mut lease, saved), engine) = (self.process.take()?, new_engine());
-        engine.load(saved);
-        let (now, clock) = (self.now(), ManualClock::at_unix_ms(self.now().0));
-        if step == Step::Mint {
-            let id = engine.take(Attempt::Undecided, &clock, 2).ok()?.first;
-            let tick = LAYOUT.geometry.tick_in(id);
-            self.use_ticks(LAYOUT.geometry.node_in(id), Tick(tick.0 - 1), tick);
-        } else if step == Step::Close {
-            let mut session = Sender(|message| self.deliver(scenario, message));
-            return lease.release(&mut session, engine.close(), now).ok().map(drop);
-        } else {
-            self.renewed_at = Some(self.ticks);
-            let mut tokens = (self.ticks << 8..).map(|number| Token((1 + number) << 40 | number));
-            let mut session = Sender(|message| self.deliver(scenario, message));
-            while lease.renew(&mut session, &engine, &clock, tokens.next()?).1 == Pause::NONE {}
-        }
-        self.process = Some((lease, engine.save()));
-        Some(())
-    }
-
-    /// `None` if it is in secret, and no client can show it.
-    fn restore(&mut self, scenario: &Scenario, in_secret: bool) -> Option<()> {
-        let (mut store, backup) = (self.store(scenario), self.backup.take()?);
-        if in_secret {
-            store.data = backup;
-        } else {
-            store.restore(backup);
-        }
-        (self.data, self.server, self.has_lost_data) = (store.data, store.server, true);
-        if in_secret {
-            self.witness = Some((0..2).find(|&index| self.can_show_a_loss(scenario, index))?);
-        }
-        Some(())
-    }
-
-    /// Whether this client has a request left, and a running grant that is above its node's mark.
-    fn can_show_a_loss(&self, scenario: &Scenario, index: usize) -> bool {
-        let Client { receipt: Some(Receipt { node, ceiling }), requests, request: None } =
+    fn release(&mut self, scenario: &Scenario, index: usize, store: usize) {
+        let (ask, dice) = self.next_request(scenario, index).unwrap();
+        let last = Tick(
             self.clients[index]
-        else {
-            return false;
-        };
-        let (token, now) = (Token(1), self.now());
-        let look = GrantRequest { token, until: Tick(0), now, forgotten: None };
-        let answer = Message::Extend(node, token, look).deliver(&mut self.store(scenario), TERM_MS);
-        requests < scenario.requests[index]
-            && ceiling >= LAYOUT.geometry.tick_at(now)
-            && matches!(answer, Ok(Err(found)) if found.mark < ceiling)
+                .last
+                .0
+                .saturating_sub((scenario.breach == Some(Breach::ReleasesTooLow)).into()),
+        );
+        self.clients[index] = Client { ask: Ask::default(), grant: None, ..self.clients[index] };
+        // The lowered mark looks like a loss to a clone, and to a request that the client no longer lists.
+        self.may_seem_lost |=
+            self.cloned_until.is_some() || self.late.is_some() && ask.attempts.len() <= 1;
+        let clock = ManualClock::at_unix_ms(self.now().0);
+        let mut session = Sender(|message| self.deliver(scenario, store, message));
+        let _ = scenario.pool(store).release(&mut session, &ask, last, &clock, tokens(dice));
     }
 }
 
-fn pack(answer: Extension) -> Answer {
-    match answer {
-        Ok(Grant { node, floor, ceiling, .. }) => (Ok(node), floor, ceiling),
-        Err(Found { owner, floor, mark }) => (Err(owner), floor, mark),
+/// Each has a lineage of its own, and low bits that no attempt has.
+fn tokens(dice: u64) -> impl FnMut() -> StoreResult<Token> {
+    let mut number = dice << 4;
+    move || {
+        number += 1;
+        Ok(Token(number << 40 | number << 16))
     }
-}
-
-fn unpack((who, floor, mark): Answer) -> Extension {
-    who.map(|node| Grant { node, floor, ceiling: mark, limit: None }).map_err(|owner| Found {
-        owner,
-        floor,
-        mark,
-    })
-}
-
-fn new_engine() -> Engine {
-    Engine::new(Rules::new(LAYOUT.geometry, Rollback::Continue, Duration::ZERO, false))
 }
 
 impl Scenario {
-    fn check(self) -> impl Checker<Self> {
-        let checker = self.checker().spawn_dfs().join();
+    fn pool(&self, store: usize) -> Pool {
+        let is_second = store == 1 && self.breach != Some(Breach::StoresLookAlike);
+        Pool {
+            store: StoreId::of(if is_second { "second" } else { "first" }),
+            nodes: Node(0)..Node(4),
+            open: Node(2 * store as u64)..Node(2 * store as u64 + 2),
+            geometry: LAYOUT.geometry,
+            term: Duration::from_millis(TERM_MS),
+            first_term: Duration::from_millis(FIRST_TERM_MS),
+            above: Tick(0),
+        }
+    }
+
+    /// Panics unless exactly these properties are broken.
+    fn breaks(self, expected: &[&str]) {
+        let checker = self.checker().spawn_bfs().join();
         println!("{self:?}: {} states", checker.unique_state_count());
-        checker
+        for property in [UNIQUE, NO_FALSE_LOSS, KEEPS_ITS_NODE] {
+            let steps = checker.discovery(property).map(|path| path.into_actions());
+            assert_eq!(steps.is_some(), expected.contains(&property), "{property}: {steps:?}");
+        }
+    }
+
+    fn can_break(self, property: &'static str) {
+        let wanted = HasDiscoveries::AnyOf([property].into());
+        self.checker().finish_when(wanted).spawn_bfs().join().assert_any_discovery(property);
     }
 }
 
 #[test]
 #[ignore = "slow"]
-fn no_fault_gives_a_tick_to_two() {
-    USUAL.check().assert_properties();
-    TAKING_TURNS.check().assert_no_discovery(UNIQUE);
+fn no_fault_of_a_client_repeats_an_id_or_costs_it_its_node() {
+    USUAL.breaks(&[]);
+    TWO_STORES.breaks(&[]);
+    CLONED_IN_A_RETRY.breaks(&[]);
     // Redis lifts at its start, so it takes a tick until there is anything to grant.
-    Scenario { manner: Manner::Forgetful, ticks: 3, ..USUAL }.check().assert_properties();
+    Scenario { kind: Kind::Forgetful, ..USUAL }.breaks(&[]);
+    // A directory shows no loss by itself.
+    Scenario { kind: Kind::Locking, allows: |step| step != Step::BackUp, ..USUAL }.breaks(&[]);
+    Scenario { lists_attempts: false, ..USUAL }.breaks(&[KEEPS_ITS_NODE]);
 }
 
 #[test]
-#[ignore = "slow"]
 fn each_rule_for_clients_is_needed() {
-    use Breach::*;
-    for (breach, scenario) in [
-        (Store(Flaw::NoLift), USUAL),
-        (Store(Flaw::IgnoresWhatHoldersReport), USUAL),
-        (ClaimsShareAToken, TAKING_TURNS),
-        (ReleasesUnderTheCeiling, USUAL),
-    ] {
-        let steps =
-            Scenario { breach: Some(breach), ..scenario }.check().assert_any_discovery(UNIQUE);
-        println!("{:?}", steps.into_actions());
+    let with = |breach, allows, scenario| Scenario { breach: Some(breach), allows, ..scenario };
+    for flaw in [Flaw::NoLift, Flaw::IgnoresWhatHoldersReport] {
+        with(Breach::Store(flaw), |step| step == Step::BackUp, USUAL).can_break(UNIQUE);
     }
+    with(Breach::ClonesDrawAlike, |step| step == Step::Clone, USUAL).can_break(UNIQUE);
+    with(Breach::ReleasesTooLow, |_| false, USUAL).can_break(UNIQUE);
+    with(Breach::StoresLookAlike, |_| false, TWO_STORES).can_break(NO_FALSE_LOSS);
 }

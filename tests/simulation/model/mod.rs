@@ -11,11 +11,11 @@ use std::{env, println};
 use stateright::{Checker, Model, Property};
 use world::{Fate, Restore, TERM_TICKS, World};
 
-use super::store::{Flaw, Manner};
+use super::store::{Flaw, Kind};
 
 #[derive(Clone, Copy, Debug)]
 struct Scenario {
-    manner: Manner,
+    kind: Kind,
     nodes: u64,
     /// Those of the two hosts, in ticks.
     terms: [u64; 2],
@@ -31,7 +31,7 @@ const FATES: [Fate; 4] =
     [Fate::Arrives, Fate::IsDelayed, Fate::LosesItsAnswer, Fate::ArrivesNowAndLater];
 
 const USUAL: Scenario = Scenario {
-    manner: Manner::Expiring,
+    kind: Kind::Expiring,
     nodes: 1,
     terms: [TERM_TICKS; 2],
     ticks: 3,
@@ -55,6 +55,7 @@ enum Breach {
     SharesItsDice,
     KeepsAnEndedLease,
     TrustsARetry,
+    DropsALossAtItsRelease,
     // A fault that is not covered happens, or is not excused.
     InsideACopiedGrant,
     CopyAndLoss,
@@ -86,6 +87,8 @@ enum Step {
 impl Step {
     fn faults(self) -> u8 {
         match self {
+            // It counts as a part of the restore.
+            Self::Renew(_, Fate::FindsALossInVain) => 0,
             Self::Renew(_, fate) => u8::from(fate != Fate::Arrives),
             Self::Close(_, fate) => 1 + u8::from(fate != Fate::Arrives),
             Self::Suspend(_)
@@ -119,6 +122,8 @@ impl Model for Scenario {
                     .into_iter()
                     .filter(|_| !process.has_renewed),
             );
+            let finds_a_loss = !process.has_renewed && world.can_find_a_loss(index);
+            steps.extend(finds_a_loss.then_some(Step::Renew(index, Fate::FindsALossInVain)));
             if process.has_begun {
                 steps.extend([Step::Suspend(index), Step::Crash(index), Step::Copy(index)]);
                 // A search for one duplicate can do without the IDs before the one that it watches.
@@ -182,7 +187,7 @@ impl Scenario {
         let may_restore = is_covered || self.breach == Some(Breach::OldBackupAndLongerTerm);
         [
             may_restore.then_some(Restore::WithNewIdentity),
-            (may_restore && self.manner == Manner::Expiring).then_some(Restore::ByRecovery),
+            (may_restore && self.kind == Kind::Expiring).then_some(Restore::ByRecovery),
             has_one_term.then_some(Restore::InSecret),
         ]
         .into_iter()
@@ -205,7 +210,7 @@ fn no_two_faults_repeat_an_id() {
     let ticks = env::var("SNOWMINT_TICKS").map_or(TERM_TICKS, |ticks| ticks.parse().unwrap());
     assert_eq!(Scenario { ticks, ..USUAL }.check(), None);
     // Its first start is a loss, so it grants nothing in the first tick.
-    assert_eq!(Scenario { manner: Manner::Forgetful, ticks: ticks + 1, ..USUAL }.check(), None);
+    assert_eq!(Scenario { kind: Kind::Forgetful, ticks: ticks + 1, ..USUAL }.check(), None);
 }
 
 #[test]
@@ -250,6 +255,13 @@ fn each_rule_is_needed() {
     assert_each_repeats_an_id(USUAL, with_a_lost_answer, &[TrustsARetry]);
     let with_a_slow_clock = |step| copies(step) || step == Step::ShiftClock(2, -1);
     assert_each_repeats_an_id(USUAL, with_a_slow_clock, &[KeepsAnEndedLease]);
+}
+
+#[test]
+fn a_loss_that_a_holder_has_found_outlives_the_holder() {
+    let with_a_close = |step| restores(step) || step == Step::Close(0, Fate::Arrives);
+    assert_eq!(Scenario { allows: with_a_close, ticks: 1, ..USUAL }.check(), None);
+    assert_each_repeats_an_id(USUAL, with_a_close, &[Breach::DropsALossAtItsRelease]);
 }
 
 /// These are the entries of "What is not covered" in `docs/stores.md`.

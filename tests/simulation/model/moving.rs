@@ -8,7 +8,7 @@ use stateright::{Checker, HasDiscoveries, Model, Property};
 use super::world::{LAYOUT, TERM_TICKS, TICK_MS};
 use crate::{
     layout::{Node, Tick, UnixMs},
-    simulation::store::{Data, Manner, Memory, Server},
+    simulation::store::{Data, Kind, Memory, Server},
     store::{
         admin::handover::{Next, Route, Standing},
         protocol::{GrantRequest, Relabel, Session, Token},
@@ -80,7 +80,7 @@ impl State {
     }
 
     fn with_store<T>(&mut self, index: usize, call: impl FnOnce(&mut Memory) -> T) -> T {
-        let mut store = Memory::new(Manner::Expiring, *LAYOUT, self.now());
+        let mut store = Memory::new(Kind::Expiring, *LAYOUT, self.now());
         (store.data, store.server) = self.stores[index].clone();
         let answer = call(&mut store);
         self.stores[index] = (store.data, store.server);
@@ -89,7 +89,12 @@ impl State {
 
     fn request(&self) -> GrantRequest {
         let (now, token) = (self.now(), Token(1 + self.ticks));
-        GrantRequest { token, until: Tick(1 + self.ticks + TERM_TICKS), now, forgotten: None }
+        GrantRequest {
+            token,
+            until: Tick(1 + self.ticks + TERM_TICKS),
+            now,
+            term_ms: TERM_TICKS * TICK_MS,
+        }
     }
 
     /// A holder mints in the ticks `floor < tick <= ceiling`, from the clock on.

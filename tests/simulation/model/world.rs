@@ -34,6 +34,8 @@ pub(super) enum Fate {
     IsDelayed,
     LosesItsAnswer,
     ArrivesNowAndLater,
+    /// It arrives and shows the holder a loss, whose report then gets nowhere.
+    FindsALossInVain,
 }
 
 /// How the store comes back from a backup.
@@ -71,6 +73,8 @@ pub(super) struct Process {
     granted_at: Option<u64>,
     /// Whether its grant came from a store that had been restored, and did not know it yet.
     is_misled: bool,
+    /// Whether it has found that restore, and has yet to tell the store.
+    has_found_it: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -125,12 +129,8 @@ impl World {
         }
         if scenario.terms[0] != scenario.terms[1] {
             // The namespace knows the shorter term already.
-            let request = GrantRequest {
-                token: Token(0),
-                until: Tick(0),
-                now: world.time(0),
-                forgotten: None,
-            };
+            let request =
+                GrantRequest { token: Token(0), until: Tick(0), now: world.time(0), term_ms: 0 };
             let _ = world.deliver(
                 scenario,
                 Message::Claim(Node(0)..Node(0), request),
@@ -158,6 +158,7 @@ impl World {
             copy: None,
             granted_at: None,
             is_misled: false,
+            has_found_it: false,
         }
     }
 
@@ -212,13 +213,21 @@ impl World {
         })
     }
 
+    /// Whether this process's next renewal would show it a secret restore.
+    pub(super) fn can_find_a_loss(&self, index: usize) -> bool {
+        let Process { skew, granted_at, term_ticks, has_found_it, .. } = self.processes[index];
+        let is_running = granted_at.is_some_and(|tick| self.tick(skew) < tick + term_ticks);
+        self.is_unnoticed && is_running && skew.abs() <= 1 && !has_found_it
+    }
+
     /// Renews as the renewal thread does, until the lease asks for a pause.
     pub(super) fn renew(&mut self, scenario: &Scenario, index: usize, fate: Fate) {
         self.act(index, |world, process, engine, clock| {
             let (now, term_ticks) = (world.tick(process.skew), process.term_ticks);
             let is_heard = fate == Fate::Arrives && process.skew.abs() <= 1;
             let is_running = process.granted_at.is_some_and(|tick| now < tick + term_ticks);
-            world.is_unnoticed &= !(is_heard && is_running);
+            world.is_unnoticed &= !(is_heard && (is_running || process.has_found_it));
+            process.has_found_it |= fate == Fate::FindsALossInVain;
             let mut fate_left = fate;
             loop {
                 let (mut answer, token) = (None, process.draw(scenario, world.ticks));
@@ -265,6 +274,11 @@ impl World {
         self.act(index, |world, process, engine, _| {
             let highest = if suspends { engine.revoke() } else { engine.close() };
             let (now, mut fate, mut answer) = (world.time(process.skew), fate, None);
+            world.is_unnoticed &=
+                !(process.has_found_it && fate == Fate::Arrives && process.skew.abs() <= 1);
+            if process.has_found_it && scenario.breach == Some(Breach::DropsALossAtItsRelease) {
+                fate = Fate::FindsALossInVain;
+            }
             let mut session = world.session(scenario, process.term_ticks, &mut fate, &mut answer);
             let _ = process.lease.release(&mut session, highest, now);
             (process.copy, process.granted_at, process.has_renewed) = (None, None, false);
@@ -318,9 +332,9 @@ impl World {
         }
         (self.data, self.server) = (store.data, store.server);
         self.lost_until = Tick(self.tick(0) + TERM_TICKS);
-        self.processes
-            .iter_mut()
-            .for_each(|it| it.granted_at = it.granted_at.filter(|_| self.is_unnoticed));
+        self.processes.iter_mut().for_each(|it| {
+            (it.granted_at, it.has_found_it) = (it.granted_at.filter(|_| self.is_unnoticed), false)
+        });
     }
 
     /// The backup runs as a second primary, and calls go to it for a while.
@@ -342,7 +356,7 @@ impl World {
     }
 
     fn store(&self, scenario: &Scenario) -> Memory {
-        let mut store = Memory::new(scenario.manner, *LAYOUT, self.time(self.store_skew));
+        let mut store = Memory::new(scenario.kind, *LAYOUT, self.time(self.store_skew));
         (store.data, store.server) = (self.data.clone(), self.server);
         store.fixed_term_ms = TERM_TICKS * TICK_MS;
         if let Some(Breach::Store(flaw)) = scenario.breach {
@@ -374,6 +388,14 @@ impl World {
         answer: &mut Option<Grant>,
     ) -> impl Session {
         Sender(move |message: Message| {
+            if *fate == Fate::FindsALossInVain {
+                let is_report = matches!(message, Message::ReportLoss(..));
+                return if is_report {
+                    no_answer()
+                } else {
+                    self.deliver(scenario, message, term_ticks)
+                };
+            }
             let fate = std::mem::replace(fate, Fate::Arrives);
             if let Fate::IsDelayed | Fate::ArrivesNowAndLater = fate {
                 self.late.push((message.clone(), term_ticks));

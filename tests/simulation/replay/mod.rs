@@ -1,0 +1,1 @@
+//! Seeded histories on each real store.
