@@ -116,7 +116,7 @@ impl<'a> Reservation<'a> {
 }
 
 fn checked(reason: &str) -> StoreResult<String> {
-    let reason = reason.trim_start_matches('\u{feff}').trim();
+    let reason = crate::id::trim::unpadded(reason);
     let fault = if !(1..=LONGEST_REASON).contains(&reason.len()) {
         format!("has {} bytes; give it 1 to {LONGEST_REASON}", reason.len())
     } else if reason.contains(char::is_control) {

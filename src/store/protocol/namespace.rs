@@ -13,7 +13,7 @@ impl Namespace {
     /// Space around the name is dropped: it would silently make a second pool of the same nodes.
     /// Quotes stay, unlike in other input, because stores may already hold names that have them.
     pub(crate) fn new(name: &str) -> StoreResult<Self> {
-        let name = name.trim_start_matches('\u{feff}').trim();
+        let name = crate::id::trim::unpadded(name);
         let refuse = |message| Err(StoreError::config(message));
         if !(1..=Self::MAX_LEN).contains(&name.len()) {
             return refuse(format!(
