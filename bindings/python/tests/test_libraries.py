@@ -361,6 +361,8 @@ class Generic(models.Model):
 class Note(Generic): pass
 class Audit(Generic): pass
 class Stamp(Generic): pass
+class Like(Generic):
+    object_id = models.PositiveBigIntegerField()
 Receipt.add_to_class("notes", GenericRelation(Note))
 Coupon.add_to_class("stamps", GenericRelation(Stamp))
 Parcel.add_to_class("tags", TaggableManager())
@@ -379,10 +381,11 @@ Parcel.add_to_class("tags", TaggableManager())
         ["snowmint.E001", "catalog.Note.object_id"],
         ["snowmint.E001", "taggit.TaggedItem.object_id"],
         ["snowmint.W001", "catalog.Audit.object_id"],
+        ["snowmint.W002", "catalog.Like.object_id"],
     ]
 
     field, through, manager = re.findall("`(.*?)`", found[1][2])
-    mended = models.read_text().replace("object_id = models.PositiveIntegerField()", field)
+    mended = re.sub("object_id = .*", field, models.read_text())
     mended = mended.replace("class Note", f"{through}:\n    {field}\nclass Note").replace("TaggableManager()", manager)
     models.write_text(mended)
     assert not run_program(f"""{check}
