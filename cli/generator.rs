@@ -27,7 +27,7 @@ pub struct Args {
     /// [env: SNOWMINT_ROLLBACK] [default: continue]
     #[arg(long, value_name = "POLICY", value_parser = checked("rollback"))]
     rollback: Option<String>,
-    /// Where the time comes from: tsc, ticker or system [env: SNOWMINT_CLOCK] [default: tsc]
+    /// Where the time comes from: tsc, ticker, awake or system [env: SNOWMINT_CLOCK] [default: tsc]
     #[arg(long, value_name = "C", value_parser = checked("clock"))]
     clock: Option<String>,
     /// Start each tick at a random sequence, so that `id % shards` is even [env: SNOWMINT_SPREAD]

@@ -104,6 +104,7 @@ impl Config {
         Ok(builder.clock(match self.clock {
             None | Some(ClockKind::Tsc) => AnyClock::default(),
             Some(ClockKind::Ticker) => TickerClock::new().into(),
+            Some(ClockKind::Awake) => TickerClock::awake().into(),
             Some(ClockKind::System) => SystemClock::new().into(),
         }))
     }

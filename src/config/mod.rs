@@ -48,7 +48,7 @@ use crate::{
 /// | `password_file` | `/run/secrets/store-password` | The store's password, read for each connection |
 /// | `term` | `30s` | [`Builder::term`](crate::Builder::term) |
 /// | `rollback` | `continue`, `wait:100ms`, `fail`, `spare` | [`Rollback`] |
-/// | `clock` | `tsc`, `ticker`, `system` | [`clock`](crate::clock) |
+/// | `clock` | `tsc`, `ticker`, `awake`, `system` | [`clock`](crate::clock) |
 /// | `spread` | `true`, `false` | [`Builder::spread`](crate::Builder::spread) |
 /// | `above` | `392311864492347219` | [`Builder::above`](crate::Builder::above) |
 /// | `max_lead` | `50ms` | [`Builder::max_lead`](crate::Builder::max_lead) |
@@ -218,6 +218,7 @@ impl Nodes {
 enum ClockKind {
     Tsc,
     Ticker,
+    Awake,
     System,
 }
 

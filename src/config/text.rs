@@ -130,8 +130,9 @@ pub(super) fn clock(text: &str) -> Result<ClockKind, String> {
     match &*text.to_ascii_lowercase() {
         "tsc" => Ok(ClockKind::Tsc),
         "ticker" => Ok(ClockKind::Ticker),
+        "awake" => Ok(ClockKind::Awake),
         "system" => Ok(ClockKind::System),
-        _ => Err(format!("{text:?} is no clock; give tsc, ticker or system")),
+        _ => Err(format!("{text:?} is no clock; give tsc, ticker, awake or system")),
     }
 }
 

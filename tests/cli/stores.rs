@@ -12,9 +12,14 @@ use crate::{
     shared::Shared,
 };
 
+/// On PostgreSQL, `nodes` also says which schema it reads.
+fn without_schema(ran: Ran) -> Ran {
+    Ran { err: ran.err.replace("snowmint: reading the schema \"public\"\n", ""), ..ran }
+}
+
 /// Each row's node and holder.
 fn holders(user: &User, flags: &str) -> Vec<(u64, String)> {
-    let table = user.run(&format!("nodes {flags}")).ok();
+    let table = without_schema(user.run(&format!("nodes {flags}"))).ok();
     let rows = table.lines().skip(1).map(|row| row.split_whitespace().collect::<Vec<_>>());
     rows.map(|cells| (cells[0].parse().unwrap(), cells[1].into())).collect()
 }
@@ -152,7 +157,7 @@ fn every_command_follows_the_tls_setting() {
         for line in ["mint", "nodes", "namespaces", "repair reset"] {
             let run = |flag: &str, variables: &[(&str, &str)]| {
                 let mut command = user.command(&format!("{line} --store {url} {flag}"));
-                command.envs(variables.iter().copied()).ran()
+                without_schema(command.envs(variables.iter().copied()).ran())
             };
             run("", &[]).assert_refused("certificate");
             run("", &[("SNOWMINT_TLS", "libpq")]).ok();

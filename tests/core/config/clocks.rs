@@ -9,7 +9,7 @@ use super::config;
 #[test]
 fn each_clock_tells_the_time() {
     let now = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as u64;
-    for clock in ["tsc", "ticker", "system"] {
+    for clock in ["tsc", "ticker", "awake", "system"] {
         let start = now();
         let ids = config(&[("node", "9"), ("clock", clock)]).unwrap().build().unwrap();
         let time = Layout::CLASSIC.decode(ids.next_id().unwrap()).unwrap().unix_ms();
