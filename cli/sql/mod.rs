@@ -1,6 +1,7 @@
 //! `snowmint sql`.
 
 mod mint;
+mod word;
 
 use std::io::Write;
 
@@ -46,61 +47,37 @@ pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
     }
     let minting =
         args.mint.then(|| mint::reserve(&args.minting, &args.store, layout)).transpose()?;
-    write_readers(layout, out)?;
-    Ok(out.write_all(minting.unwrap_or_default().as_bytes())?)
+    write_script(layout, &minting.unwrap_or_default(), out)
 }
 
 /// 294276-12-31T23:59:59.999Z, where PostgreSQL's timestamps end.
 const LAST_POSTGRES_MS: u64 = 9_224_318_015_999_999;
 
-/// Of the user's text only field names reach the SQL, in a comment, and they are `[a-z0-9_]`.
+/// Of the user's text only field names reach the SQL, and they are `[a-z0-9_]`.
 ///
 /// Days and milliseconds are added apart, and the way back is in `numeric`, because a double
 /// rounds late times. Both work on zoneless timestamps, so the session's zone plays no part.
-fn write_readers(layout: &Layout, out: &mut impl Write) -> Result {
+fn write_script(layout: &Layout, minting: &str, out: &mut impl Write) -> Result {
     let (epoch, tick) = (layout.epoch_unix_ms(), layout.tick_ms());
-    let shift = fields::of(layout).map(|field| field.shift).max().unwrap_or(0);
+    let shift = word::field(layout, "time").shift;
     let last_id_by = |unix_ms| layout.bounds_unix_ms(..=unix_ms).map_or(0, |ids| ids.end().get());
-    let (last_id, last_dated_id) = (last_id_by(u64::MAX), last_id_by(LAST_POSTGRES_MS));
-    let past_the_end = (last_id + 1).min(Id::MAX.get());
-    let ids_per_tick = 1_u64 << shift;
-    let unix_ms = format!("((id >> {shift}) * {tick} + {epoch})");
-    // Near the last timestamp, `extract` would round the microseconds up.
-    let moment_ms = "extract(epoch FROM date_trunc('ms', moment AT TIME ZONE 'UTC')) * 1000";
-    let node = node_expression(layout);
+    let last_id = last_id_by(u64::MAX);
     Ok(write!(
         out,
-        "\
--- For PostgreSQL 14 or later, and the layout
--- {layout}
-
--- The start of an ID's tick. NULL for a number that is no ID of the layout.
-CREATE OR REPLACE FUNCTION snowmint_time(id bigint) RETURNS timestamptz
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN id BETWEEN 0 AND {last_dated_id} THEN
-  (timestamp '1970-01-01'
-    + {unix_ms} / 86400000 * interval '1 day'
-    + {unix_ms} % 86400000 * interval '1 millisecond'
-  ) AT TIME ZONE 'UTC'
-END;
-
--- An ID's node. NULL for a number that is no ID of the layout.
-CREATE OR REPLACE FUNCTION snowmint_node(id bigint) RETURNS bigint
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN id BETWEEN 0 AND {last_id} THEN
-  {node}
-END;
-
--- The first ID of the tick that holds a time: 0 before the epoch, and
--- {past_the_end} from the expiry on.
-CREATE OR REPLACE FUNCTION snowmint_first_id(moment timestamptz) RETURNS bigint
-LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN least(
-  div(greatest({moment_ms} - {epoch}, 0), {tick})
-    * {ids_per_tick},
-  {past_the_end}
-)::bigint;
-"
+        include_str!("script.sql"),
+        layout = layout,
+        setup_lock = i64::from_be_bytes(*b"snowmint"),
+        epoch = epoch,
+        tick = tick,
+        ids_per_tick = 1_u64 << shift,
+        last_id = last_id,
+        last_dated_id = last_id_by(LAST_POSTGRES_MS),
+        past_the_end = (last_id + 1).min(Id::MAX.get()),
+        unix_ms = format_args!("((id >> {shift}) * {tick} + {epoch})"),
+        // Near the last timestamp, `extract` would round the microseconds up.
+        moment_ms = "extract(epoch FROM date_trunc('ms', moment AT TIME ZONE 'UTC')) * 1000",
+        node = node_expression(layout),
+        minting = minting,
     )?)
 }
 
