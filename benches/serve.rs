@@ -2,21 +2,38 @@
 //!
 //! The peers are `/live`, which does nothing, on the same server, and Redis's `INCR` under
 //! redis-benchmark. It needs `wrk` and `redis-server`. Each figure is the median of its rounds.
+//!
+//! Then a thousand clients hold leases through a crash of PostgreSQL, on this version and on the last
+//! release. `-- ids` or `-- clients` runs one part. `SNOWMINT_TEST_COMMAND` names another command to
+//! measure in place of this build's.
 
+#[path = "../tests/serve/crowd.rs"]
+mod crowd;
+#[allow(dead_code, reason = "only a part is used here")]
+#[path = "../tests/serve/holder.rs"]
+mod holder;
 #[allow(dead_code, reason = "only a part is used here")]
 #[path = "../tests/serve/http.rs"]
 mod http;
+#[path = "../tests/support/released.rs"]
+mod released;
 #[path = "../tests/support/servers.rs"]
 mod servers;
 #[allow(dead_code, reason = "only a part is used here")]
 #[path = "../tests/serve/service.rs"]
 mod service;
 
-use std::{process::Command, thread};
+use std::{
+    env,
+    process::Command,
+    thread,
+    time::{Duration, Instant},
+};
 
 use snowmint::Layout;
 
 use self::{
+    crowd::{Crowd, slow_postgres},
     servers::{Redis, find, run},
     service::Service,
 };
@@ -60,6 +77,57 @@ fn median(figures: impl Iterator<Item = f64>) -> f64 {
 }
 
 fn main() {
+    let is_left_out_by = |other| env::args().any(|argument| argument == other);
+    if !is_left_out_by("clients") {
+        measure_ids();
+    }
+    if !is_left_out_by("ids") {
+        measure_clients("this version", service::program());
+        measure_clients("the last release", Command::new(released::command()));
+    }
+}
+
+fn measure_clients(name: &str, program: Command) {
+    http::allow_many_open_files();
+    let mut postgres = slow_postgres();
+    postgres.psql("CREATE TABLE probe ()");
+    let start = Instant::now();
+    postgres.psql(
+        "DO 'BEGIN FOR n IN 1..100 LOOP INSERT INTO probe DEFAULT VALUES; COMMIT; END LOOP; END'",
+    );
+    let commit = start.elapsed() / 100;
+
+    let service = Service::start_program(program, &format!("--store {}", postgres.url()));
+    // The time after the crash is longer than a term, so a client that cannot renew is seen to fail.
+    let crowd = Crowd {
+        clients: 1000,
+        between_starts: Duration::from_millis(20),
+        before_crash: Duration::from_secs(8),
+        after_crash: Duration::from_secs(35),
+    };
+    let outcome = crowd.run(&mut postgres, &service);
+    let waits = &outcome.newcomers;
+    println!(
+        "{name}: {} clients, commits of {commit:.1?}, a crash of {:.1?}",
+        crowd.clients, outcome.outage
+    );
+    println!("  clients with a failed call  {}", outcome.failed_clients);
+    println!("  their greatest lead         {:?}", outcome.greatest_lead);
+    println!(
+        "  newcomers                   {} got a grant, {} did not",
+        waits.len(),
+        outcome.shut_out
+    );
+    if let Some(longest) = waits.last() {
+        println!(
+            "  their wait                  median {:?}, longest {longest:?}",
+            waits[waits.len() / 2]
+        );
+    }
+    println!("  the service's peak memory   {} MiB", service.mebibytes("VmHWM:"));
+}
+
+fn measure_ids() {
     let (service, redis) = (Service::start(""), Redis::start());
     let ids = ["/id", "/ids?n=1000", "/id", "/ids?n=100000"].map(|path| service.get(path).ids());
     assert!(ids.concat().is_sorted_by(|a, b| a < b));

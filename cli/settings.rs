@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-pub use snowmint::__private::{unpadded, unwrapped, unwrapped as bare};
+pub use snowmint::__private::{unpadded, unwrapped};
 use snowmint::{Config, Layout};
 
 use crate::Result;

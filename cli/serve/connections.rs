@@ -29,16 +29,15 @@ pub async fn serve(
     mut signals: StopSignals,
 ) {
     let overflow = Overflow::new(routes.probes);
-    // Each open connection holds one receiver, so the channel also counts them.
-    let stop = watch::Sender::new(());
+    let open = routes.open;
     loop {
         let accepted = tokio::select! {
             accepted = listener.accept() => accepted,
             () = signals.next() => break,
         };
         match accepted {
-            Ok((stream, _)) if stop.receiver_count() < limits::CONNECTIONS as usize => {
-                tokio::spawn(answer(stream, routes.all.clone(), idle_timeout, stop.subscribe()));
+            Ok((stream, _)) if !open.is_full() => {
+                tokio::spawn(answer(stream, routes.all.clone(), idle_timeout, open.add()));
             }
             Ok((stream, _)) => overflow.take(stream).await,
             Err(error) => {
@@ -48,13 +47,12 @@ pub async fn serve(
         }
     }
     drop(listener);
-    stop.send_replace(());
     tokio::select! {
-        () = stop.closed() => return,
+        () = open.end() => return,
         () = time::sleep(limits::STOP_TIME) => {}
         () = signals.next() => {}
     }
-    report(format_args!("warning: requests cut off by the stop: {}", stop.receiver_count()));
+    report(format_args!("warning: requests cut off by the stop: {}", open.count()));
 }
 
 async fn answer(

@@ -15,18 +15,48 @@ pub const BATCH_MEMORY: usize = 64 << 20;
 /// How long a large batch may wait for its share of [`BATCH_MEMORY`].
 pub const MEMORY_WAIT: Duration = Duration::from_secs(5);
 
-/// The requests for grants that may wait for the store.
-pub const GRANT_QUEUE: usize = 128;
+/// The bounds of one queue of requests to `/grants`.
+pub struct LaneSize {
+    /// The requests that may be at the store at once, each on its own thread and connection.
+    pub threads: usize,
+    /// The requests that may wait for their turn.
+    pub waiting: usize,
+}
 
-/// A client with no receipt is refused once this many are waiting.
-pub const GRANT_QUEUE_FOR_NEW_CLIENTS: usize = 32;
+/// Clients that hold a lease. A thousand renew 200 times a second, which at 20 ms a write keeps four
+/// threads busy. The others work off the backlog of an outage.
+pub const HOLDERS: LaneSize = LaneSize { threads: 12, waiting: 256 };
 
-/// How long a request for a grant may take. The clients wait a second longer, and so get the cause.
-pub const GRANT_WAIT: Duration = Duration::from_secs(4);
+/// Clients that need a node. A store takes claims one at a time, so more threads would only wait.
+pub const NEWCOMERS: LaneSize = LaneSize { threads: 2, waiting: 200 };
 
-/// Open connections. With the spare ones, it leaves the store some files under the common limit of
-/// 1,024.
+/// How long a thread for grants keeps its connection to the store with nothing to do. It outlasts
+/// the five seconds between one client's renewals.
+pub const GRANT_THREAD_IDLE: Duration = Duration::from_secs(8);
+
+/// How long a request to `/grants` may take. It is longer than a call to the store may take, and
+/// shorter than the clients wait, so that they get the cause.
+pub const GRANT_WAIT: Duration = Duration::from_millis(3500);
+
+/// A copy is behind if a renewal has waited this long. A first grant has two seconds to spare.
+pub const BEHIND_AFTER: Duration = Duration::from_secs(1);
+
+/// The grants that one receipt can get in [`RECEIPT_PERIOD`]. Lost answers and clones need a few.
+pub const RECEIPT_USES: usize = 5;
+
+/// As long as a first grant lasts, so that one receipt never holds more than twice its uses in nodes.
+pub const RECEIPT_PERIOD: Duration = Duration::from_secs(3);
+
+/// Open connections.
 pub const CONNECTIONS: u32 = 1000;
+
+/// With more open connections than this, each reply of `/grants` closes its own. That leaves room
+/// for both lanes to fill, however many clients would keep a connection between their renewals.
+pub const CROWD: usize = 500;
+
+/// The open files that the service asks the OS for: the connections, and plenty for the store.
+#[cfg(unix)]
+pub const FILES: u16 = 4096;
 
 /// Connections past the limit, which can only probe the service or be refused.
 pub const SPARE_CONNECTIONS: usize = 6;

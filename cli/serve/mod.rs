@@ -7,6 +7,7 @@ mod http;
 mod limits;
 mod log;
 mod minter;
+mod open;
 mod overflow;
 mod readiness;
 mod refusal;
@@ -25,10 +26,10 @@ use jiff::SignedDuration;
 use snowmint::{Config, Layout, grants::ClientLeases};
 use tokio::{runtime::Runtime, task};
 
-use self::{grants::Grants, routes::Routes, signals::StopSignals, token::Tokens};
+use self::{routes::Routes, signals::StopSignals, token::Tokens};
 use crate::{
     Result, generator, report,
-    settings::{self, bare},
+    settings::{self, unwrapped},
 };
 
 /// Serve new IDs over HTTP
@@ -62,24 +63,26 @@ pub struct Args {
 
 fn address(text: &str) -> std::result::Result<SocketAddr, String> {
     const ADVICE: &str = "give a host and a port, as in 127.0.0.1:7669, 0.0.0.0:7669 or [::]:7669";
-    let mut found = bare(text).to_socket_addrs().map_err(|error| format!("{error}; {ADVICE}"))?;
+    let mut found =
+        unwrapped(text).to_socket_addrs().map_err(|error| format!("{error}; {ADVICE}"))?;
     found.next().ok_or_else(|| ADVICE.into())
 }
 
 fn idle_timeout(text: &str) -> std::result::Result<Duration, String> {
     // It is written as the settings' times are, and so has their errors.
     let text = settings::checked("max_wait")(text)?;
-    let time = bare(&text).to_lowercase().parse().ok().map(SignedDuration::unsigned_abs);
+    let time = unwrapped(&text).to_lowercase().parse().ok().map(SignedDuration::unsigned_abs);
     time.filter(|time| !time.is_zero() && *time <= limits::IDLE_TIME)
         .ok_or_else(|| "give a time that is above zero and at most 24h, such as 620s".into())
 }
 
 pub fn run(args: Args, layout: &Layout) -> Result {
     let config = args.generator.config(layout)?;
-    config.check_spelling()?;
     let tokens = Tokens::from_env()?;
     token::check_exposure(args.listen.ip(), tokens.is_some(), args.no_token)?;
     log::start();
+    #[cfg(unix)]
+    open::allow_enough_files();
     let runtime = Runtime::new().map_err(|error| format!("cannot start the service: {error}"))?;
     let served = runtime.block_on(serve(args.listen, args.idle_timeout, config, tokens));
     // Dropping the runtime would wait for a claim that a signal has made pointless.
@@ -90,7 +93,7 @@ pub fn run(args: Args, layout: &Layout) -> Result {
 async fn serve(
     address: SocketAddr,
     idle_timeout: Duration,
-    config: Config,
+    mut config: Config,
     tokens: Option<Tokens>,
 ) -> Result {
     let cannot_listen = |error| format!("cannot listen on {address}: {error}");
@@ -99,14 +102,18 @@ async fn serve(
     // Binding comes first, so that a port in use is reported before a node is claimed. Listening
     // comes last, so that no client is kept waiting during the claim.
     let socket = socket::bind(address).map_err(cannot_listen)?;
-    let own_config = config.clone();
-    let claim = task::spawn_blocking(|| generator::build(own_config).map_err(|e| e.to_string()));
+    let leases = ClientLeases::new(&config)?;
+    // A namespace's greatest term grows only in steps. If a directory's short one came first, it would
+    // keep the clients' grants short for a while.
+    if let Some(leases) = &leases {
+        config = config.set("term", &format!("{}ms", leases.term().as_millis()))?;
+    }
+    let claim = task::spawn_blocking(|| generator::build(config).map_err(|e| e.to_string()));
     let ids = tokio::select! {
         built = claim => built??,
         () = signals.next() => return Ok(()),
     };
-    let grants = ClientLeases::new(&config)?.map(Grants::start).transpose()?;
-    let routes = Routes::new(ids.clone(), grants, tokens)?;
+    let routes = Routes::new(ids.clone(), leases, tokens)?;
     let listener = socket.listen(limits::CONNECTIONS).map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
     report(format_args!("node {} is listening on http://{address}", ids.health().node()));

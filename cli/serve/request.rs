@@ -1,4 +1,4 @@
-//! Reads what a request for IDs or for a grant asks for.
+//! Reads what a request for IDs asks for.
 
 use axum::{
     extract::Query,
@@ -8,7 +8,7 @@ use snowmint::Config;
 
 use super::{batch::Form, limits, refusal::Refusal};
 
-fn parameters(uri: &Uri) -> Vec<(String, String)> {
+pub fn parameters(uri: &Uri) -> Vec<(String, String)> {
     // Any query can be read as pairs of texts.
     Query::try_from_uri(uri).map_or(Vec::new(), |Query(pairs)| pairs)
 }
@@ -46,32 +46,6 @@ pub fn count(uri: &Uri) -> Result<usize, Refusal> {
         _ => None,
     }
     .ok_or(Refusal::BadCount)
-}
-
-pub struct GrantQuery {
-    /// The client's clock, in Unix ms.
-    pub now: u64,
-    pub receipt: Option<String>,
-}
-
-/// Any other parameter is refused. A misspelt `receipt` would take a new node at each request.
-pub fn grant_query(uri: &Uri) -> Result<GrantQuery, Refusal> {
-    let read = || {
-        let mut pairs = parameters(uri);
-        let mut take = |wanted| {
-            let index = pairs.iter().position(|(name, _)| name == wanted)?;
-            Some(pairs.swap_remove(index).1.trim().to_owned())
-        };
-        let query = GrantQuery { now: take("now")?.parse().ok()?, receipt: take("receipt") };
-        pairs.is_empty().then_some(query)
-    };
-    read().ok_or_else(|| {
-        Refusal::BadRequest(
-            "give now, which is the client's clock in whole Unix milliseconds, and after the first \
-             grant its receipt, each once and nothing else, as in /grants?now=1767225600000"
-                .into(),
-        )
-    })
 }
 
 /// The form that `Accept` gives the greater weight, or names first. Lines, if it names neither.

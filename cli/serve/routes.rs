@@ -8,20 +8,22 @@ use axum::{
     extract::{Path, Request, State},
     http::{
         HeaderValue, Method, StatusCode,
-        header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER},
+        header::{CACHE_CONTROL, CONNECTION, CONTENT_TYPE, RETRY_AFTER},
     },
     middleware,
     response::{IntoResponse, Response},
     routing::{any, get},
 };
+use metrics::{Counter, counter, describe_counter};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
-use snowmint::{Generator, clock::AnyClock};
+use snowmint::{Generator, clock::AnyClock, grants::ClientLeases};
 
 use super::{
     batch::{self, Form, Memory},
     grants::Grants,
     limits,
     minter::Minter,
+    open::OpenConnections,
     readiness::Readiness,
     refusal::Refusal,
     request,
@@ -36,6 +38,7 @@ const TEXT: HeaderValue = HeaderValue::from_static("text/plain; charset=utf-8");
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
 const PROMETHEUS: HeaderValue =
     HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8");
+const BAD_TOKENS: &str = "snowmint_bad_tokens_total";
 const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
 
 struct Service {
@@ -44,6 +47,8 @@ struct Service {
     /// `None` if there are no nodes for clients.
     grants: Option<Grants>,
     tokens: Option<Tokens>,
+    bad_tokens: Counter,
+    open: OpenConnections,
     metrics: PrometheusHandle,
 }
 
@@ -53,17 +58,28 @@ pub struct Routes {
     pub all: Router,
     /// The routes that watch the service, which answer even when it is full.
     pub probes: Router,
+    pub open: OpenConnections,
 }
 
 impl Routes {
     pub fn new(
         ids: Generator<AnyClock>,
-        grants: Option<Grants>,
+        leases: Option<ClientLeases>,
         tokens: Option<Tokens>,
     ) -> crate::Result<Self> {
+        // A metric that is made before this has no recorder.
         let metrics_handle = PrometheusBuilder::new().install_recorder()?;
-        let (minter, memory) = (Minter::new(ids), Memory::default());
-        let service = Arc::new(Service { minter, memory, grants, tokens, metrics: metrics_handle });
+        describe_counter!(BAD_TOKENS, "Requests whose token was missing or wrong");
+        let open = OpenConnections::default();
+        let service = Arc::new(Service {
+            minter: Minter::new(ids),
+            memory: Memory::default(),
+            grants: leases.map(Grants::new),
+            tokens,
+            bad_tokens: counter!(BAD_TOKENS),
+            open: open.clone(),
+            metrics: metrics_handle,
+        });
         let probes = Router::new()
             .route("/live", get(async || ()))
             .route("/ready", get(ready))
@@ -77,7 +93,7 @@ impl Routes {
             .route("/openapi.json", get(async || uncached(JSON, include_str!("openapi.json"))))
             .fallback(async || Refusal::NoRoute)
             .layer(middleware::map_request(refuse_large_body));
-        Ok(Self { all: all.with_state(service.clone()), probes: probes.with_state(service) })
+        Ok(Self { all: all.with_state(service.clone()), probes: probes.with_state(service), open })
     }
 }
 
@@ -99,7 +115,11 @@ impl Service {
     }
 
     fn check_token(&self, request: &Request) -> Result<(), Refusal> {
-        if self.trusts(request) { Ok(()) } else { Err(Refusal::NoToken) }
+        if self.trusts(request) {
+            return Ok(());
+        }
+        self.bad_tokens.increment(1);
+        Err(Refusal::NoToken)
     }
 
     fn trusts(&self, request: &Request) -> bool {
@@ -129,15 +149,27 @@ async fn many_ids(State(service): Shared, request: Request) -> Result<Response, 
     Ok(uncached(content_type, text))
 }
 
-/// Only `POST`, because a cache that kept a grant would give one range to two clients.
-async fn grant(State(service): Shared, request: Request) -> Result<Response, Refusal> {
-    if request.method() != Method::POST {
-        return Err(Refusal::WrongMethod { allowed: "POST" });
+async fn grant(State(service): Shared, request: Request) -> Response {
+    let mut reply = renew_or_release(&service, request).await.into_response();
+    if service.open.is_crowded() {
+        reply.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
+    reply
+}
+
+/// Never `GET`, because a cache that kept a grant would give one range to two clients.
+async fn renew_or_release(service: &Service, request: Request) -> Result<Response, Refusal> {
+    if !matches!(*request.method(), Method::POST | Method::DELETE) {
+        return Err(Refusal::WrongMethod { allowed: "POST, DELETE" });
     }
     service.check_token(&request)?;
     let grants = service.grants.as_ref().ok_or(Refusal::NoGrants)?;
-    let query = request::grant_query(request.uri())?;
-    Ok(uncached(JSON, grants.ask(query).await?.to_string()))
+    let (head, _) = request.into_parts();
+    if head.method == Method::DELETE {
+        grants.release(&head.uri, &head.headers).await?;
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    }
+    Ok(uncached(JSON, grants.renew(&head.uri, &head.headers).await?.to_string()))
 }
 
 async fn decode(State(service): Shared, Path(text): Path<String>) -> Result<Response, Refusal> {
@@ -150,7 +182,7 @@ async fn decode(State(service): Shared, Path(text): Path<String>) -> Result<Resp
 }
 
 async fn ready(State(service): Shared, request: Request) -> Response {
-    let readiness = Readiness::new(service.minter.generator().health());
+    let readiness = Readiness::new(service.minter.generator().health(), service.grants.as_ref());
     let body = if service.trusts(&request) { readiness.in_full() } else { readiness.in_brief() };
     let reply = uncached(JSON, body.to_string());
     if readiness.is_ready() {
@@ -161,6 +193,7 @@ async fn ready(State(service): Shared, request: Request) -> Response {
 
 async fn metrics(State(service): Shared) -> Response {
     service.minter.generator().health().record_metrics();
+    service.grants.iter().for_each(Grants::record_metrics);
     uncached(PROMETHEUS, service.metrics.render())
 }
 

@@ -5,7 +5,7 @@ use std::{env, net::IpAddr};
 use axum::http::{HeaderMap, header::AUTHORIZATION};
 use subtle::{Choice, ConstantTimeEq};
 
-use crate::{Result, settings::bare};
+use crate::{Result, settings::unwrapped};
 
 const VARIABLE: &str = "SNOWMINT_TOKEN";
 
@@ -24,7 +24,10 @@ impl Tokens {
     pub fn from_env() -> Result<Option<Self>> {
         let Some(value) = env::var_os(VARIABLE) else { return Ok(None) };
         let value = value.to_string_lossy();
-        let tokens = Vec::from_iter(bare(&value).split_whitespace().map(bare).map(String::from));
+        // Quotes may be around the whole list, or around each token.
+        let list = Some(unwrapped(&value)).filter(|inside| !inside.contains(['"', '\'']));
+        let words = list.unwrap_or(&value).split_whitespace();
+        let tokens = Vec::from_iter(words.map(|word| unwrapped(word).to_owned()));
         let problem = if tokens.is_empty() {
             "is set but empty; give it a value, or unset it".into()
         } else if tokens.iter().any(|token| token.len() > MAX_LEN) {
@@ -47,7 +50,7 @@ impl Tokens {
         let value = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
         value.and_then(|value| value.split_once(' ')).is_some_and(|(scheme, given)| {
             // A client may have read the same quoted value from the same file of variables.
-            let given = bare(given).as_bytes();
+            let given = unwrapped(given).as_bytes();
             let matches = self.0.iter().map(|token| given.ct_eq(token.as_bytes()));
             let is_right = matches.fold(Choice::from(0), |any, this| any | this);
             scheme.eq_ignore_ascii_case("bearer") && is_right.into()

@@ -1,13 +1,16 @@
 //! How connections begin and end, and what happens when there are too many.
 
 use std::{
+    process::Command,
     thread::sleep,
     time::{Duration, Instant},
 };
 
 use crate::{
-    SLOW_LAYOUT, allow_many_open_files, http::Client, service::Service, wait_until,
-    wait_until_at_the_cap,
+    SLOW_LAYOUT, allow_many_open_files,
+    http::Client,
+    service::{self, Service},
+    wait_until, wait_until_at_the_cap,
 };
 
 #[test]
@@ -77,7 +80,12 @@ fn a_batch_ends_after_its_client_has_gone() {
 /// A service that is at its limit of connections, with the clients that keep it there.
 fn full_service() -> (Service, Vec<Client>) {
     allow_many_open_files();
-    let service = Service::start("--idle-timeout 10m");
+    // The service must raise its own limit on files.
+    let mut limited = Command::new("sh");
+    limited
+        .args(["-c", "ulimit -Sn 512 && exec \"$@\"", "sh"])
+        .arg(service::program().get_program());
+    let service = Service::start_program(limited, "--store ids --idle-timeout 10m");
     let mut idle: Vec<_> = (0..1000).map(|_| service.connect().send("GET /id", &[])).collect();
     idle.iter_mut().for_each(|client| _ = client.reply().ids());
     (service, idle)

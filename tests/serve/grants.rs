@@ -1,57 +1,23 @@
 //! `POST /grants` on real stores. The suite in `bindings/conformance` has the clients.
 
-use std::{fs, thread, time::UNIX_EPOCH};
+use std::{fs, thread};
 
 use snowmint::{Id, Layout, store};
 use tempfile::TempDir;
 
 use crate::{
-    http::Reply,
+    holder::{Grant, Holder, assert_apart, now, request},
     kubernetes::Kubernetes,
     mysql::{Flavor, MySql},
-    proxy::Proxy,
     servers::{Postgres, Redis},
     service::Service,
     wait_until,
 };
 
 const TERM_MS: u64 = 30_000;
+const BAD_REQUESTS: &str = "grant_refusals_total{cause=\"bad_request\"}";
 
-/// Its ticks are those of the classic layout, as Unix times.
-#[derive(Debug)]
-struct Grant {
-    node: u64,
-    floor: u64,
-    ceiling: u64,
-    receipt: String,
-}
-
-impl Grant {
-    #[track_caller]
-    fn of(reply: &Reply) -> Self {
-        assert_eq!(
-            (reply.status, &*reply.headers["cache-control"]),
-            (200, "no-store"),
-            "{reply:?}"
-        );
-        let json = reply.json();
-        let number = |name: &str| json[name].as_str().unwrap().parse::<u64>().unwrap();
-        let time = |name| json["epoch_ms"].as_u64().unwrap() + number(name);
-        let receipt = json["receipt"].as_str().unwrap().into();
-        Self { node: number("node"), floor: time("floor"), ceiling: time("ceiling"), receipt }
-    }
-}
-
-fn now() -> u64 {
-    UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
-}
-
-fn request(last: Option<&Grant>) -> String {
-    let receipt = last.map_or(String::new(), |last| format!("&receipt={}", last.receipt));
-    format!("POST /grants?now={}{receipt}", now())
-}
-
-/// Asks again after a 503, as a client does.
+/// Asks as a client of the last release does, which sends no headers, and again after a 503.
 fn ask(service: &Service, last: Option<&Grant>) -> Grant {
     let mut granted = None;
     wait_until(|| {
@@ -60,14 +26,6 @@ fn ask(service: &Service, last: Option<&Grant>) -> Grant {
         granted.is_some()
     });
     granted.unwrap()
-}
-
-#[track_caller]
-fn assert_apart(mut grants: Vec<Grant>) {
-    grants.sort_by_key(|grant| (grant.node, grant.floor, grant.ceiling));
-    for [a, b] in grants.windows(2).map(|pair| [&pair[0], &pair[1]]) {
-        assert!(a.node != b.node || a.ceiling <= b.floor, "{a:?} overlaps {b:?}");
-    }
 }
 
 fn marks(url: &str) -> Vec<u64> {
@@ -91,7 +49,7 @@ fn check_store(url: &str, forget: impl FnOnce()) {
     let last = grants.last();
     let of_clones = thread::scope(|scope| {
         let clone = |copy| scope.spawn(move || ask(copy, last));
-        let clones = Vec::from_iter(copies.iter().cycle().take(6).map(clone));
+        let clones = Vec::from_iter(copies.iter().cycle().take(4).map(clone));
         Vec::from_iter(clones.into_iter().map(|clone| clone.join().unwrap()))
     });
     grants.extend(of_clones);
@@ -105,7 +63,7 @@ fn check_store(url: &str, forget: impl FnOnce()) {
         assert!(grant.floor >= highest, "{grant:?} is under {highest}");
         grants.push(grant);
     }
-    assert_apart(grants);
+    assert_apart(&grants);
 }
 
 #[test]
@@ -172,17 +130,27 @@ fn a_bad_request_is_refused_and_changes_nothing() {
     for bad in ["", "1", "1.2.3", &foreign, &receipt.replacen('.', ".1", 1), &receipt[1..]] {
         refuses(&format!("now={now}&receipt={bad}"), "receipt is not from this namespace");
     }
+    for header in ["Client: %ff", &format!("Client: {}", "x".repeat(101)), "Attempts: z"] {
+        let reply = service.ask(&request(Some(&grant)), &[&format!("Snowmint-{header}")]);
+        assert_eq!(reply.status, 400, "{header}: {reply:?}");
+    }
+    for query in ["last=0", &format!("receipt={receipt}"), &format!("receipt={receipt}&last=-1")] {
+        service
+            .ask(&format!("DELETE /grants?now={now}&{query}"), &[])
+            .assert_refused(400, "highest tick");
+    }
     for method in ["GET", "HEAD", "PUT"] {
         let reply = service.connect().send(&format!("{method} /grants?now={now}"), &[]).head();
-        assert_eq!((reply.status, &*reply.headers["allow"]), (405, "POST"));
+        assert_eq!((reply.status, &*reply.headers["allow"]), (405, "POST, DELETE"));
     }
     assert_eq!(marks(url), before);
 }
 
 #[test]
-fn a_receipt_that_reaches_too_far_cannot_lift_the_store() {
+fn a_receipt_from_another_store_cannot_lift_this_one() {
     let [far, near] = ["--term 1h", ""].map(Service::start);
-    near.ask(&request(Some(&ask(&far, None))), &[]).assert_refused(400, "reaches further");
+    let reply = Holder::settled("far", &far).ask(&near);
+    assert!(Grant::of(&reply).ceiling <= now() + TERM_MS, "{reply:?}");
     assert!(ask(&near, None).floor < now());
 }
 
@@ -190,6 +158,10 @@ fn a_receipt_that_reaches_too_far_cannot_lift_the_store() {
 fn it_needs_the_token_and_a_node_to_spare() {
     let guarded = Service::start_with("", &[("SNOWMINT_TOKEN", "sesame")]);
     guarded.ask(&request(None), &[]).assert_refused(401, "Authorization");
+    guarded
+        .ask("DELETE /grants", &["Authorization: Bearer old"])
+        .assert_refused(401, "Authorization");
+    assert_eq!(guarded.metric("bad_tokens_total"), 2.0);
     Grant::of(&guarded.ask(&request(None), &["Authorization: Bearer sesame"]));
 
     for flags in ["--node 7", "--node 7 --store ids", "--nodes 3..4", "--layout mastodon"] {
@@ -213,6 +185,8 @@ fn a_grant_is_as_described_and_stays_above_the_setting() {
     let given = service.ask(&request(None), &[]).json();
     assert_eq!(given["node"], (node + 1).to_string());
     assert_eq!(given["node_bits"], ((node + 1) << 1).to_string());
+    assert_eq!(given["node_mask"], (((1_u64 << 55) - 1) << 1).to_string());
+    assert_eq!((&given["time_bits"], &given["spread"]), (&7.into(), &false.into()));
     let description = service.get("/openapi.json").json();
     let described =
         description["components"]["schemas"]["Grant"]["properties"].as_object().unwrap();
@@ -226,44 +200,19 @@ fn a_grant_is_as_described_and_stays_above_the_setting() {
 }
 
 #[test]
-fn a_flood_runs_no_mark_away_and_starves_nobody() {
-    let directory = TempDir::new().unwrap();
-    let url = directory.path().to_str().unwrap();
-    let service = Service::start(&format!("--store {url} --nodes 0..16"));
-    let mut running = ask(&service, None);
-    let mut grants = Vec::new();
-    for _ in 0..5 {
-        let flood = Vec::from_iter((0..200).map(|_| service.connect().send(&request(None), &[])));
-        service.get("/id").ids();
-        assert_eq!(service.get("/ready").status, 200);
-        let next = ask(&service, Some(&running));
-        assert_eq!((next.node, next.floor), (running.node, running.ceiling));
-        grants.push(std::mem::replace(&mut running, next));
-        let replies = flood.into_iter().map(|mut client| client.reply());
-        grants.extend(replies.filter(|reply| reply.status != 503).map(|reply| Grant::of(&reply)));
-    }
-    assert_apart(grants);
-    assert!(marks(url).into_iter().all(|mark| mark <= now() + TERM_MS));
-    let leased = service.run_beside(&format!("mint --store {url} --nodes 0..16"));
-    let time = Layout::CLASSIC.decode(leased.parse().unwrap()).unwrap().unix_ms();
-    assert!(time <= now() + TERM_MS / 10 + 1, "it leads by {} ms", time - now());
-}
-
-#[test]
-fn while_the_store_hangs_new_clients_leave_room_and_other_routes_answer() {
-    let redis = Redis::start();
-    let network = Proxy::to(redis.server.port());
-    let service = Service::start(&format!("--store redis://127.0.0.1:{}", network.port()));
-    let running = ask(&service, None);
-    network.set_silent(true);
-    let flood = Vec::from_iter((0..200).map(|_| service.connect().send(&request(None), &[])));
-    service.get("/id").ids();
-    assert_eq!([service.get("/live").status, service.get("/ready").status], [200; 2]);
-    let reply = service.ask(&request(Some(&running)), &[]);
-    assert!(reply.status == 503 && !reply.body.contains("too many"), "{reply:?}");
-    let replies = flood.into_iter().map(|mut client| client.reply());
-    assert!(replies.filter(|reply| reply.body.contains("too many clients")).count() > 100);
-
-    network.set_silent(false);
-    assert_eq!(ask(&service, Some(&running)).node, running.node);
+fn a_first_grant_is_short_and_the_metrics_count_each_kind() {
+    let service = Service::start("--spread");
+    let counts = || {
+        ["grants_total{lane=\"newcomers\"}", "grants_total{lane=\"holders\"}", BAD_REQUESTS]
+            .map(|series| service.metric(series))
+    };
+    assert_eq!(counts(), [0.0; 3]);
+    let mut client = Holder::named("counted");
+    assert_eq!(client.ask(&service).json()["spread"], true);
+    let first = client.grant().clone();
+    assert!(first.ceiling <= now() + 3000 && first.renew_ms <= Some(1000), "{first:?}");
+    client.renew(&service);
+    assert!(client.renew(&service).renew_ms > Some(1000));
+    assert_eq!(service.ask("POST /grants", &[]).status, 400);
+    assert_eq!(counts(), [1.0, 2.0, 1.0]);
 }

@@ -58,6 +58,11 @@ impl Client {
         Reply { body: String::from_utf8(body).unwrap(), ..head }
     }
 
+    /// `None` if the service has closed the connection.
+    pub fn try_reply(&mut self) -> Option<Reply> {
+        self.0.fill_buf().is_ok_and(|bytes| !bytes.is_empty()).then(|| self.reply())
+    }
+
     /// Reads until the service closes the connection, and counts the bytes.
     pub fn bytes_until_closed(&mut self) -> usize {
         self.rest().len()
@@ -94,5 +99,17 @@ impl Reply {
     pub fn json(&self) -> serde_json::Value {
         assert_eq!(self.headers["content-type"], "application/json");
         serde_json::from_str(&self.body).unwrap()
+    }
+}
+
+/// The usual limit of 1,024 is too low for a thousand clients beside the other tests.
+#[allow(unsafe_code, reason = "std cannot change a process's limits")]
+pub fn allow_many_open_files() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: each call uses only the struct that it is given.
+    unsafe {
+        assert_eq!(libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit), 0);
+        limit.rlim_cur = limit.rlim_cur.max(4096);
+        assert_eq!(libc::setrlimit(libc::RLIMIT_NOFILE, &limit), 0);
     }
 }

@@ -3,10 +3,13 @@
 #![cfg(all(feature = "cli", unix))]
 
 mod connections;
+mod crowd;
 mod grants;
+mod holder;
 mod http;
 #[path = "../support/kubernetes.rs"]
 mod kubernetes;
+mod leases;
 mod limits;
 mod log;
 mod memory;
@@ -15,6 +18,9 @@ mod mysql;
 mod outages;
 #[path = "../support/proxy.rs"]
 mod proxy;
+mod queues;
+#[path = "../support/released.rs"]
+mod released;
 mod routes;
 #[path = "../support/servers.rs"]
 mod servers;
@@ -31,7 +37,7 @@ use std::{
 
 use snowmint::Id;
 
-use self::service::Service;
+use self::{http::allow_many_open_files, service::Service};
 
 /// Sixteen IDs in each tick of 100 ms, so that a few requests reach the layout's cap.
 const SLOW_LAYOUT: &str = "--layout time=41,node=10,sequence=4,tick=100ms,epoch=2026-01-01";
@@ -53,16 +59,4 @@ fn wait_until(mut holds: impl FnMut() -> bool) {
 /// Returns once a batch is being minted, and has filled some ticks.
 fn wait_until_at_the_cap(service: &Service) {
     wait_until(|| service.get("/ready").json()["full_ticks"].as_u64() > Some(1));
-}
-
-/// The usual limit of 1,024 is too low for a thousand clients beside the other tests.
-#[allow(unsafe_code, reason = "std cannot change a process's limits")]
-fn allow_many_open_files() {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: each call uses only the struct that it is given.
-    unsafe {
-        assert_eq!(libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit), 0);
-        limit.rlim_cur = limit.rlim_cur.max(4096);
-        assert_eq!(libc::setrlimit(libc::RLIMIT_NOFILE, &limit), 0);
-    }
 }

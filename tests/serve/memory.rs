@@ -2,16 +2,9 @@
 
 #![cfg(target_os = "linux")]
 
-use std::{fs, thread};
+use std::thread;
 
 use crate::service::Service;
-
-/// One of the sizes in the process's status.
-fn mebibytes(service: &Service, name: &str) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{}/status", service.pid())).unwrap();
-    let size = status.lines().find_map(|line| line.strip_prefix(name)?.strip_suffix(" kB"));
-    size.unwrap().trim().parse::<u64>().unwrap() >> 10
-}
 
 #[test]
 fn batches_leave_no_memory_behind_on_a_host_with_many_cores() {
@@ -20,7 +13,7 @@ fn batches_leave_no_memory_behind_on_a_host_with_many_cores() {
     let service = Service::start_with("--layout bulk", &many_cores);
     // Once glibc has freed one large block, it keeps those that are smaller.
     service.get("/ids?n=100000").ids();
-    let at_rest = mebibytes(&service, "RssAnon:");
+    let at_rest = service.mebibytes("RssAnon:");
     thread::scope(|scope| {
         for seed in 0..200 {
             let service = &service;
@@ -35,6 +28,6 @@ fn batches_leave_no_memory_behind_on_a_host_with_many_cores() {
         }
     });
     let (peak, kept) =
-        (mebibytes(&service, "VmHWM:"), mebibytes(&service, "RssAnon:").saturating_sub(at_rest));
+        (service.mebibytes("VmHWM:"), service.mebibytes("RssAnon:").saturating_sub(at_rest));
     assert!(peak < 150 && kept < 12, "the peak was {peak} MiB, and {kept} MiB are still held");
 }

@@ -51,6 +51,9 @@ fn a_failure_to_start_names_its_cause() {
     }
     let misspelt = error("--listen 127.0.0.1:0 --store ids", &[("SNOWMINT_NAMESPCE", "orders")]);
     assert!(misspelt.contains("SNOWMINT_NAMESPACE"), "{misspelt}");
+    let open = error("--listen 127.0.0.1:0 --store ids", &[("SNOWMINT_TOKN", "sesame")]);
+    assert!(open.contains("SNOWMINT_TOKEN") && !open.contains("sesame"), "{open}");
+    assert!(error("--listen 127.0.0.1:0", &[]).contains("--store ./ids"));
     let (redis, mistake) = (Redis::start(), "--password-file -hunter2 --claim-timeout 1s");
     let no_file = error(&format!("--listen 127.0.0.1:0 --store {} {mistake}", redis.url()), &[]);
     assert!(no_file.contains("password") && !no_file.contains("hunter2"), "{no_file}");

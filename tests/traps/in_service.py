@@ -5,8 +5,14 @@ from suites import serve
 SERVE = "cli/serve/"
 
 TRAPS = [
-    ("serve: new clients fill the queue for grants", SERVE + "grants.rs",
-     "wish.has_receipt() ||", "true ||", serve("new_clients_leave_room")),
+    ("serve: new clients fill the queue of renewals", SERVE + "grants/mod.rs",
+     "{ &self.newcomers };", "{ &self.holders };", serve("new_clients_leave_room")),
+    ("serve: one receipt takes every node", SERVE + "grants/repeats.rs",
+     "*uses == limits::RECEIPT_USES", "false", serve("a_stale_receipt")),
+    ("serve: an outage uses a receipt up", SERVE + "grants/mod.rs",
+     "self.repeats.refund(receipt);", "let _ = receipt;", serve("a_crash_of_postgres")),
+    ("serve: clients keep every connection", SERVE + "open.rs",
+     "self.count() > limits::CROWD", "false", serve("clients_that_keep_their")),
     ("serve: every batch queues ahead of a single request", SERVE + "minter.rs",
      "Some(self.batch_queue.lock().await)", "None", serve("a_single_request_is_behind")),
     ("serve: the waits of an outage add up", SERVE + "minter.rs",
@@ -23,7 +29,7 @@ TRAPS = [
      "if written.is_ready() {", "if true {", serve("absent_readers")),
     ("serve: a large batch comes from the allocator", SERVE + "batch.rs",
      "MmapMut::map_anon(size).map_err(no_room)?", "vec![0_u8; size]", serve("batches_leave_no_memory")),
-    ("serve: the end of a client's input ends its request", SERVE + "connections.rs",
+    ("serve: the end of a client's input ends its request", SERVE + "http.rs",
      "http.half_close(true);", "", serve("shut_its_sending_side")),
     ("serve: a stop drops the requests in flight", SERVE + "connections.rs",
      "let _ = connection.await;", "", serve("sigterm_finishes")),
