@@ -43,7 +43,7 @@ SWITCH = """
     }}
 """
 # As in .ci/run, so that the dependencies are compiled once for both.
-EVERYTHING = ["--workspace", "--all-features", "--exclude=snowmint-loom-tests"]
+EVERYTHING = ["--workspace", "--all-features", "--exclude=snowmint-loom-tests", "--profile=dev"]
 # A race does not show in every run.
 TRIES = 3
 
@@ -97,7 +97,8 @@ def build(tests):
     environment.pop("CARGO_INCREMENTAL", None)
     parsed, programs = {test: parse(test) for test in tests}, {}
     for package in {package for package, _, _ in parsed.values()}:
-        command = ["cargo", "test", "--no-run", "--profile=dev", "--message-format=json-render-diagnostics"]
+        command = ["cargo", "test", "--no-run", "--message-format=json-render-diagnostics"]
+        # The loom models keep the profile for tests, since they are slow unoptimised.
         command += EVERYTHING if package == "snowmint" else ["-p", package]
         # Cargo names its files after their settings. So an odd one keeps the mistakes out of the project's own files.
         command += [f"--config=profile.dev.package.{name}.codegen-units=255" for name in {"snowmint", package}]
