@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from support import TOKEN, Client, Front, Layout, Service
+from support import COMMAND, TOKEN, Client, Driver, Front, Layout, Service
 
 
 def pytest_addoption(parser):
@@ -29,18 +29,23 @@ class World(ExitStack):
         super().__init__()
         self.store = directory / "ids"
 
-    def serve(self, *flags, layout=None):
-        service = Service(self.store, layout or Layout(), flags)
+    def serve(self, *flags, layout=None, command=COMMAND):
+        service = Service(self.store, layout or Layout(), flags, command)
         self.callback(service.kill)
         return service
 
-    def connect(self, driver, *services, token=TOKEN, urls=lambda usual: usual):
+    def connect(self, driver, *services, token=TOKEN, name="", urls=lambda usual: usual):
         fronts = [Front(service) for service in services]
         for front in fronts:
             self.callback(front.close)
-        client = Client(driver, fronts, urls([front.url for front in fronts]), token)
+        client = Client(driver, fronts, urls([front.url for front in fronts]), token, name)
         self.callback(client.kill)
         return client
+
+    def start(self, command, **variables):
+        driver = Driver(command, variables)
+        self.callback(driver.kill)
+        return driver
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support import COMMAND, ENVIRONMENT, Driver, closed_port, wait_until
+from support import COMMAND, ENVIRONMENT, closed_port, wait_until
 
 IDS, ROUNDS = 20_000_000, 24
 # So few that nodes change hands all the time.
@@ -61,8 +61,7 @@ def test_a_mixed_fleet_repeats_no_id_while_copies_die_and_the_store_loses_commit
     share = -(-IDS // ROUNDS // (len(clients) + 2))
 
     settings = {"SNOWMINT_STORE": redis.url, "SNOWMINT_NODES": NODES, "SNOWMINT_MAX_WAIT": "1m"}
-    python = Driver([sys.executable, Path(__file__).parent / "drivers/driver.py"], settings)
-    world.callback(python.kill)
+    python = world.start([sys.executable, Path(__file__).parent / "drivers/driver.py"], **settings)
     # It mints only as fast as its output is read.
     rust = subprocess.Popen([COMMAND, "mint", f"-n={IDS}"], env={**ENVIRONMENT, **settings}, stdout=subprocess.PIPE)
     world.callback(rust.wait)

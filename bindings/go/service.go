@@ -2,6 +2,8 @@ package snowmint
 
 import (
 	"context"
+	cryptorand "crypto/rand"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,69 +11,56 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
 const (
-	requestTimeout = 5 * time.Second
+	requestTimeout = 4 * time.Second
+	releaseTimeout = time.Second
+	slowRequest    = 500 * time.Millisecond
 	longestReply   = 4096
+	mostAttempts   = 16
 )
 
 // A grant is permission to mint on one node, in the ticks Floor < tick <= Ceiling.
 type grant struct {
-	NodeBits      int64  `json:"node_bits,string"`
-	Floor         int64  `json:"floor,string"`
-	Ceiling       int64  `json:"ceiling,string"`
-	EpochMs       int64  `json:"epoch_ms"`
-	TickMs        int64  `json:"tick_ms"`
-	TimeShift     uint8  `json:"time_shift"`
-	SequenceShift uint8  `json:"sequence_shift"`
-	SequenceBits  uint8  `json:"sequence_bits"`
-	Receipt       string `json:"receipt"`
+	layout
+	Node     int64  `json:"node,string"`
+	NodeBits int64  `json:"node_bits,string"`
+	Floor    int64  `json:"floor,string"`
+	Ceiling  int64  `json:"ceiling,string"`
+	Spread   bool   `json:"spread"`
+	RenewMs  int64  `json:"renew_ms"`
+	Receipt  string `json:"receipt"`
 }
-
-func (g *grant) tickAt(unixMs int64) int64 { return (unixMs - g.EpochMs) / g.TickMs }
-
-// endOf returns the first Unix millisecond after the tick.
-func (g *grant) endOf(tick int64) int64 { return g.EpochMs + (tick+1)*g.TickMs }
-
-func (g *grant) id(tick, sequence int64) int64 {
-	return tick<<g.TimeShift | g.NodeBits | sequence<<g.SequenceShift
-}
-
-// A lastingError is a refusal that does not pass by itself.
-type lastingError struct{ error }
 
 // A service is the copies of "snowmint serve". One goroutine at a time may use it.
 type service struct {
-	urls    []*url.URL
-	current int
-	token   string
-	http    *http.Client
-	nowMs   func() int64
+	config Config
+	urls   []*url.URL
+	// granter is the copy that gave the last grant, and current the one to ask next.
+	granter, current int
+	receipt          string
+	// attempts has a number for each request since the last grant. They tell a lost answer from a clone.
+	attempts []string
 }
 
 func newService(config Config, urls []string) (*service, error) {
 	if len(urls) == 0 {
 		return nil, errors.New("give at least one URL")
 	}
-	s := &service{
-		current: rand.IntN(len(urls)),
-		token:   strings.TrimSpace(config.Token),
-		http:    config.HTTPClient,
-		nowMs:   systemMs,
-	}
-	if s.http == nil {
-		s.http = http.DefaultClient
-	}
-	if config.Now != nil {
-		s.nowMs = func() int64 { return config.Now().UnixMilli() }
-	}
-	if strings.ContainsFunc(s.token, func(r rune) bool { return r < '!' || r > '~' }) {
+	config.Token, config.Name = strings.TrimSpace(config.Token), strings.TrimSpace(config.Name)
+	if strings.ContainsFunc(config.Token, func(r rune) bool { return r < '!' || r > '~' }) {
 		return nil, errors.New("a token has only ASCII letters, digits and punctuation")
 	}
+	if config.HTTPClient == nil {
+		config.HTTPClient = http.DefaultClient
+	}
+	s := &service{config: config, current: rand.IntN(len(urls))}
 	for _, text := range urls {
 		u, err := url.Parse(strings.TrimSpace(text))
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.ContainsAny(text, "@?#") {
@@ -83,50 +72,88 @@ func newService(config Config, urls []string) (*service, error) {
 	return s, nil
 }
 
-// ask asks each copy in turn until one gives a grant, and stays with that one.
-func (s *service) ask(ctx context.Context, receipt string) (g *grant, err error) {
-	for range s.urls {
-		if g, err = s.askOne(ctx, s.urls[s.current], receipt); err == nil {
-			break
-		}
-		s.current = (s.current + 1) % len(s.urls)
+// begin starts as a new client, with nothing that a clone of this process would share.
+func (s *service) begin() { s.receipt, s.attempts = "", nil }
+
+// ask asks one copy for a grant. After a failure, the next call asks the next copy.
+func (s *service) ask(ctx context.Context, mayStartAfresh bool) (*grant, error) {
+	base, asked := s.urls[s.current], s.current
+	s.current = (s.current + 1) % len(s.urls)
+	query, sent := url.Values{}, time.Now()
+	if s.receipt != "" {
+		query.Set("receipt", s.receipt)
 	}
-	return g, err
+	status, body, err := s.send(ctx, http.MethodPost, base, query)
+	// A copy that cannot read the receipt, as during a rolling deploy, can still give a new node.
+	if status == http.StatusBadRequest && s.receipt != "" && mayStartAfresh {
+		status, body, err = s.send(ctx, http.MethodPost, base, url.Values{})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: cannot reach %s: %w", ErrUnavailable, base, err)
+	}
+	if status != http.StatusOK {
+		kind := ErrRefused
+		// To the service, a request that was slow on its way seems to come from a wrong clock.
+		wasLate := status == http.StatusBadRequest && time.Since(sent) > slowRequest
+		if wasLate || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented {
+			kind = ErrUnavailable
+		}
+		return nil, fmt.Errorf("%w: %s answered %d: %s", kind, base, status, strings.TrimSpace(string(body)))
+	}
+	g := &grant{RenewMs: 5000}
+	if json.Unmarshal(body, g) != nil || g.TickMs < 1 || g.Receipt == "" {
+		return nil, fmt.Errorf("%w: %s answered with something that is not a grant", ErrRefused, base)
+	}
+	s.granter, s.current, s.receipt, s.attempts = asked, asked, g.Receipt, nil
+	return g, nil
 }
 
-func (s *service) askOne(ctx context.Context, base *url.URL, receipt string) (*grant, error) {
+// release tries once to give the node back. The service would take a second try for a loss of data.
+func (s *service) release(lastTick int64) {
+	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
+	defer cancel()
+	query := url.Values{"receipt": {s.receipt}, "last": {strconv.FormatInt(lastTick, 10)}}
+	_, _, _ = s.send(ctx, http.MethodDelete, s.urls[s.granter], query)
+}
+
+func (s *service) send(ctx context.Context, method string, base *url.URL, query url.Values) (int, []byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	query := url.Values{"now": {strconv.FormatInt(s.nowMs(), 10)}}
-	if receipt != "" {
-		query.Set("receipt", receipt)
+	var attempt [8]byte
+	if _, err := cryptorand.Read(attempt[:]); err != nil {
+		return 0, nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, base.JoinPath("grants").String()+"?"+query.Encode(), nil)
+	if len(s.attempts) == mostAttempts {
+		s.attempts = slices.Delete(s.attempts, 1, 2)
+	}
+	s.attempts = append(s.attempts, hex.EncodeToString(attempt[:]))
+
+	query.Set("now", strconv.FormatInt(s.config.clock()(), 10))
+	request, err := http.NewRequestWithContext(ctx, method, base.JoinPath("grants").String()+"?"+query.Encode(), nil)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	if s.token != "" {
-		request.Header.Set("Authorization", "Bearer "+s.token)
+	// A connection that was kept could go dead unnoticed, and HTTP/2 would then use it for ever.
+	request.Close = true
+	request.Header.Set("Snowmint-Attempts", strings.Join(s.attempts, ","))
+	request.Header.Set("Snowmint-Client", url.PathEscape(s.name()))
+	if s.config.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+s.config.Token)
 	}
-	reply, err := s.http.Do(request)
+	reply, err := s.config.HTTPClient.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach %s: %w", base, errors.Unwrap(err))
+		// The outer error only adds the URL, with the receipt in it.
+		return 0, nil, errors.Unwrap(err)
 	}
 	defer reply.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(reply.Body, longestReply))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the answer of %s: %w", base, err)
+	return reply.StatusCode, body, err
+}
+
+func (s *service) name() string {
+	if s.config.Name != "" {
+		return s.config.Name
 	}
-	if status := reply.StatusCode; status != http.StatusOK {
-		err := fmt.Errorf("%s answered %d: %s", base, status, strings.TrimSpace(string(body)))
-		if status == http.StatusNotImplemented || status < 500 && status != http.StatusTooManyRequests {
-			return nil, lastingError{err}
-		}
-		return nil, err
-	}
-	var g grant
-	if json.Unmarshal(body, &g) != nil || g.TickMs < 1 || g.Receipt == "" {
-		return nil, lastingError{fmt.Errorf("%s answered with something that is not a grant", base)}
-	}
-	return &g, nil
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%d@%.64s", os.Getpid(), host)
 }

@@ -1,74 +1,59 @@
 // Package snowmint mints Snowflake IDs in your own process. A goroutine keeps a grant from
-// "snowmint serve" well ahead of the clock, so no call waits for the network.
+// "snowmint serve" well ahead of the clock, so calls do not wait for the network.
 package snowmint
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math/rand/v2"
+	"log/slog"
 	"net/http"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 )
 
-const (
-	connectTime   = 10 * time.Second
-	shortestPause = 50 * time.Millisecond
-	longestRetry  = time.Second
-	longestPause  = 5 * time.Second
-)
+// grantWait is longer than a request's timeout, so that a call outlasts one dead connection.
+const grantWait = requestTimeout + time.Second
 
-var (
-	// ErrGrantEnded means that no ID can be minted now. The error that wraps it has the cause.
-	// The client recovers by itself.
-	ErrGrantEnded = errors.New("snowmint: the grant has ended")
-	// ErrClosed means that the client has been closed.
-	ErrClosed = errors.New("snowmint: the client is closed")
-
-	errClockStands = errors.New("snowmint: the tick is full, and the clock stands still")
-)
+var errOldService = fmt.Errorf("%w: it does not tell its whole layout; upgrade it to 0.3 or later", ErrRefused)
 
 // Config has the settings of a client. Each is optional.
 type Config struct {
-	// Token is the service's SNOWMINT_TOKEN.
+	// Token is one of the tokens in the service's SNOWMINT_TOKEN.
 	Token string
+	// Name is what "snowmint nodes" shows, in at most 100 bytes. The default is PID@HOST.
+	Name string
+	// Logger gets a line when an outage starts and when it ends, in place of [slog.Default].
+	Logger *slog.Logger
 	// HTTPClient makes the requests, in place of [http.DefaultClient].
 	HTTPClient *http.Client
 	// Now replaces the system's clock, which is mostly for tests.
 	Now func() time.Time
 }
 
+// Health is a client's state at one moment.
+type Health struct {
+	// Ready says whether IDs can be minted now.
+	Ready bool
+	// Node can change. It is -1 if the client is closed or suspended.
+	Node int64
+	// GrantLeft is how long minting can go on if the service stops answering now.
+	GrantLeft time.Duration
+	// Lead is how far the time in the IDs is ahead of the clock.
+	Lead time.Duration
+	// LastError says why the grant is not being renewed, and is empty if it is.
+	LastError string
+}
+
 // A Client mints IDs. Share one among all of your goroutines.
 type Client struct {
-	service *service
-	grant   atomic.Pointer[grant]
-	// Each tick is replaced only by a later one, which is what keeps the IDs unique and rising.
-	tick        atomic.Pointer[tick]
-	lastFailure atomic.Pointer[error]
-	closed      atomic.Bool
-	refreshNow  chan struct{}
-	stop        context.CancelFunc
-}
-
-// A tick is one in which IDs have been minted.
-type tick struct {
-	number, nodeBits, endMs int64
-	// openedAt is the clock's own tick when this one was opened. It is less if the IDs lead the clock.
-	openedAt int64
-	// The callers write to sequence, so it has a cache line of its own.
-	_        [32]byte
-	sequence atomic.Int64
-	_        [56]byte
-}
-
-func (t *tick) isOpen(g *grant, now int64) bool {
-	return now < t.endMs && t.nodeBits == g.NodeBits && t.number > g.Floor
-}
-
-func (t *tick) next(g *grant, now int64) int64 {
-	return max(t.number+1, g.Floor+1, g.tickAt(now))
+	minter *minter
+	// renewer has no service in a client for tests, whose one grant never ends.
+	renewer renewer
+	// turn lets one call at a time suspend, resume or close.
+	turn   sync.Mutex
+	closed atomic.Bool
 }
 
 // Connect is [Config.Connect] with no settings.
@@ -83,141 +68,172 @@ func (config Config) Connect(ctx context.Context, urls ...string) (*Client, erro
 	if err != nil {
 		return nil, fmt.Errorf("snowmint: %w", err)
 	}
-	deadline := time.Now().Add(connectTime)
-	g, err := s.ask(ctx, "")
-	for retry := shortestPause; err != nil; retry = min(2*retry, longestRetry) {
-		if errors.As(err, new(lastingError)) || time.Now().After(deadline) {
-			return nil, fmt.Errorf("snowmint: %w", err)
-		}
-		if !pause(ctx, retry, nil) {
-			return nil, fmt.Errorf("snowmint: %w: %w", ctx.Err(), err)
-		}
-		g, err = s.ask(ctx, "")
+	m := newMinter(config.clock(), true)
+	c := &Client{minter: m, renewer: renewer{service: s, minter: m, logger: config.Logger, early: make(chan struct{}, 1)}}
+	if err := c.Resume(ctx); err != nil {
+		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	c := &Client{service: s, refreshNow: make(chan struct{}, 1), stop: stop}
-	c.grant.Store(g)
-	c.tick.Store(&tick{})
-	go c.refresh(ctx)
 	return c, nil
 }
 
-// NextID returns an ID that is greater than all that this client has returned. If the current tick
-// has none left, it waits for the next.
-func (c *Client) NextID() (int64, error) {
-	for !c.closed.Load() {
-		now := c.service.nowMs()
-		// In this order, the grant is never older than the tick.
-		last, g := c.tick.Load(), c.grant.Load()
-		if last.isOpen(g, now) {
-			if sequence := last.sequence.Add(1); sequence>>g.SequenceBits == 0 {
-				return g.id(last.number, sequence), nil
-			}
-			// Ticks follow at the clock's pace, so that IDs never get further ahead of it.
-			now = c.service.nowMs()
-			if clockTick := g.tickAt(now); clockTick == last.number || clockTick == last.openedAt {
-				if !c.awaitEndOf(clockTick, g) {
-					return 0, errClockStands
-				}
-				continue
-			}
-		}
-		number := last.next(g, now)
-		if number > g.Ceiling {
-			return 0, c.grantEnded()
-		}
-		next := &tick{number: number, nodeBits: g.NodeBits, endMs: g.endOf(number), openedAt: g.tickAt(now)}
-		if c.tick.CompareAndSwap(last, next) {
-			return g.id(number, 0), nil
-		}
+// ForTests is [Config.ForTests] with no settings.
+func ForTests() *Client { return Config{}.ForTests() }
+
+// ForTests returns a client that needs no service and never waits. It is on node 0 of the layout
+// "classic", so two of them give the same IDs. Without Now, its clock stands still at the start of 2027.
+func (config Config) ForTests() *Client {
+	if config.Now == nil {
+		config.Now = func() time.Time { return time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC) }
 	}
-	return 0, ErrClosed
+	c := &Client{minter: newMinter(config.clock(), false)}
+	_ = c.Resume(context.Background()) // Only a service can make it fail.
+	return c
+}
+
+func (config Config) clock() func() int64 {
+	if config.Now == nil {
+		return systemMs
+	}
+	return func() int64 { return config.Now().UnixMilli() }
+}
+
+// NextID returns an ID that is greater than all that this client has returned. At a full tick it
+// waits for the next. If the grant has ended it waits up to five seconds for a new one, unless the
+// service is known to be down. Convert the result to an [ID] before it goes into JSON.
+func (c *Client) NextID() (int64, error) {
+	now := c.minter.nowMs()
+	if id, ok := c.minter.open.Load().take(now); ok {
+		return id, nil
+	}
+	return c.awaitID(now)
 }
 
 // Ready returns nil if IDs can be minted now, and otherwise the reason. It is for a readiness probe.
 func (c *Client) Ready() error {
-	if c.closed.Load() {
-		return ErrClosed
-	}
-	if c.timeLeft() <= 0 {
+	switch health := c.minter.health(); {
+	case health.Ready:
+		return nil
+	case health.Node < 0:
+		return c.stopped()
+	default:
 		return c.grantEnded()
 	}
+}
+
+// Health returns the client's state, without waiting for anything.
+func (c *Client) Health() Health {
+	health := c.minter.health()
+	if known := c.renewer.outage.Load(); known != nil {
+		health.LastError = known.cause.Error()
+	}
+	return health
+}
+
+// Decode takes apart an ID of the service's layout, whoever minted it.
+func (c *Client) Decode(id ID) (Parts, error) {
+	if l := c.minter.layout.Load(); l.isWhole() {
+		return l.decode(int64(id))
+	}
+	return Parts{}, errOldService
+}
+
+// Bounds returns the least and the greatest ID that any node can mint from the first time up to,
+// but not including, the second. A zero time leaves its end open, and a tick that is partly in the
+// range counts whole. If the layout has no time in the range, first is above last, so that SQL's
+// BETWEEN matches nothing.
+func (c *Client) Bounds(from, to time.Time) (first, last ID, err error) {
+	if l := c.minter.layout.Load(); l.isWhole() {
+		first, last = l.bounds(from, to)
+		return first, last, nil
+	}
+	return 0, 0, errOldService
+}
+
+// Suspend gives the node back, before a snapshot of the process. Calls for IDs return
+// [ErrSuspended] until [Client.Resume].
+func (c *Client) Suspend() {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	c.renewer.stop()
+	c.minter.stop()
+}
+
+// Resume claims a node after [Client.Suspend], as connecting does. Otherwise it does nothing. After
+// an error the call can be made again.
+func (c *Client) Resume(ctx context.Context) error {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	switch {
+	case c.closed.Load():
+		return ErrClosed
+	case c.renewer.service != nil:
+		return c.renewer.start(ctx)
+	case c.minter.health().Node < 0:
+		return c.minter.accept(&grant{layout: classic, Ceiling: classic.lastTick()})
+	}
 	return nil
 }
 
-// Close stops the background goroutine. Later calls return [ErrClosed]. It never fails.
+// Close gives the node back for good, and waits at most a second for the service. Later calls
+// return [ErrClosed]. It never fails.
 func (c *Client) Close() error {
 	c.closed.Store(true)
-	c.stop()
+	c.Suspend()
 	return nil
 }
 
-// awaitEndOf returns false if the clock stands still.
-func (c *Client) awaitEndOf(clockTick int64, g *grant) bool {
-	deadline := time.Now().Add(time.Duration(g.TickMs)*time.Millisecond + time.Second)
+func (c *Client) awaitID(now int64) (int64, error) {
+	// The pauses are added up, not timed, so that a freeze of the process does not use up the wait.
+	for waited := time.Duration(0); ; now = c.minter.nowMs() {
+		switch id, err := c.minter.next(now); err {
+		case errTickFull:
+			if !c.awaitEndOfTick(now) {
+				return 0, fmt.Errorf("%w: the tick is full, and the clock stands still", ErrClock)
+			}
+		case ErrSuspended:
+			return 0, c.stopped()
+		case ErrGrantEnded:
+			if waited >= grantWait || c.renewer.service == nil || c.renewer.isServiceDown() {
+				return 0, c.grantEnded()
+			}
+			if waited == 0 {
+				c.renewer.hurry()
+			}
+			pause := min(time.Millisecond+waited/4, 50*time.Millisecond)
+			time.Sleep(pause)
+			waited += pause
+		default:
+			return id, err
+		}
+	}
+}
+
+// awaitEndOfTick returns false if the clock stands still.
+func (c *Client) awaitEndOfTick(unixMs int64) bool {
+	l := c.minter.layout.Load()
+	tick, deadline := l.tickAt(unixMs), time.Now().Add(milliseconds(l.TickMs)+time.Second)
 	for {
 		isLate := time.Now().After(deadline)
-		now := c.service.nowMs()
-		if hasEnded := g.tickAt(now) != clockTick; hasEnded || isLate {
+		now := c.minter.nowMs()
+		if hasEnded := l.tickAt(now) != tick; hasEnded || isLate {
 			return hasEnded
 		}
 		// Any sleep is too coarse for the last millisecond.
-		time.Sleep(time.Duration(g.endOf(clockTick)-now-1) * time.Millisecond)
+		time.Sleep(milliseconds(l.startOf(tick+1) - now - 1))
 		runtime.Gosched()
 	}
 }
 
+func (c *Client) stopped() error {
+	if c.closed.Load() {
+		return ErrClosed
+	}
+	return ErrSuspended
+}
+
 func (c *Client) grantEnded() error {
-	select {
-	case c.refreshNow <- struct{}{}:
-	default:
+	if known := c.renewer.outage.Load(); known != nil {
+		return fmt.Errorf("%w: %w", ErrGrantEnded, known.cause)
 	}
-	if cause := c.lastFailure.Load(); cause != nil {
-		return fmt.Errorf("%w: %w", ErrGrantEnded, *cause)
-	}
-	return fmt.Errorf("%w: a new one is on its way", ErrGrantEnded)
-}
-
-// timeLeft returns how long the grant lasts if every tick is used.
-func (c *Client) timeLeft() time.Duration {
-	last, g, now := c.tick.Load(), c.grant.Load(), c.service.nowMs()
-	number := last.next(g, now)
-	if last.isOpen(g, now) && (last.sequence.Load()+1)>>g.SequenceBits == 0 {
-		number = last.number
-	}
-	return time.Duration(g.endOf(g.Ceiling)-max(now, g.endOf(number-1))) * time.Millisecond
-}
-
-func (c *Client) refresh(ctx context.Context) {
-	for retry := shortestPause; pause(ctx, retry, nil); {
-		if c.lastFailure.Load() == nil && !pause(ctx, min(c.timeLeft()/3, longestPause)-shortestPause, c.refreshNow) {
-			return
-		}
-		last := c.grant.Load()
-		g, err := c.service.ask(ctx, last.Receipt)
-		if err != nil {
-			c.lastFailure.Store(&err)
-			retry = min(2*retry, longestRetry)
-			continue
-		}
-		if g.NodeBits == last.NodeBits && g.Floor == last.Ceiling {
-			g.Floor = last.Floor
-		}
-		c.grant.Store(g)
-		c.lastFailure.Store(nil)
-		retry = shortestPause
-	}
-}
-
-// pause sleeps for up to a quarter less than d, so that a fleet's requests spread out. A value from
-// early ends it too. It returns false if ctx has ended.
-func pause(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
-	timer := time.NewTimer(time.Duration(float64(d) * (1 - rand.Float64()/4)))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-early:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
+	return fmt.Errorf("%w: no new one has come yet", ErrGrantEnded)
 }

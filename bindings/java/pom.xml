@@ -17,6 +17,13 @@
   </properties>
 
   <build>
+    <resources>
+      <resource>
+        <directory>../..</directory>
+        <includes><include>LICENSE-*</include></includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>

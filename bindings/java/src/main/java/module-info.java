@@ -1,6 +1,4 @@
 /** Mints Snowflake IDs in your own process, under grants from a snowmint service. */
 module snowmint {
-  requires java.net.http;
-
   exports snowmint;
 }

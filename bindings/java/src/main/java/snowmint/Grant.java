@@ -1,59 +1,52 @@
 package snowmint;
 
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Permission to mint on one node, in the ticks {@code floor < tick <= ceiling}. */
 record Grant(
+    long node,
     long nodeBits,
     long floor,
     long ceiling,
-    long epochMs,
-    long tickMs,
-    int timeShift,
-    int sequenceShift,
-    int sequenceBits,
+    Layout layout,
+    boolean spread,
+    long renewMs,
     String receipt) {
 
-  /** Reads the service's reply, which is flat JSON with nothing to escape in it. */
+  private static final Pattern FIELD = Pattern.compile("\"(\\w+)\"\\s*:\\s*\"?([\\w.~-]+)");
+
+  /**
+   * Reads the service's reply, which is flat JSON with nothing to escape in it.
+   *
+   * @throws IllegalArgumentException if it is not a grant
+   */
   static Grant parse(String json) {
-    return new Grant(
-        Long.parseLong(field(json, "node_bits")),
-        Long.parseLong(field(json, "floor")),
-        Long.parseLong(field(json, "ceiling")),
-        Long.parseLong(field(json, "epoch_ms")),
-        Long.parseLong(field(json, "tick_ms")),
-        Integer.parseInt(field(json, "time_shift")),
-        Integer.parseInt(field(json, "sequence_shift")),
-        Integer.parseInt(field(json, "sequence_bits")),
-        field(json, "receipt"));
-  }
-
-  private static String field(String json, String name) {
-    Matcher value = Pattern.compile('"' + name + "\"\\s*:\\s*\"?([\\w.]+)").matcher(json);
-    if (!value.find()) {
-      throw new IllegalArgumentException("the reply is not a grant");
+    var fields =
+        FIELD
+            .matcher(json)
+            .results()
+            .collect(Collectors.toMap(f -> f.group(1), f -> f.group(2), (first, second) -> first));
+    var layout =
+        new Layout(
+            Long.parseLong(fields.get("epoch_ms")),
+            Long.parseLong(fields.get("tick_ms")),
+            Integer.parseInt(fields.get("time_shift")),
+            Integer.parseInt(fields.get("sequence_shift")),
+            Integer.parseInt(fields.get("sequence_bits")),
+            Integer.parseInt(fields.getOrDefault("time_bits", "0")),
+            Long.parseLong(fields.getOrDefault("node_mask", "0")));
+    if (layout.tickMs() < 1 || !fields.containsKey("receipt")) {
+      throw new IllegalArgumentException("it has no tick or no receipt");
     }
-    return value.group(1);
-  }
-
-  /** The grant to mint under from now on: both together if this one extends {@code last}. */
-  Grant after(Grant last) {
-    long from = nodeBits == last.nodeBits && floor == last.ceiling ? last.floor : floor;
     return new Grant(
-        nodeBits, from, ceiling, epochMs, tickMs, timeShift, sequenceShift, sequenceBits, receipt);
-  }
-
-  long tickAt(long unixMs) {
-    return tickMs == 1 ? unixMs - epochMs : Math.floorDiv(unixMs - epochMs, tickMs);
-  }
-
-  /** The first Unix millisecond after {@code tick}. */
-  long endOf(long tick) {
-    return epochMs + (tick + 1) * tickMs;
-  }
-
-  long id(long tick, long sequence) {
-    return tick << timeShift | nodeBits | sequence << sequenceShift;
+        Long.parseLong(fields.get("node")),
+        Long.parseLong(fields.get("node_bits")),
+        Long.parseLong(fields.get("floor")),
+        Long.parseLong(fields.get("ceiling")),
+        layout,
+        Boolean.parseBoolean(fields.get("spread")),
+        Long.parseLong(fields.getOrDefault("renew_ms", "5000")),
+        fields.get("receipt"));
   }
 }

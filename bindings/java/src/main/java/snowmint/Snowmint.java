@@ -1,86 +1,65 @@
 package snowmint;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
+import snowmint.SnowmintException.Code;
 
 /**
  * Mints Snowflake IDs in this process. A daemon thread keeps a grant from {@code snowmint serve}
- * well ahead of the clock, so no call waits for the network. Share one among all of your threads.
+ * well ahead of the clock, and logs outages to the {@link System.Logger} named {@code snowmint}.
+ * Share one among all of your threads.
  *
  * <pre>{@code
  * Snowmint ids = Snowmint.connect("http://localhost:7669");
  * long id = ids.nextId();
  * }</pre>
  */
-public final class Snowmint implements AutoCloseable {
-  private static final long CONNECT_SECONDS = 10;
-  private static final long SHORTEST_PAUSE_MS = 50;
-  private static final long LONGEST_RETRY_MS = 1000;
-  private static final long LONGEST_PAUSE_MS = 5000;
+public final class Snowmint implements IdGenerator, AutoCloseable {
+  /** Longer than a request's timeout, so that a call outlasts one dead connection. */
+  private static final long GRANT_WAIT_MS = Service.TIMEOUT_MS + 1000;
 
-  private final Service service;
-  private final InstantSource clock;
-  private final Thread refresher = new Thread(this::refresh, "snowmint-refresher");
-  private final Semaphore refreshNow = new Semaphore(0);
+  private final LongSupplier clock;
+  private final Minter minter;
 
-  /** Each is replaced only by a later one, which is what keeps the IDs unique and rising. */
-  private final AtomicReference<Tick> tick = new AtomicReference<>(new Tick(-1, 0, 0, 0));
+  /** Null in a client for tests, whose one grant never ends. */
+  private final Renewer renewer;
 
-  private volatile Grant grant;
-  private volatile SnowmintException lastFailure;
   private volatile boolean isClosed;
-
-  /** A tick in which IDs have been minted. As a number, it is the next sequence. */
-  @SuppressWarnings("serial")
-  private static final class Tick extends AtomicLong {
-    final long number;
-    final long nodeBits;
-    final long endMs;
-
-    /** The clock's own tick when this one was opened. It is less if the IDs lead the clock. */
-    final long openedAt;
-
-    Tick(long number, long nodeBits, long endMs, long openedAt) {
-      super(1);
-      this.number = number;
-      this.nodeBits = nodeBits;
-      this.endMs = endMs;
-      this.openedAt = openedAt;
-    }
-
-    boolean isOpen(Grant grant, long now) {
-      return now < endMs && nodeBits == grant.nodeBits() && number > grant.floor();
-    }
-  }
 
   /** The settings of a client. */
   public static final class Builder {
     private final List<String> urls;
     private String token;
-    private InstantSource clock = InstantSource.system();
+    private String name;
+    private LongSupplier clock = System::currentTimeMillis;
 
     private Builder(List<String> urls) {
       this.urls = urls;
     }
 
-    /** Sends the service's {@code SNOWMINT_TOKEN}, unless it is null or empty. */
+    /** Sends one of the tokens in the service's {@code SNOWMINT_TOKEN}, unless null or empty. */
     public Builder token(String token) {
       this.token = token;
       return this;
     }
 
+    /** What {@code snowmint nodes} shows, in at most 100 bytes. The default is {@code PID@HOST}. */
+    public Builder name(String name) {
+      this.name = name;
+      return this;
+    }
+
     /** Reads the time from this clock, which is mostly for tests. */
     public Builder clock(InstantSource clock) {
-      this.clock = Objects.requireNonNull(clock);
+      this.clock = Objects.requireNonNull(clock)::millis;
       return this;
     }
 
@@ -91,23 +70,15 @@ public final class Snowmint implements AutoCloseable {
      * @throws IllegalArgumentException if a URL or the token cannot be used
      */
     public Snowmint connect() {
-      var service = new Service(urls, token, clock);
-      try {
-        var ids = new Snowmint(service, clock, firstGrant(service));
-        ids.refresher.setDaemon(true);
-        ids.refresher.start();
-        return ids;
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        throw new SnowmintException("interrupted while connecting", e);
-      }
+      return new Snowmint(new Service(urls, token, name, clock), clock);
     }
   }
 
-  private Snowmint(Service service, InstantSource clock, Grant grant) {
-    this.service = service;
+  private Snowmint(Service service, LongSupplier clock) {
     this.clock = clock;
-    this.grant = grant;
+    minter = new Minter(clock, service != null);
+    renewer = service == null ? null : new Renewer(service, minter, clock);
+    resume();
   }
 
   /** Starts the settings of a client. The URLs are copies of one service, on one store. */
@@ -120,141 +91,166 @@ public final class Snowmint implements AutoCloseable {
     return builder(urls).connect();
   }
 
+  /** A client for tests, whose clock stands still at the start of 2027. */
+  public static Snowmint forTests() {
+    return forTests(InstantSource.fixed(Instant.parse("2027-01-01T00:00:00Z")));
+  }
+
   /**
-   * Returns an ID that is greater than all that this client has returned. If the current tick has
-   * none left, it waits for the next.
+   * A client that needs no service and never waits. It is on node 0 of the layout {@code classic},
+   * so two of them give the same IDs.
+   */
+  public static Snowmint forTests(InstantSource clock) {
+    return new Snowmint(null, clock::millis);
+  }
+
+  /**
+   * Returns an ID that is greater than all that this client has returned. At a full tick it waits
+   * for the next. If the grant has ended it waits up to five seconds for a new one, unless the
+   * service is known to be down.
    *
-   * @throws SnowmintException if the grant has ended. The client then recovers by itself.
+   * @throws SnowmintException if no grant comes, or the client is suspended
    * @throws IllegalStateException if the client is closed
    */
+  @Override
   public long nextId() {
-    while (true) {
-      if (isClosed) {
-        throw new IllegalStateException("the client is closed");
-      }
-      long now = clock.millis();
-      // In this order, the grant is never older than the tick.
-      Tick last = tick.get();
-      Grant grant = this.grant;
-      if (last.isOpen(grant, now)) {
-        long sequence = last.getAndIncrement();
-        if (sequence >>> grant.sequenceBits() == 0) {
-          return grant.id(last.number, sequence);
-        }
-        // Ticks follow at the clock's pace, so that IDs never get further ahead of it.
-        now = clock.millis();
-        long clockTick = grant.tickAt(now);
-        if (clockTick == last.number || clockTick == last.openedAt) {
-          awaitEndOf(clockTick, grant);
-          continue;
-        }
-      }
-      long number = nextTick(last, grant, now);
-      if (number > grant.ceiling()) {
-        throw grantEnded();
-      }
-      var next = new Tick(number, grant.nodeBits(), grant.endOf(number), grant.tickAt(now));
-      if (tick.compareAndSet(last, next)) {
-        return grant.id(number, 0);
-      }
-    }
+    long now = clock.getAsLong();
+    long id = minter.nextInOpenTick(now);
+    return id > 0 ? id : awaitId(now);
   }
 
   /** Whether IDs can be minted now, for a readiness probe. */
   public boolean isReady() {
-    return !isClosed && msLeft() > 0;
+    return health().ready();
   }
 
-  /** Stops the background thread. Later calls for IDs throw. */
+  /** Returns the client's state, without waiting for anything. */
+  public Health health() {
+    var status = minter.status();
+    Throwable error = renewer == null ? null : renewer.lastError();
+    return new Health(
+        status.leftMs() > 0,
+        status.node(),
+        Duration.ofMillis(status.leftMs()),
+        Duration.ofMillis(status.leadMs()),
+        error == null ? null : Renewer.describe(error));
+  }
+
+  /**
+   * Takes apart an ID of the service's layout, whoever minted it.
+   *
+   * @throws IllegalArgumentException if it is negative, or has more bits than the layout
+   */
+  public Parts decode(long id) {
+    return wholeLayout().decode(id);
+  }
+
+  /**
+   * Returns the IDs that any node can mint from {@code from} up to, but not including, {@code to}.
+   * Null leaves an end open, and a tick that is partly in the range counts whole. The result is
+   * empty if the layout has no time in the range.
+   */
+  public Optional<Bounds> bounds(Instant from, Instant to) {
+    return wholeLayout().bounds(from, to);
+  }
+
+  /**
+   * Gives the node back, before a snapshot of the process. It leaves no thread and no socket. Calls
+   * for IDs throw until {@link #resume}.
+   */
+  public synchronized void suspend() {
+    if (renewer == null) {
+      minter.stop();
+    } else {
+      renewer.stop();
+    }
+  }
+
+  /**
+   * Claims a node after {@link #suspend}, as connecting does. Otherwise it does nothing.
+   *
+   * @throws SnowmintException if no copy gives a grant. The call can be made again.
+   * @throws IllegalStateException if the client is closed
+   */
+  public synchronized void resume() {
+    requireOpen();
+    if (renewer != null) {
+      renewer.start();
+    } else if (minter.status().node() == null) {
+      minter.accept(new Grant(0, 0, 0, Layout.CLASSIC.lastTick(), Layout.CLASSIC, false, 0, ""));
+    }
+  }
+
+  /** Gives the node back for good. If the service is silent, that takes a few seconds. */
   @Override
-  public void close() {
+  public synchronized void close() {
     isClosed = true;
-    refresher.interrupt();
+    suspend();
   }
 
-  private static long nextTick(Tick last, Grant grant, long now) {
-    return Math.max(Math.max(last.number, grant.floor()) + 1, grant.tickAt(now));
+  private long awaitId(long now) {
+    // The pauses are added up, not timed, so that a freeze of the process does not use up the wait.
+    for (long waitedMs = 0; ; now = clock.getAsLong()) {
+      long id = minter.next(now);
+      if (id > 0) {
+        return id;
+      } else if (id == Minter.TICK_FULL) {
+        awaitEndOfTick(now);
+      } else if (id == Minter.STOPPED) {
+        requireOpen();
+        throw new SnowmintException(Code.SUSPENDED, "the client is suspended", null);
+      } else {
+        waitedMs += awaitGrant(waitedMs);
+      }
+    }
   }
 
-  private void awaitEndOf(long clockTick, Grant grant) {
-    long deadline = System.nanoTime() + MILLISECONDS.toNanos(grant.tickMs() + 1000);
+  /** Makes one pause, and returns its length. */
+  private long awaitGrant(long waitedMs) {
+    boolean isInterrupted = Thread.currentThread().isInterrupted();
+    if (renewer == null || waitedMs >= GRANT_WAIT_MS || isInterrupted || renewer.isServiceDown()) {
+      Throwable cause = renewer == null ? null : renewer.lastError();
+      String reason = cause == null ? "no new one has come yet" : Renewer.describe(cause);
+      throw new SnowmintException(Code.GRANT_ENDED, "the grant has ended: " + reason, cause);
+    }
+    if (waitedMs == 0) {
+      renewer.hurry();
+    }
+    long pauseMs = Math.min(1 + waitedMs / 4, 50);
+    LockSupport.parkNanos(MILLISECONDS.toNanos(pauseMs));
+    return pauseMs;
+  }
+
+  private void awaitEndOfTick(long unixMs) {
+    Layout layout = minter.layout();
+    long tick = layout.tickAt(unixMs);
+    long deadline = System.nanoTime() + MILLISECONDS.toNanos(layout.tickMs() + 1000);
     while (true) {
       boolean isLate = System.nanoTime() - deadline > 0;
-      long now = clock.millis();
-      if (grant.tickAt(now) != clockTick) {
+      long now = clock.getAsLong();
+      if (layout.tickAt(now) != tick) {
         return;
       } else if (isLate) {
-        throw new SnowmintException("the tick is full, and the clock stands still", null);
+        String message = "the tick is full, and the clock stands still";
+        throw new SnowmintException(Code.CLOCK, message, null);
       }
       // Any sleep is too coarse for the last millisecond.
-      LockSupport.parkNanos(MILLISECONDS.toNanos(grant.endOf(clockTick) - now - 1));
+      LockSupport.parkNanos(MILLISECONDS.toNanos(layout.startOf(tick + 1) - now - 1));
       Thread.yield();
     }
   }
 
-  private SnowmintException grantEnded() {
-    if (refreshNow.availablePermits() == 0) {
-      refreshNow.release();
+  private Layout wholeLayout() {
+    if (!minter.layout().isWhole()) {
+      String message = "the service does not tell its whole layout; upgrade it to 0.3 or later";
+      throw new SnowmintException(Code.REFUSED, message, null);
     }
-    SnowmintException cause = lastFailure;
-    String reason = cause == null ? "a new one is on its way" : cause.getMessage();
-    return new SnowmintException("the grant has ended: " + reason, cause);
+    return minter.layout();
   }
 
-  /** How long the grant lasts if every tick is used. */
-  private long msLeft() {
-    Tick last = tick.get();
-    Grant grant = this.grant;
-    long now = clock.millis();
-    boolean hasRoom = last.isOpen(grant, now) && last.get() >>> grant.sequenceBits() == 0;
-    long number = hasRoom ? last.number : nextTick(last, grant, now);
-    return grant.endOf(grant.ceiling()) - Math.max(now, grant.endOf(number - 1));
-  }
-
-  private static Grant firstGrant(Service service) throws InterruptedException {
-    long deadline = System.nanoTime() + SECONDS.toNanos(CONNECT_SECONDS);
-    for (long retryMs = SHORTEST_PAUSE_MS; ; retryMs = longer(retryMs)) {
-      try {
-        return service.ask(null);
-      } catch (SnowmintException failure) {
-        if (failure.isLasting || System.nanoTime() - deadline > 0) {
-          throw failure;
-        }
-        Thread.sleep(jittered(retryMs));
-      }
+  private void requireOpen() {
+    if (isClosed) {
+      throw new IllegalStateException("the client is closed");
     }
-  }
-
-  private void refresh() {
-    long retryMs = SHORTEST_PAUSE_MS;
-    try {
-      while (!isClosed) {
-        Thread.sleep(jittered(retryMs));
-        if (lastFailure == null) {
-          long pauseMs = Math.min(msLeft() / 3, LONGEST_PAUSE_MS) - SHORTEST_PAUSE_MS;
-          refreshNow.tryAcquire(jittered(pauseMs), MILLISECONDS);
-        }
-        try {
-          grant = service.ask(grant.receipt()).after(grant);
-          refreshNow.drainPermits();
-          lastFailure = null;
-          retryMs = SHORTEST_PAUSE_MS;
-        } catch (SnowmintException failure) {
-          lastFailure = failure;
-          retryMs = longer(retryMs);
-        }
-      }
-    } catch (InterruptedException expected) {
-      // The client was closed.
-    }
-  }
-
-  private static long longer(long retryMs) {
-    return Math.min(2 * retryMs, LONGEST_RETRY_MS);
-  }
-
-  /** Up to a quarter less, so that a fleet's requests spread out. */
-  private static long jittered(long ms) {
-    return (long) (ms * ThreadLocalRandom.current().nextDouble(0.75, 1));
   }
 }
