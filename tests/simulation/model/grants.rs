@@ -56,11 +56,12 @@ const USUAL: Scenario = Scenario {
     breach: None,
 };
 
-const TWO_STORES: Scenario = Scenario { stores: 2, ticks: 2, ..USUAL };
+const TWO_STORES: Scenario = Scenario { stores: 2, ticks: 2, requests: [3, 0], ..USUAL };
 
 /// A clone whose snapshot lists an attempt that got no answer.
 const CLONED_IN_A_RETRY: Scenario = Scenario {
     faults: 2,
+    ticks: 2,
     requests: [3, 0],
     allows: |step| matches!(step, Step::Clone | Step::Ask(.., Fate::LosesItsAnswer)),
     ..USUAL
@@ -89,8 +90,7 @@ enum Fate {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Step {
     PassATick,
-    Mint(usize),
-    MintAndWatch(usize),
+    MintAndWatch(usize, Tick),
     Ask(usize, usize, Fate),
     Release(usize, usize),
     DeliverLate,
@@ -135,7 +135,6 @@ struct World {
     cloned_until: Option<Tick>,
     /// Whether something has happened that a store cannot tell from a loss, or that was one.
     may_seem_lost: bool,
-    has_repeated: bool,
     has_reported_falsely: bool,
     has_changed_node_needlessly: bool,
 }
@@ -154,14 +153,13 @@ impl Model for Scenario {
     }
 
     fn actions(&self, world: &World, steps: &mut Vec<Step>) {
-        let mut faults = vec![Step::BackUp, Step::Clone];
+        let mut faults = vec![Step::BackUp];
+        faults.extend(world.cloned_until.is_none().then_some(Step::Clone));
         steps.extend((world.ticks < self.ticks).then_some(Step::PassATick));
         for (index, client) in world.clients.iter().enumerate() {
-            steps.push(if world.watched.is_some() {
-                Step::Mint(index)
-            } else {
-                Step::MintAndWatch(index)
-            });
+            let ids = client.ids().filter(|_| world.watched.is_none());
+            steps.extend(ids.map(|(_, tick)| Step::MintAndWatch(index, tick)));
+
             for store in (0..self.stores).filter(|_| client.requests_left > 0) {
                 steps.push(Step::Ask(index, store, Fate::Arrives));
                 steps.extend(client.grant.map(|_| Step::Release(index, store)));
@@ -187,7 +185,10 @@ impl Model for Scenario {
         let mut world = World::clone(world);
         match step {
             Step::PassATick => world.ticks += 1,
-            Step::Mint(index) | Step::MintAndWatch(index) => world.mint(index)?,
+            Step::MintAndWatch(index, tick) => {
+                let client = &mut world.clients[index];
+                (client.last, world.watched) = (tick, Some((client.grant?.0, tick)));
+            }
             Step::Ask(index, store, fate) => world.ask(self, index, store, fate)?,
             Step::Release(index, store) => world.release(self, index, store),
             Step::DeliverLate => match world.late.take()? {
@@ -203,7 +204,8 @@ impl Model for Scenario {
                 let seed =
                     if self.breach == Some(Breach::ClonesDrawAlike) { original.seed } else { 3 };
                 world.clients.push(Client { seed, ..original });
-                world.faults += 1;
+                // A clone cannot tell a renewal in the same tick, or a release, from a loss.
+                (world.faults, world.may_seem_lost) = (world.faults + 1, true);
             }
             Step::BackUp => {
                 (world.backup, world.faults) = (Some(world.stores[0].0.clone()), world.faults + 1)
@@ -226,10 +228,18 @@ impl Model for Scenario {
 
     fn properties(&self) -> Vec<Property<Self>> {
         vec![
-            Property::always(UNIQUE, |_, world: &World| !world.has_repeated),
+            Property::always(UNIQUE, |_, world: &World| !world.can_repeat()),
             Property::always(NO_FALSE_LOSS, |_, world: &World| !world.has_reported_falsely),
             Property::always(KEEPS_ITS_NODE, |_, world: &World| !world.has_changed_node_needlessly),
         ]
+    }
+}
+
+impl Client {
+    /// All that it may mint, whatever its clock says.
+    fn ids(&self) -> impl Iterator<Item = (Node, Tick)> {
+        let (node, floor, ceiling) = self.grant.unwrap_or((Node(0), Tick(0), Tick(0)));
+        (floor.max(self.last).0 + 1..=ceiling.0).map(move |tick| (node, Tick(tick)))
     }
 }
 
@@ -262,17 +272,9 @@ impl World {
         answer
     }
 
-    /// It skips no tick, but may run ahead of the clock as far as its grant allows.
-    fn mint(&mut self, index: usize) -> Option<()> {
-        let clock = LAYOUT.geometry.tick_at(self.now());
-        let client = &mut self.clients[index];
-        let (node, floor, ceiling) = client.grant?;
-        client.last =
-            Some(clock.max(client.last.next()).max(floor.next())).filter(|it| *it <= ceiling)?;
-        let id = (node, client.last);
-        self.has_repeated |= self.watched == Some(id) && Some(client.last) > self.cloned_until;
-        self.watched.get_or_insert(id);
-        Some(())
+    fn can_repeat(&self) -> bool {
+        let watched = self.watched.filter(|(_, tick)| Some(*tick) > self.cloned_until);
+        self.clients.iter().flat_map(Client::ids).any(|id| Some(id) == watched)
     }
 
     /// The client's next request, and a number that no other request has, for the service's own draws.
@@ -301,8 +303,7 @@ impl World {
             .receipt
             .lease_in(scenario.pool(store).store)
             .is_some_and(|it| !it.has_ended(self.now()));
-        let has_excuse = self.may_seem_lost || self.cloned_until.is_some();
-        self.has_changed_node_needlessly |= answer.is_claim && had_lease && !has_excuse;
+        self.has_changed_node_needlessly |= answer.is_claim && had_lease && !self.may_seem_lost;
         let (Grant { node, floor, ceiling, .. }, client) = (answer.grant, &mut self.clients[index]);
         let extended = client
             .grant
@@ -340,9 +341,8 @@ impl World {
                 .saturating_sub((scenario.breach == Some(Breach::ReleasesTooLow)).into()),
         );
         self.clients[index] = Client { ask: Ask::default(), grant: None, ..self.clients[index] };
-        // The lowered mark looks like a loss to a clone, and to a request that the client no longer lists.
-        self.may_seem_lost |=
-            self.cloned_until.is_some() || self.late.is_some() && ask.attempts.len() <= 1;
+        // The lowered mark looks like a loss to a request that the client no longer lists.
+        self.may_seem_lost |= self.late.is_some() && ask.attempts.len() <= 1;
         let clock = ManualClock::at_unix_ms(self.now().0);
         let mut session = Sender(|message| self.deliver(scenario, store, message));
         let _ = scenario.pool(store).release(&mut session, &ask, last, &clock, tokens(dice));
@@ -397,15 +397,21 @@ fn no_fault_of_a_client_repeats_an_id_or_costs_it_its_node() {
     // Redis lifts at its start, so it takes a tick until there is anything to grant.
     Scenario { kind: Kind::Forgetful, ..USUAL }.breaks(&[]);
     // A directory shows no loss by itself.
-    Scenario { kind: Kind::Locking, allows: |step| step != Step::BackUp, ..USUAL }.breaks(&[]);
-    Scenario { lists_attempts: false, ..USUAL }.breaks(&[KEEPS_ITS_NODE]);
+    Scenario { kind: Kind::Locking, allows: |step| step != Step::BackUp, ticks: 2, ..USUAL }
+        .breaks(&[]);
+    Scenario { lists_attempts: false, ticks: 2, ..USUAL }.breaks(&[KEEPS_ITS_NODE]);
 }
 
 #[test]
 fn each_rule_for_clients_is_needed() {
     let with = |breach, allows, scenario| Scenario { breach: Some(breach), allows, ..scenario };
     for flaw in [Flaw::NoLift, Flaw::IgnoresWhatHoldersReport] {
-        with(Breach::Store(flaw), |step| step == Step::BackUp, USUAL).can_break(UNIQUE);
+        with(
+            Breach::Store(flaw),
+            |step| step == Step::BackUp,
+            Scenario { requests: [4, 1], ticks: 1, ..USUAL },
+        )
+        .can_break(UNIQUE);
     }
     with(Breach::ClonesDrawAlike, |step| step == Step::Clone, USUAL).can_break(UNIQUE);
     with(Breach::ReleasesTooLow, |_| false, USUAL).can_break(UNIQUE);

@@ -260,8 +260,9 @@ fn each_rule_is_needed() {
 #[test]
 fn a_loss_that_a_holder_has_found_outlives_the_holder() {
     let with_a_close = |step| restores(step) || step == Step::Close(0, Fate::Arrives);
-    assert_eq!(Scenario { allows: with_a_close, ticks: 1, ..USUAL }.check(), None);
-    assert_each_repeats_an_id(USUAL, with_a_close, &[Breach::DropsALossAtItsRelease]);
+    let scenario = Scenario { allows: with_a_close, ticks: 1, ..USUAL };
+    assert_eq!(scenario.check(), None);
+    assert_each_repeats_an_id(scenario, with_a_close, &[Breach::DropsALossAtItsRelease]);
 }
 
 /// These are the entries of "What is not covered" in `docs/stores.md`.

@@ -313,7 +313,7 @@ impl World {
     pub(super) fn back_up(&mut self, scenario: &Scenario) {
         let taken_at = if scenario.has_one_term() { 0 } else { self.ticks };
         self.backup = Some((self.data.clone(), self.server, taken_at));
-        self.processes.iter_mut().for_each(|process| process.granted_at = None);
+        self.processes.iter_mut().for_each(|it| (it.granted_at, it.has_found_it) = (None, false));
     }
 
     pub(super) fn restore(&mut self, scenario: &Scenario, how: Restore) {
