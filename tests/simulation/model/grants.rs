@@ -204,7 +204,7 @@ impl Model for Scenario {
                 let seed =
                     if self.breach == Some(Breach::ClonesDrawAlike) { original.seed } else { 3 };
                 world.clients.push(Client { seed, ..original });
-                // A clone cannot tell a renewal in the same tick, or a release, from a loss.
+                // A clone cannot tell its original's release from a loss.
                 (world.faults, world.may_seem_lost) = (world.faults + 1, true);
             }
             Step::BackUp => {
@@ -329,7 +329,10 @@ impl World {
             }
             self.deliver(scenario, store, message)
         });
-        scenario.pool(store).renew(&mut session, ask, &clock, tokens(dice)).ok()
+        let answer = scenario.pool(store).renew(&mut session, ask, &clock, tokens(dice)).ok()?;
+        // A later record with the same mark cannot be told from an older one.
+        self.may_seem_lost |= answer.grant.floor == answer.grant.ceiling;
+        Some(answer)
     }
 
     fn release(&mut self, scenario: &Scenario, index: usize, store: usize) {
@@ -399,7 +402,8 @@ fn no_fault_of_a_client_repeats_an_id_or_costs_it_its_node() {
     // A directory shows no loss by itself.
     Scenario { kind: Kind::Locking, allows: |step| step != Step::BackUp, ticks: 2, ..USUAL }
         .breaks(&[]);
-    Scenario { lists_attempts: false, ticks: 2, ..USUAL }.breaks(&[KEEPS_ITS_NODE]);
+    // Without attempts a lost answer costs the node. If it raised no mark, it also passes for a loss.
+    Scenario { lists_attempts: false, ticks: 2, ..USUAL }.breaks(&[NO_FALSE_LOSS, KEEPS_ITS_NODE]);
 }
 
 #[test]
