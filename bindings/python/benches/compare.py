@@ -1,6 +1,7 @@
 """Times one ID from snowmint and from other packages, on one thread. Install a release build first.
 
-Each figure is the median of rounds that take turns, and includes the cost of Python's loop and call.
+Each figure is the median of rounds that take turns, and includes the cost of Python's loop and call. The standard
+library's time_ns() is there for scale: it is a call that only reads the clock.
 """
 
 import platform
@@ -30,11 +31,13 @@ def compare(calls):
         # snowflake-id returns None when its tick is full.
         minted = [id for _ in range(CALLS) if (id := call()) is not None]
         assert len(set(minted)) == len(minted) > CALLS / 2, f"{name} repeats IDs"
+    calls = {**calls, "time.time_ns": time.time_ns}
     rounds = [{name: nanoseconds_per_call(call) for name, call in calls.items()} for _ in range(ROUNDS)]
     medians = {name: statistics.median(times[name] for times in rounds) for name in calls}
     print(f"Python {platform.python_version()}, one thread, the tsc clock")
     for name, median in medians.items():
-        print(f"{name:48} {median:7.0f} ns {medians['uuid-utils uuid7'] / median:6.2f} times uuid7's speed")
+        speed, cost = medians["uuid-utils uuid7"] / median, median / medians["time.time_ns"]
+        print(f"{name:48} {median:7.0f} ns {speed:6.2f} times uuid7's speed {cost:6.2f} times time_ns's cost")
 
 
 def main():

@@ -151,7 +151,7 @@ def test_exit_gives_back_the_nodes_of_parent_and_child(postgres):
 
 
 @pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
-def test_multiprocessing_workers_mint_distinct_ids_and_give_their_nodes_back(method, postgres):
+def test_multiprocessing_workers_mint_distinct_ids(method, postgres):
     program = """
         import multiprocessing
         ids = snowmint.Generator(store=sys.argv[1], namespace=sys.argv[2])
@@ -171,7 +171,6 @@ def test_multiprocessing_workers_mint_distinct_ids_and_give_their_nodes_back(met
             print(len(set().union(*batches)), len({ids.layout.decode(batch[0]).node for batch in batches}))
     """
     assert run_program(program, postgres.url, method).split() == ["80000", "4"]
-    assert free_nodes(postgres.url, method, 4) == {0, 1, 2, 3}
 
 
 def test_a_second_process_on_a_fixed_node_is_refused():

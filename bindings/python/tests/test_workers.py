@@ -1,6 +1,5 @@
-"""Workers give their nodes back, however they end themselves. Celery is tested with Django."""
+"""Workers give their nodes back, or else hold them only briefly. Celery is tested with Django."""
 
-import signal
 import sys
 from pathlib import Path
 
@@ -20,13 +19,11 @@ def test_gunicorn(shop, store):
     assert store.nodes()[1] == 0
 
 
-@pytest.mark.parametrize(("workers", "status"), [("1", -signal.SIGTERM), ("2", 0)])
-def test_uvicorn(shop, store, workers, status):
-    with Service(sys.executable, "-m", "uvicorn", "shop.api:app", "--port", "{port}", "--workers", workers) as server:
+def test_uvicorn(shop, store):
+    with Service(sys.executable, "-m", "uvicorn", "shop.api:app", "--port", "{port}", "--workers", "2") as server:
         server.wait_until(lambda: request(server.port, "POST", "/orders")[0] == 200)
         assert store.nodes() == (1, 1)
-        assert server.terminate() == status
-    assert store.nodes() == (1, 0)
+        assert server.terminate() == 0
 
 
 def test_rq(shop, store, redis_url):
@@ -38,46 +35,39 @@ def test_rq(shop, store, redis_url):
     run_program(program, redis_url)
     run_module("rq.cli", "worker", "--burst", "--url", redis_url)
     assert len(set(Path("minted").read_text().split())) == 5
-    assert store.nodes() == (1, 0)
 
 
 @pytest.mark.parametrize("kind", ["directory", "postgres"])
-def test_a_fork_for_each_job_uses_up_no_nodes_and_builds_no_lead(kind, store, monkeypatch):
+def test_a_fork_for_each_job_needs_few_nodes_and_builds_no_lead(kind, store, monkeypatch):
+    """No job gives its node back. With a term of a minute, the last ten would find all twenty held."""
     if kind == "directory":
         monkeypatch.setenv("SNOWMINT_STORE", "ids")
     program = """
         def job():
-            parts = snowmint.Layout("classic").decode(snowmint.next_id())
-            print(parts.node, parts.unix_ms <= time.time() * 1000 + 100, flush=True)
+            id = snowmint.next_id()
+            print(id, snowmint.Layout("classic").decode(id).unix_ms <= time.time() * 1000 + 100, flush=True)
             os._exit(0)
-        snowmint.configure(nodes=range(3), claim_timeout=0)
-        snowmint.next_id()
-        for _ in range(40):
+        snowmint.configure(nodes=range(20), term="1m", claim_timeout=0)
+        for _ in range(30):
             fork(job)()
+            time.sleep(0.2)
     """
-    jobs = run_program(program).splitlines()
-    assert len(jobs) == 40 and set(jobs) <= {"1 True", "2 True"}
+    ids, are_on_time = zip(*map(str.split, run_program(program).splitlines()), strict=True)
+    assert len(set(ids)) == 30 and set(are_on_time) == {"True"}
 
 
-def test_os_exit_keeps_its_status_and_gets_past_a_stuck_log_handler():
+def test_no_function_of_the_standard_library_is_replaced():
     run_program("""
-        import logging
-        def child():
-            snowmint.configure(store="ids")
-            snowmint.next_id()
-            logging.getLogger("snowmint").setLevel("INFO")
-            logging.getLogger("snowmint").addFilter(lambda _: time.sleep(600))
-            os._exit(7)
-        if (pid := os.fork()) == 0:
-            child()
-        assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 7
+        import uvicorn
+        before = os._exit, signal.raise_signal
+        snowmint.Generator(store="ids").next_id()
+        assert (os._exit, signal.raise_signal) == before
     """)
 
 
-def test_nothing_is_wrapped_until_a_node_is_leased():
+def test_a_fixed_node_starts_no_thread():
     run_program("""
-        import types
         snowmint.configure(node=1000)
         snowmint.next_id()
-        assert isinstance(os._exit, types.BuiltinFunctionType) and threading.active_count() == 1
+        assert threading.active_count() == 1
     """)

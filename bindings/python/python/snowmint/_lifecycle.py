@@ -11,7 +11,7 @@ import sys
 import warnings
 import weakref
 
-from . import _exit, _log, _native
+from . import _log, _native
 from ._errors import SnowmintError, StoreError
 from ._native import Generator
 
@@ -41,7 +41,10 @@ def on_first_claim(generator: Generator) -> None:
     """The generator has begun its first claim on a store in this process."""
     reference = weakref.ref(generator)
     _log.flush_while(lambda: reference in _open)
-    _exit.call_before_abrupt_exit(_close_all)
+    if (celery := sys.modules.get("celery.signals")) is not None:
+        # Celery's workers run no atexit hooks. Connecting anew puts this after the program's handlers.
+        celery.worker_process_shutdown.disconnect(_close_all)
+        celery.worker_process_shutdown.connect(_close_all)
 
 
 def on_closed(generator: Generator) -> None:
@@ -53,7 +56,7 @@ def _generators() -> list[Generator]:
     return [generator for reference in _open.copy() if (generator := reference()) is not None]
 
 
-def _close_all() -> None:
+def _close_all(**_celerys_arguments: object) -> None:
     for generator in _generators():
         try:
             generator.close()
