@@ -1,7 +1,6 @@
 //! Servers whose clocks are wrong. libfaketime shifts the clock of the server's process alone.
 
 use std::{
-    fs,
     sync::{
         Arc,
         atomic::{AtomicI64, Ordering::SeqCst},
@@ -48,28 +47,13 @@ impl Clock for HostClock {
 }
 
 impl Shifted {
-    fn new(shared: Shared) -> Self {
-        let mut shifted = Self { shared, host: HostClock::default() };
-        shifted.shift_server(0);
-        let server = shifted.shared.server();
-        let file = server.directory().join("shift");
-        // libc's allocator comes before Redis's, which reads the clock before libfaketime is ready.
-        let preload = format!("{} libc.so.6", crate::servers::libfaketime().display());
-        let variables = [
-            ("LD_PRELOAD", &*preload),
-            ("FAKETIME_TIMESTAMP_FILE", file.to_str().unwrap()),
-            ("FAKETIME_NO_CACHE", "1"),
-            ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
-        ];
-        server.environment = variables.map(|(name, value)| (name.into(), value.into())).into();
-        server.restart_with(&[]);
-        shifted
+    fn new(mut shared: Shared) -> Self {
+        shared.server().restart_with_its_own_clock();
+        Self { shared, host: HostClock::default() }
     }
 
     fn shift_server(&mut self, seconds: i64) {
-        let server = self.shared.server();
-        server.write("shift.new", &format!("{seconds:+}"));
-        fs::rename(server.directory().join("shift.new"), server.directory().join("shift")).unwrap();
+        self.shared.server().shift_its_clock(seconds);
     }
 
     fn shift_both(&mut self, seconds: i64) {

@@ -1,6 +1,6 @@
 //! One PostgreSQL database gets no second store by accident.
 
-use std::{io::Write, process::Stdio, thread};
+use std::thread;
 
 use snowmint::store::StoreErrorKind::Config;
 
@@ -74,7 +74,7 @@ fn a_web_api_gets_no_right_on_new_tables() {
 fn nodes_and_the_log_show_the_schema() {
     use std::{
         io::{BufRead, BufReader},
-        process::Command,
+        process::{Command, Stdio},
     };
 
     let postgres = Postgres::start();
@@ -104,25 +104,13 @@ fn nodes_and_the_log_show_the_schema() {
 /// Starts a generator for each URL, and lets none make tables until all have found none.
 /// Returns each one's node, or its error.
 fn start_at_once(postgres: &Postgres, urls: [&str; 2]) -> [Result<u64, String>; 2] {
-    let mut psql = postgres.client("psql", "postgres");
-    let mut gate = psql.arg("-Xq").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-    let lock = format!("SELECT pg_advisory_lock({});\n", i64::from_be_bytes(*b"snowmint"));
-    gate.stdin.as_mut().unwrap().write_all(lock.as_bytes()).unwrap();
-    let mut in_line = 0;
-    let mut wait_for_one_more = || {
-        in_line += 1;
-        let count = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'";
-        wait_until("one more wants the lock", || postgres.psql(count) == in_line.to_string());
-    };
-    wait_for_one_more();
+    let lock = format!("SELECT pg_advisory_lock({})", i64::from_be_bytes(*b"snowmint"));
+    let gate = postgres.open_session(&lock);
     let built = thread::scope(|threads| {
-        let starts = urls.map(|url| {
-            let start = threads.spawn(move || connect(url));
-            wait_for_one_more();
-            start
-        });
-        // This closes its input first, which ends its session.
-        gate.wait().unwrap();
+        let starts = urls.map(|url| threads.spawn(move || connect(url)));
+        let waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted";
+        wait_until("both want the lock", || postgres.psql(waiting) == "2");
+        drop(gate);
         starts.map(|start| start.join().unwrap())
     });
     built.each_ref().map(|it| it.as_ref().map(|ids| ids.health().node()).map_err(|e| e.to_string()))

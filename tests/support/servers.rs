@@ -7,6 +7,7 @@
 use std::{
     env, format, fs,
     hash::{BuildHasher, RandomState},
+    io::{BufRead, BufReader, Write},
     net::{TcpListener, UdpSocket},
     os::unix::{
         fs::{MetadataExt, PermissionsExt, chown},
@@ -19,6 +20,7 @@ use std::{
     time::{Duration, Instant},
     vec,
     vec::Vec,
+    writeln,
 };
 
 use tempfile::TempDir;
@@ -94,9 +96,13 @@ impl Postgres {
         format!("postgres://postgres@127.0.0.1:{}/postgres", self.server.port())
     }
 
-    /// Stops the server as a service manager does, with no crash, and starts it again.
-    pub fn restart_cleanly(&mut self) {
+    /// Stops the server as a service manager does, with no crash.
+    pub fn stop_cleanly(&mut self) {
         self.server.end(libc::SIGINT);
+    }
+
+    pub fn restart_cleanly(&mut self) {
+        self.stop_cleanly();
         self.server.start();
     }
 
@@ -112,6 +118,17 @@ impl Postgres {
         self.psql_in("postgres", sql)
     }
 
+    /// Runs SQL in a session that then stays open, and so keeps its locks.
+    pub fn open_session(&self, sql: &str) -> OpenSession {
+        let mut psql = self.client("psql", "postgres");
+        psql.args(["-XqAt", "--set=ON_ERROR_STOP=1"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = psql.spawn().unwrap();
+        writeln!(process.stdin.as_mut().unwrap(), "{sql}; SELECT 'done';").unwrap();
+        let mut lines = BufReader::new(process.stdout.as_mut().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap() == "done"), "{sql} failed");
+        OpenSession(process)
+    }
+
     pub fn psql_in(&self, database: &str, sql: &str) -> String {
         run(self.client("psql", database).args([
             "-XqAt",
@@ -119,6 +136,16 @@ impl Postgres {
             "--command",
             sql,
         ]))
+    }
+}
+
+/// It ends when it is dropped.
+pub struct OpenSession(Child);
+
+impl Drop for OpenSession {
+    /// This closes its input first.
+    fn drop(&mut self) {
+        let _ = self.0.wait();
     }
 }
 
@@ -286,6 +313,40 @@ impl Server {
         self.end(self.last_signal);
         self.arguments.extend(arguments.iter().map(|&argument| argument.into()));
         self.start();
+    }
+
+    /// Runs it under libfaketime, which changes the clock of this server alone.
+    pub fn restart_with_its_own_clock(&mut self) {
+        self.shift_its_clock(0);
+        let file = self.directory().join("clock");
+        // libc's allocator comes before Redis's, which reads the clock before libfaketime is ready.
+        let preload = format!("{} libc.so.6", libfaketime().display());
+        let variables = [
+            ("LD_PRELOAD", &*preload),
+            ("FAKETIME_TIMESTAMP_FILE", file.to_str().unwrap()),
+            ("FAKETIME_FMT", "%s"),
+            ("FAKETIME_NO_CACHE", "1"),
+            ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
+            ("TZ", "UTC"),
+        ];
+        self.environment = variables.map(|(name, value)| (name.into(), value.into())).into();
+        self.restart_with(&[]);
+    }
+
+    /// Has its own clock run this far ahead of the machine's.
+    pub fn shift_its_clock(&self, seconds: i64) {
+        self.set_its_clock(&format!("{seconds:+}"));
+    }
+
+    /// Has its own clock stand still at this time.
+    pub fn stop_its_clock_at(&self, unix_ms: u64) {
+        // Half a millisecond more, since the fraction is read as a float and may come out lower.
+        self.set_its_clock(&format!("{}.{:03}5", unix_ms / 1000, unix_ms % 1000));
+    }
+
+    fn set_its_clock(&self, setting: &str) {
+        self.write("clock.new", setting);
+        fs::rename(self.directory().join("clock.new"), self.directory().join("clock")).unwrap();
     }
 
     /// Returns once the server listens.
