@@ -187,7 +187,7 @@ impl MemorySession<'_> {
         let term_ms = if kind == Kind::Forgetful { fixed_term_ms } else { self.term_ms };
         let (namespace, term) = (Namespace::new("simulated")?, Duration::from_millis(term_ms));
         let scope = Scope { namespace, layout, term, holder: "".into(), is_for_clients: false };
-        let last_loss = old.lost_at;
+        let last_lift = old.lift;
         let recovered_at = recovered_at.filter(|_| flaw != Some(Flaw::IgnoresItsRecovery));
         let loss = caller.loss.filter(|_| flaw != Some(Flaw::IgnoresWhatHoldersReport));
         // A new namespace has to know of the caller's term before it can be lifted by it.
@@ -202,7 +202,7 @@ impl MemorySession<'_> {
             history.lift = history.lift.max(layout.geometry.start_of(loss.ceiling));
         }
         history.identity = identity.to_string();
-        if kind == Kind::Forgetful && history.lost_at != last_loss {
+        if kind == Kind::Forgetful && (lost || history.lift != last_lift) {
             data.rows.values_mut().for_each(|row| row.owner = None);
         }
         Ok(data.history.insert(history).clone())

@@ -48,7 +48,7 @@ TRAPS = [
     ("a node's file is not locked", "src/store/dir/session.rs",
      "if !file.try_lock()? {", "if false {", "--test dir_store twelve_processes"),
     ("a release drops a known loss", LEASE,
-     "self.report_any_loss(session, now).map_err(errors::unreported_loss)?;", "",
+     "self.report_any_loss(session, now)?;", "",
      "--lib model::a_loss_that_a_holder_has_found"),
     ("a lift covers only the reporter's term", "src/store/protocol/history.rs",
      "loss.map_or(0, |loss| loss.greatest_term_ms)", "0", "--test dir_store a_lift_covers_the_longest"),

@@ -43,7 +43,7 @@ pub(super) fn unreported_loss(cause: StoreError) -> StoreError {
         "the store has lost data, and could not be told so: {cause}; IDs can repeat unless another holder tells it, \
          or no generator starts for a term"
     );
-    StoreError::new(cause.kind(), message)
+    cause.with_message(message)
 }
 
 pub(super) fn stalled(

@@ -134,14 +134,16 @@ impl Lease {
             State::Unclaimed(_) => (None, highest),
         };
         (self.state, self.has_rested) = (State::FRESH, false);
-        self.report_any_loss(session, now).map_err(errors::unreported_loss)?;
+        self.report_any_loss(session, now)?;
         self.loss = None;
         let Some(held) = held.filter(|held| !held.has_ended(now)) else { return Ok(None) };
         held.release(session, last).map(|()| Some(held.node))
     }
 
     fn report_any_loss(&self, session: &mut dyn Session, now: UnixMs) -> StoreResult<()> {
-        self.loss.map_or(Ok(()), |loss| session.report_loss(loss, now))
+        self.loss
+            .map_or(Ok(()), |loss| session.report_loss(loss, now))
+            .map_err(errors::unreported_loss)
     }
 
     fn claim(

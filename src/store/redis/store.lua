@@ -237,8 +237,9 @@ local function best_free_record()
 
   local best, best_rank
   for node, record in pairs(records) do
-    if record.token == given.token then return record end
-    if node >= start and node < stop and not is_held(record) and not record.reason then
+    local is_wanted = node >= start and node < stop
+    if is_wanted and record.token == given.token then return record end
+    if is_wanted and not is_held(record) and not record.reason then
       local rank = math.max(record.mark + 1, host_tick)
       if not best or rank < best_rank or (rank == best_rank and node < best.node) then
         best, best_rank = record, rank

@@ -2,7 +2,7 @@
 
 mod memory;
 mod reservations;
-mod stores;
+pub(super) mod stores;
 
 use std::{
     ops::Range,

@@ -26,15 +26,15 @@ fn key_value_store_conforms() {
 
 #[cfg(all(unix, feature = "_remote"))]
 #[path = "../../support/servers.rs"]
-mod servers;
+pub(crate) mod servers;
 
 #[cfg(all(unix, feature = "kubernetes-any-version"))]
 #[path = "../../support/kubernetes.rs"]
-mod kubernetes_server;
+pub(crate) mod kubernetes_server;
 
 #[cfg(all(unix, feature = "mysql"))]
 #[path = "../../support/mysql.rs"]
-mod mysql_server;
+pub(crate) mod mysql_server;
 
 #[cfg(all(unix, feature = "kubernetes-any-version"))]
 mod kubernetes {
