@@ -25,12 +25,16 @@ mod claims;
 mod clocks;
 mod errors;
 mod formats;
+#[cfg(feature = "cli")]
+mod known_loss;
 mod outages;
 mod passwords;
 mod postgres_loss;
 mod psql;
 mod redis_cluster;
 mod redis_loss;
+#[cfg(feature = "cli")]
+mod redis_reservations;
 mod redis_sentinel;
 #[cfg(feature = "cli")]
 mod release;
