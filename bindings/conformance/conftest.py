@@ -22,6 +22,11 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("driver", commands.values(), ids=commands)
 
 
+def pytest_collection_modifyitems(items):
+    # The longest test starts first, so that the others run beside it.
+    items.sort(key=lambda item: item.path.name != "test_fleet.py")
+
+
 class World(ExitStack):
     """Starts services and clients, and stops them when the test ends."""
 

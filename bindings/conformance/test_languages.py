@@ -39,5 +39,5 @@ def test_javascript(all_drivers, front, world, tmp_path, hardship):
         answers = cycle([front.forward, lambda request: (503, b"busy")])
         front.answer = lambda request: next(answers)(request)
     if hardship == "slow-turns":
-        front.service = world.serve("--term=20s")
+        front.service = world.serve()
     endure([node, Path(driver).with_name("hardships.mjs"), hardship], front, tmp_path)

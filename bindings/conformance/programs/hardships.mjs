@@ -28,13 +28,12 @@ await {
     await ids.nextIdAsync();
   },
 
-  /** A request takes several turns of the event loop, and these add up to more than its timeout. */
+  /** A request takes several turns of the event loop, and each of these is longer than its timeout. */
   async "slow-turns"() {
     const lines = [];
     const ids = await connect(url, { token, logger: { warn: (line) => lines.push(line) } });
-    await sleep(1500);
-    const before = Date.now() + ids.health().grantLeftMs;
-    while (Date.now() + ids.health().grantLeftMs < before + 1000) await turn(block(2500));
+    do await turn(block(4500));
+    while (!ids.isReady() && lines.length === 0);
     assert.deepEqual(lines, []);
   },
 
