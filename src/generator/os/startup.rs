@@ -96,12 +96,13 @@ impl Startup {
         plan: &Plan,
         clock: &impl Clock,
     ) -> Result<(), BuildError> {
-        if !self.has_store() && above > plan.restart_floor {
-            if self.above_is_fixed {
-                return wait_for(above.next(), &plan.rules, clock, &mut self.deadline)
-                    .map_err(|by| BuildError::FloorAhead { by, from_above: true });
-            }
-            #[cfg(feature = "tracing")]
+        let would_lead_unrecorded = !self.has_store() && above > plan.restart_floor;
+        if would_lead_unrecorded && self.above_is_fixed {
+            return wait_for(above.next(), &plan.rules, clock, &mut self.deadline)
+                .map_err(|by| BuildError::FloorAhead { by, from_above: true });
+        }
+        #[cfg(feature = "tracing")]
+        if would_lead_unrecorded {
             tracing::warn!(
                 "`above` is ahead of the clock and there is no store, so look it up again at each start"
             );
