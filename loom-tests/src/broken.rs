@@ -10,8 +10,8 @@ use crate::{
     id::Id,
     layout::{Layout, Node, Tick, UnixMs},
     minting::{
-        ACROSS_A_ROLLBACK, ACROSS_A_TICK, Act, Minter, NODE, ON_A_CACHED_TIME, THREE_ACROSS_A_TICK,
-        race,
+        ACROSS_A_ROLLBACK, ACROSS_A_TICK, Act, Minter, NODE, ON_A_CACHED_TIME, ON_A_STALE_TIME,
+        THREE_ACROSS_A_TICK, race,
     },
     world::{LAYOUT, ModelClock},
 };
@@ -46,10 +46,14 @@ impl<const BUG: u8> Broken<BUG> {
             if BUG == TWO_WORDS && usual.is_some() {
                 word = self.word.load(Acquire);
             }
-            let step = || {
-                let keeps_reading = BUG == CLOCK_FIRST || BUG == STALE_STEP;
-                let now = if keeps_reading { now } else { UnixMs(self.clock.fresh_unix_ms()) };
-                self.rules.step(View { now, ..view }, 1).outcome
+            let step = |now| self.rules.step(View { now, ..view }, 1).outcome;
+            let step = || match step(now) {
+                Err(behind @ MintError::ClockBehind { .. })
+                    if BUG == CLOCK_FIRST || BUG == STALE_STEP =>
+                {
+                    Err(behind)
+                }
+                _ => step(UnixMs(self.clock.fresh_unix_ms())),
             };
             let id = usual.map_or_else(step, Ok)?.first;
             if BUG == BLIND_WRITE {
@@ -79,7 +83,9 @@ impl<const BUG: u8> Minter for Broken<BUG> {
 
 #[test]
 fn without_its_bug_the_engine_passes() {
-    for scripts in [ACROSS_A_TICK, ACROSS_A_ROLLBACK, ON_A_CACHED_TIME, THREE_ACROSS_A_TICK] {
+    for scripts in
+        [ACROSS_A_TICK, ACROSS_A_ROLLBACK, ON_A_CACHED_TIME, ON_A_STALE_TIME, THREE_ACROSS_A_TICK]
+    {
         race::<Broken<NONE>>(LAYOUT, Rollback::Fail, scripts);
     }
 }
@@ -105,7 +111,7 @@ fn a_tick_that_a_cached_time_opens_over_an_older_word_is_caught() {
 #[test]
 #[should_panic = "a false rollback"]
 fn a_refusal_on_a_cached_time_is_caught() {
-    race::<Broken<STALE_STEP>>(LAYOUT, Rollback::Fail, ON_A_CACHED_TIME);
+    race::<Broken<STALE_STEP>>(LAYOUT, Rollback::Fail, ON_A_STALE_TIME);
 }
 
 #[test]

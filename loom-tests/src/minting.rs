@@ -146,9 +146,9 @@ fn under_each_policy(layout: Layout, scripts: &'static [&'static [Act]]) {
 
 pub const ACROSS_A_TICK: &[&[Act]] = &[&[Single, SetClock(T + 1), Single], &[Single, Single]];
 pub const ACROSS_A_ROLLBACK: &[&[Act]] = &[&[Single, SetClock(T - 5), Single], &[Single]];
-/// The cache is stale when the first tick fills, and later opens a tick itself.
-pub const ON_A_CACHED_TIME: &[&[Act]] =
-    &[&[SetClock(T + 1), Single, SetClock(T + 2), Refresh, Single], &[Single, Single]];
+pub const ON_A_CACHED_TIME: &[&[Act]] = &[&[SetClock(T + 1), Refresh, Single], &[Single]];
+/// The first tick fills, so a fresh reading opens the next, and the cache is left behind the word.
+pub const ON_A_STALE_TIME: &[&[Act]] = &[&[Refresh, SetClock(T + 1), Single, Single], &[Single]];
 pub const THREE_ACROSS_A_TICK: &[&[Act]] = &[&[SetClock(T + 1), Single], &[Single], &[Single]];
 
 #[test]
@@ -200,8 +200,13 @@ fn two_threads_race_to_open_two_ticks() {
 }
 
 #[test]
-fn a_cached_time_opens_a_busy_tick_and_a_stale_one_is_no_rollback() {
-    under_each_policy(LAYOUT, ON_A_CACHED_TIME);
+fn a_cached_time_opens_a_busy_tick() {
+    under_each_policy(with_sequence_bits(2), ON_A_CACHED_TIME);
+}
+
+#[test]
+fn a_stale_time_is_no_rollback() {
+    under_each_policy(LAYOUT, ON_A_STALE_TIME);
 }
 
 #[test]
