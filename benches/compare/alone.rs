@@ -19,7 +19,6 @@ pub const CONFIGURED: &str = "Config with a store";
 pub const SPREAD: &str = "spread";
 pub const MUTEX: &str = "mutex";
 pub const FERROID: &str = "ferroid";
-pub const FLOOR: &str = "a clock read and a bare CAS";
 pub const NOTHING: &str = "no generator";
 
 /// The first argument of a child. The part's name and the contender's follow.
@@ -70,7 +69,6 @@ pub fn run_round(part: &impl Part, contender: &str) {
             let ids = support::ferroid_shared();
             part.round(move || ids.next_id(|_| spin_loop()).to_raw())
         }
-        FLOOR => part.round(support::floor(SystemClock::new())),
         NOTHING => part.round(|| 0),
         _ => panic!("no contender is named {contender}"),
     };

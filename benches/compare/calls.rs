@@ -12,7 +12,7 @@ use crate::{
     support::work::on_threads,
 };
 
-const ROUNDS: usize = 11;
+const ROUNDS: usize = 21;
 const QUANTILES: [(&str, f64); 3] = [("median", 0.5), ("p99", 0.99), ("p99.9", 0.999)];
 
 /// What a thread does between two calls.
@@ -75,14 +75,14 @@ pub fn lone() -> Calls {
     let pauses = [Pause::Spin(gap), Pause::Sleep(gap), Pause::Sweep(8)];
     Calls {
         name: "lone",
-        contenders: &[MUTEX, TSC, CONFIGURED, SPREAD, TICKER, AWAKE, FERROID, FLOOR, NOTHING],
-        points: pauses.map(|pause| Point { threads: 1, pause, calls: 25 }).into(),
+        contenders: &[MUTEX, TSC, CONFIGURED, SPREAD, TICKER, AWAKE, FERROID, NOTHING],
+        points: pauses.map(|pause| Point { threads: 1, pause, calls: 12 }).into(),
     }
 }
 
 /// From sparse calls to dense. In the other order, `TickerClock`'s thread would still be running.
 pub fn load() -> Calls {
-    let gaps_us = [(2000, 30), (100, 700), (30, 1000), (10, 2000), (1, 10_000), (0, 50_000)];
+    let gaps_us = [(2000, 14), (100, 400), (30, 800), (10, 1500), (1, 6000), (0, 20_000)];
     let points = gaps_us.into_iter().flat_map(|(gap, calls)| {
         let pause = Pause::Spin(Duration::from_micros(gap));
         [1, 2].map(|threads| Point { threads, pause, calls })

@@ -52,7 +52,7 @@ pub fn configured(directory: &Path) -> &'static Generator<AnyClock> {
 }
 
 /// The least that a shared generator can do: read the clock, and raise one word with a CAS.
-pub fn floor(clock: impl Clock) -> impl Fn() -> u64 + Copy + Sync {
+fn floor(clock: impl Clock) -> impl Fn() -> u64 + Copy + Sync {
     let (clock, word) = (keep(clock), keep(AtomicU64::new(0)));
     move || {
         let start = clock.unix_ms() << 22;

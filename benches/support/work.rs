@@ -83,16 +83,38 @@ pub fn on_threads<S, R: Send>(
     run: impl Fn(S) -> R + Sync,
 ) -> Vec<R> {
     let barrier = Barrier::new(threads);
-    let work = || {
+    let work = |index| {
+        if threads > 1 {
+            pin(index);
+        }
         let state = start();
         barrier.wait();
         run(state)
     };
     thread::scope(|scope| {
-        let threads: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        let threads: Vec<_> = (0..threads).map(|index| scope.spawn(move || work(index))).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
 }
+
+/// Deals the threads out to the cores. Left alone, Linux can keep two on one core for a whole round,
+/// where they would never compete.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "std cannot set a thread's affinity")]
+fn pin(index: usize) {
+    // SAFETY: all zeros is an empty set, each call gets its true size, and every core is inside it.
+    unsafe {
+        let (mut set, size) = (std::mem::zeroed(), size_of::<libc::cpu_set_t>());
+        assert_eq!(libc::sched_getaffinity(0, size, &raw mut set), 0);
+        let cores = Vec::from_iter((0..8 * size).filter(|core| libc::CPU_ISSET(*core, &set)));
+        libc::CPU_ZERO(&mut set);
+        libc::CPU_SET(cores[index % cores.len()], &mut set);
+        assert_eq!(libc::sched_setaffinity(0, size, &raw const set), 0);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn pin(_: usize) {}
 
 fn assert_distinct<T: Ord>(name: &str, mut ids: Vec<T>) {
     ids.sort_unstable();

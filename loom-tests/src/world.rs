@@ -63,8 +63,8 @@ impl Clock for ModelClock {
         Some(self.unix_ms())
     }
 
-    fn is_always_cached(&self, _: Sealed) -> bool {
-        self.cache.is_some()
+    fn busy_after(&self, _: Sealed) -> u64 {
+        if self.cache.is_some() { 0 } else { 256 }
     }
 }
 

@@ -58,11 +58,12 @@ impl Clock for AnyClock {
         Some(system::read().0)
     }
 
-    fn is_always_cached(&self, _: Sealed) -> bool {
+    fn busy_after(&self, _: Sealed) -> u64 {
         match &self.0 {
-            Chosen::Tsc(_) | Chosen::System(_) => false,
-            Chosen::Ticker(clock) => clock.is_always_cached(Sealed),
-            Chosen::Manual(_) => true,
+            Chosen::Tsc(clock) => clock.busy_after(Sealed),
+            Chosen::Ticker(clock) => clock.busy_after(Sealed),
+            Chosen::System(clock) => clock.busy_after(Sealed),
+            Chosen::Manual(_) => 0,
         }
     }
 }

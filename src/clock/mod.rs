@@ -82,10 +82,14 @@ pub trait Clock: Send + Sync + 'static {
         None
     }
 
-    /// Whether every tick must count as busy, so that the OS is never asked in this clock's place. A
-    /// generator asks once, when it is built, so that its calls need not look inside an `AnyClock`.
+    /// A tick is busy once it has had this many more IDs than its first. At 0, the OS is never asked
+    /// in this clock's place. A generator asks once, so that its calls need not look inside an
+    /// `AnyClock`.
+    ///
+    /// The change of path costs one call some cold code, so by default it comes late enough to stay
+    /// out of the p99.
     #[doc(hidden)]
-    fn is_always_cached(&self, _: Sealed) -> bool {
-        false
+    fn busy_after(&self, _: Sealed) -> u64 {
+        256
     }
 }

@@ -19,7 +19,7 @@ use crate::{
 /// The fastest clock: one load of a value that a background thread refreshes every millisecond.
 ///
 /// A process has one such thread. For a clock from [`new`](Self::new), it runs only while readings
-/// are dense: a few hundred in a millisecond. Otherwise each reader asks the OS itself.
+/// are dense: over about 150 in a millisecond. Otherwise each reader asks the OS itself.
 /// While the thread is starved of CPU, timestamps are late, but the rate and uniqueness do not suffer.
 #[derive(Clone, Debug)]
 pub struct TickerClock {
@@ -144,8 +144,9 @@ impl Clock for TickerClock {
         Some(self.unix_ms())
     }
 
-    fn is_always_cached(&self, _: Sealed) -> bool {
-        self.awake.is_some()
+    fn busy_after(&self, _: Sealed) -> u64 {
+        // While the thread runs, its CPU is spent anyway, so few calls should ask the OS as well.
+        if self.awake.is_some() { 0 } else { 16 }
     }
 }
 

@@ -12,10 +12,6 @@ use crate::{
 /// future time on every later ID.
 pub(super) const JUMP_MS: u64 = 1000;
 
-/// A tick is busy once it has had this many IDs. The change of path costs a call some cold code, so
-/// it comes late enough to stay out of the p99.
-const BUSY_AFTER_IDS: u64 = 256;
-
 /// What the usual call needs of the [`Rules`], packed small. Whatever IDs it gives,
 /// [`Rules::step`] would give the same, and do nothing else. `tests/proof` proves it.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +43,7 @@ impl Formula {
             time_shift: geometry.time.shift as u8,
             sequence_shift: sequence.shift as u8,
             spread,
-            busy_after: sequence.place(BUSY_AFTER_IDS.min(sequence.max())),
+            busy_after: 0,
         }
     }
 

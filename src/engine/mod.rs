@@ -69,9 +69,8 @@ impl Engine {
 
     /// The same engine, for calls that pass it this clock.
     pub(crate) fn for_clock(mut self, clock: &impl Clock) -> Self {
-        if clock.is_always_cached(Sealed) {
-            self.formula.busy_after = 0;
-        }
+        let sequence = self.rules.geometry.sequence;
+        self.formula.busy_after = sequence.place(clock.busy_after(Sealed).min(sequence.max()));
         self
     }
 

@@ -22,7 +22,7 @@ impl Block {
     }
 
     /// Adds the IDs that are left to the end of `ids`. It is several times as fast as `extend`,
-    /// which checks the capacity at each ID.
+    /// which checks for room and for a fork at each ID.
     ///
     /// ```
     /// # let ids = snowmint::Generator::new(snowmint::Layout::CLASSIC, 7)?;
@@ -33,8 +33,14 @@ impl Block {
     /// ```
     #[inline]
     pub fn append_to(self, ids: &mut Vec<Id>) {
+        ids.extend(self.all_at_once());
+    }
+
+    /// std trusts the length of a mapped range, and so writes it to a `Vec` with vector instructions.
+    #[inline]
+    fn all_at_once(self) -> impl Iterator<Item = Id> {
         let (len, mut cursor) = (self.len(), self.ids);
-        ids.extend((0..len).map(move |_| cursor.advance()));
+        (0..len).map(move |_| cursor.advance())
     }
 
     /// Writes a block that was just reserved to the start of `buffer`, and returns the rest.
@@ -90,15 +96,10 @@ impl Iterator for Block {
         (len, Some(len))
     }
 
-    /// A `Vec` takes a mapped range with no check of its capacity at each ID, which is several times
-    /// as fast. That iterator cannot end early, so if `B` itself forks meanwhile, the child panics.
+    /// Hands over all the IDs at once, and so checks for a fork only once.
     #[inline]
     fn collect<B: FromIterator<Id>>(self) -> B {
-        let (len, Self { mut ids, process }) = (self.len(), self);
-        B::from_iter((0..len).map(move |_| {
-            assert!(process.is_current(), "the block belongs to the parent of this forked process");
-            ids.advance()
-        }))
+        self.all_at_once().collect()
     }
 }
 

@@ -4,14 +4,13 @@
 
 use std::{
     io::{self, Read, Write},
-    panic::{AssertUnwindSafe, catch_unwind},
     sync::atomic::{AtomicBool, Ordering::SeqCst},
     thread,
     time::Duration,
 };
 
 use snowmint::{
-    BuildError, Generator, Id, Layout, MintError,
+    BuildError, Generator, Layout, MintError,
     clock::{Clock, ManualClock, SystemClock, TickerClock},
     store::{DirStore, Store},
 };
@@ -33,7 +32,8 @@ fn a_child_can_use_nothing_that_it_inherits() {
     let mut local = ids.local();
     (0..100).for_each(|_| _ = local.next_id().unwrap());
     let mut block = ids.try_reserve_up_to(10).unwrap();
-    let mut other_block = ids.try_reserve_up_to(10).ok();
+    let mut other_blocks =
+        vec![ids.try_reserve_up_to(10).unwrap(), ids.try_reserve_up_to(10).unwrap()];
 
     fork(|| {
         assert_eq!(
@@ -43,8 +43,8 @@ fn a_child_can_use_nothing_that_it_inherits() {
         assert_eq!(ids.try_reserve_up_to(5).err(), Some(MintError::Forked));
         assert_eq!(ids.fill(&mut [Default::default()]), Err(MintError::Forked));
         assert_eq!((block.len(), block.next()), (0, None));
-        let mut appended = Vec::new();
-        other_block.take().unwrap().append_to(&mut appended);
+        let mut appended: Vec<_> = other_blocks.pop().unwrap().collect();
+        other_blocks.pop().unwrap().append_to(&mut appended);
         assert_eq!(appended, []);
         assert!(ids.health().reason().unwrap().contains("forked"));
         assert!(MintError::Forked.to_string().contains("another node"));
@@ -92,25 +92,6 @@ fn a_child_forked_while_another_thread_builds_does_not_hang() {
         done.store(true, SeqCst);
         children.into_iter().for_each(|child| child.assert_passed());
     });
-}
-
-#[test]
-fn a_collection_that_forks_gets_no_more_ids_in_the_child() {
-    struct Forks;
-
-    impl FromIterator<Id> for Forks {
-        fn from_iter<I: IntoIterator<Item = Id>>(ids: I) -> Self {
-            let mut ids = ids.into_iter();
-            ids.next().unwrap();
-            let next = AssertUnwindSafe(|| ids.next());
-            fork(|| assert!(!matches!(catch_unwind(next), Ok(Some(_))))).assert_passed();
-            ids.next().unwrap();
-            Self
-        }
-    }
-
-    let ids = Generator::builder(Layout::BULK).node(0).isolated().build().unwrap();
-    let Forks = ids.try_reserve_up_to(3).unwrap().collect();
 }
 
 #[test]

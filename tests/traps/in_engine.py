@@ -108,7 +108,7 @@ TRAPS = [
     ("the ticker stays awake for a clock that has gone", "src/clock/ticker.rs",
      "AWAKE.fetch_sub(1, Relaxed);", "", "--test ticker"),
     ("a child collects its parent's block", "src/generator/block.rs",
-     "assert!(process.is_current(),", "assert!(process == process,", "--test process a_collection_that_forks"),
+     "(self.len(), self.ids)", "(self.ids.len(), self.ids)", "--test process fork::a_child_can_use_nothing"),
     ("a child inherits a dead ticker", "src/clock/ticker.rs",
      "FORGET_THREAD.install();", "", "--test process fork::the_ticker_keeps_time"),
 ]

@@ -63,8 +63,7 @@ fn the_formula_opens_a_busy_tick_and_a_spread_one() {
 
 #[test]
 fn a_stale_time_makes_an_id_late_but_refuses_none() {
-    let mut engine = started(Rollback::Fail);
-    engine.formula.busy_after = 0;
+    let engine = started(Rollback::Fail);
     (1..16).for_each(|_| assert_eq!(mint(&engine, [T]), Ok(T)));
     // By the stale time, the tick is full, and then the clock is behind.
     assert_eq!([mint(&engine, [T, T + 7]), mint(&engine, [T, T + 7])], [Ok(T + 7); 2]);
