@@ -22,7 +22,7 @@ fn started(rollback: Rollback, ceiling: u64) -> (Engine, ModelClock) {
     let engine = Engine::new(Rules::new(LAYOUT.geometry, rollback, Duration::ZERO, false));
     engine.grant(Node(1), Tick(T - 10), Tick(ceiling));
     let clock = ModelClock::at(T);
-    engine.take_run(&clock, 1).unwrap();
+    engine.take(&clock, 1).unwrap();
     (engine, clock)
 }
 
@@ -30,7 +30,7 @@ fn started(rollback: Rollback, ceiling: u64) -> (Engine, ModelClock) {
 fn mint(engine: &Engine, clock: &ModelClock, calls: usize) -> JoinHandle<Vec<(u64, u64)>> {
     let (engine, clock) = (engine.clone(), clock.clone());
     thread::spawn(move || {
-        let ids = (0..calls).filter_map(|_| engine.take_run(&clock, 1).ok());
+        let ids = (0..calls).filter_map(|_| engine.take(&clock, 1).ok());
         let geometry = LAYOUT.geometry;
         ids.map(|run| (geometry.node_in(run.first).0, geometry.tick_in(run.first).0)).collect()
     })
@@ -52,7 +52,7 @@ fn a_change_of_node_never_mints_outside_either_grant() {
             seen.fetch_max(minted.len(), Relaxed);
             // A call that sees the new floor with the old ceiling is refused, but a later one is not.
             let is_used_up = minted.iter().filter(|(node, _)| *node == 2).count() == 2;
-            assert!(is_used_up || engine.take_run(&clock, 1).is_ok());
+            assert!(is_used_up || engine.take(&clock, 1).is_ok());
             for (node, tick) in minted {
                 let granted = [(1, T + 1), (2, T + 4)];
                 assert!(granted.contains(&(node, tick)), "minted on node {node} at tick {tick}");
@@ -100,7 +100,7 @@ fn a_raised_floor_holds_against_a_caller_who_is_opening_a_tick() {
         let minter = mint(&engine, &clock, 1);
         engine.skip_past(Tick(T + 3));
         minter.join().unwrap();
-        let run = engine.take_run(&clock, 1).unwrap();
+        let run = engine.take(&clock, 1).unwrap();
         assert_eq!(LAYOUT.geometry.tick_in(run.first), Tick(T + 4));
     });
 }
@@ -121,7 +121,7 @@ fn a_revoked_grant_yields_no_id_above_the_tick_that_is_reported() {
             let minted = minter.join().unwrap();
             seen.lock().unwrap().insert(minted.len());
             assert_eq!(reported, minted.into_iter().map(|(_, tick)| tick).fold(T, u64::max));
-            assert!(engine.take_run(&clock, 1).is_err());
+            assert!(engine.take(&clock, 1).is_err());
         });
         assert!(counts.lock().unwrap().is_superset(&[0, 1].into()), "the threads never competed");
     }

@@ -47,7 +47,8 @@ impl Formula {
         }
     }
 
-    /// Up to `want` more IDs of the word's tick, if that is the clock's. It is the least work.
+    /// Up to `want` more IDs of the word's tick, if that is the clock's. It is the short way, for a
+    /// busy tick.
     #[inline(always)]
     pub(crate) fn same_tick(&self, Word(word): Word, now: UnixMs, want: u64) -> Option<Run> {
         let sequence = self.sequence();

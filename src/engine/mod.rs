@@ -1,4 +1,4 @@
-//! The one CAS loop, [`Engine::take_run`]. It never waits and never allocates.
+//! The one CAS loop, [`Engine::take`]. It never waits and never allocates.
 //!
 //! A short formula serves the usual call. The step function decides everything else.
 
@@ -23,8 +23,6 @@ pub use error::MintError;
 pub(crate) use formula::Formula;
 use formula::JUMP_MS;
 pub use rollback::Rollback;
-#[cfg(all(test, feature = "std"))]
-pub(crate) use saved::Attempt;
 use state::State;
 use step::Event;
 pub(crate) use step::{Rules, Run, View};
@@ -78,7 +76,7 @@ impl Engine {
     ///
     /// It is inlined whole, so that a call that loses a race retries in code that is already warm.
     #[inline(always)]
-    pub(crate) fn take_run(&self, clock: &impl Clock, want: u64) -> Result<Run, MintError> {
+    pub(crate) fn take(&self, clock: &impl Clock, want: u64) -> Result<Run, MintError> {
         let mut losses = 0;
         loop {
             let won = match self.try_formula(clock, want) {

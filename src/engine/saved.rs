@@ -6,20 +6,7 @@ use crate::sync::{AtomicU64, Ordering::Relaxed};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Saved([u64; 5]);
 
-pub(crate) enum Attempt {
-    Undecided,
-}
-
 impl Engine {
-    pub(crate) fn take(
-        &self,
-        _: Attempt,
-        clock: &impl super::Clock,
-        want: u64,
-    ) -> Result<super::Run, super::MintError> {
-        self.take_run(clock, want)
-    }
-
     pub(crate) fn save(&self) -> Saved {
         Saved(self.atomics().map(|atomic| atomic.load(Relaxed)))
     }

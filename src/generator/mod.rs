@@ -125,7 +125,7 @@ impl<C: Clock> Generator<C> {
         if self.engine.checked_key().load(Relaxed) != self.lifecycle_key() {
             self.check_open()?;
         }
-        self.engine.take_run(&*self.clock, want).or_else(|refusal| on_refusal(self, refusal, want))
+        self.engine.take(&*self.clock, want).or_else(|refusal| on_refusal(self, refusal, want))
     }
 
     #[cold]

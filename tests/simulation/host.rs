@@ -5,7 +5,7 @@ use std::{ops::Range, time::Duration};
 use super::network::Network;
 use crate::{
     clock::{Clock, ManualClock},
-    engine::{Attempt, Engine, MintError, Rules, Run},
+    engine::{Engine, MintError, Rules, Run},
     layout::{Node, UnixMs, millis},
     ownership::lease::{Lease, Renewal},
     store::{
@@ -85,7 +85,7 @@ impl Host {
     }
 
     pub(super) fn mint(&mut self, clock: &ManualClock, want: u64) -> Result<Run, MintError> {
-        self.engine.take(Attempt::Undecided, clock, want).inspect_err(|refusal| {
+        self.engine.take(clock, want).inspect_err(|refusal| {
             if let MintError::GrantEnded { .. } = refusal {
                 self.due_ms = self.earliest_ms;
             }

@@ -34,7 +34,7 @@ fn started(rollback: Rollback) -> Engine {
 /// The tick of one ID, from a call that must use all of the readings.
 fn mint<const N: usize>(engine: &Engine, readings: [u64; N]) -> Result<u64, MintError> {
     let clock = Readings(Mutex::new(readings.into()));
-    let run = engine.take_run(&clock, 1)?;
+    let run = engine.take(&clock, 1)?;
     assert!(clock.0.into_inner().unwrap().is_empty(), "a reading was not needed");
     Ok(engine.rules.geometry.tick_in(run.first).0)
 }

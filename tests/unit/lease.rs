@@ -3,7 +3,7 @@
 use super::*;
 use crate::{
     clock::ManualClock,
-    engine::{Attempt, MintError, Rollback},
+    engine::{MintError, Rollback},
     layout::Layout,
     store::{StoreError, StoreErrorKind, protocol::Extension},
 };
@@ -236,7 +236,7 @@ fn the_engine_mints_to_the_ceiling_and_the_release_names_its_last_tick() {
     holder.renew(grant(0, NOW + 7));
     let mint_at = |holder: &Holder, unix_ms| {
         holder.clock.set_unix_ms(unix_ms);
-        holder.engine.take(Attempt::Undecided, &holder.clock, 1).map(|run| run.first)
+        holder.engine.take(&holder.clock, 1).map(|run| run.first)
     };
     assert_eq!(mint_at(&holder, NOW + 7), Ok((NOW + 7) << 8 | 5 << 4));
     let refusal = mint_at(&holder, NOW + 8).unwrap_err();
@@ -268,7 +268,7 @@ fn capped(floor: u64, ceiling: u64, limit: u64) -> StoreResult<Option<Grant>> {
 }
 
 fn mint(holder: &Holder) -> Result<u64, MintError> {
-    holder.engine.take(Attempt::Undecided, &holder.clock, 1).map(|run| run.first >> 8)
+    holder.engine.take(&holder.clock, 1).map(|run| run.first >> 8)
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::{sync::LazyLock, time::Duration};
 use super::{Breach, Scenario};
 use crate::{
     clock::ManualClock,
-    engine::{Attempt, Engine, Rollback, Rules, saved::Saved},
+    engine::{Engine, Rollback, Rules, saved::Saved},
     layout::{Layout, Node, Tick, UnixMs},
     ownership::lease::{Lease, Pause, Renewal},
     simulation::{
@@ -199,7 +199,7 @@ impl World {
     /// Takes all IDs of a tick. `false` if the engine refuses.
     pub(super) fn mint(&mut self, scenario: &Scenario, index: usize, watches: bool) -> bool {
         self.act(index, |world, process, engine, clock| {
-            let Ok(run) = engine.take(Attempt::Undecided, clock, 2) else { return false };
+            let Ok(run) = engine.take(clock, 2) else { return false };
             let tick = LAYOUT.geometry.tick_in(run.first);
             let excuses = |breach, applies: bool| applies && scenario.breach != Some(breach);
             if !excuses(Breach::BeforeARestoreIsNoticed, process.is_misled) {
