@@ -33,22 +33,20 @@ pub(crate) struct Formula {
 
 impl Formula {
     pub(crate) fn new(&Rules { geometry, spread, .. }: &Rules) -> Self {
-        let sequence = geometry.sequence;
         Self {
             epoch: geometry.epoch,
-            sequence_mask: sequence.mask,
+            sequence_mask: geometry.sequence.mask,
             node_mask: geometry.node_mask,
             tick_ms: geometry.tick_ms.try_into().expect("a tick lasts at most a minute"),
             longest_move: (JUMP_MS / geometry.tick_ms) as u16,
             time_shift: geometry.time.shift as u8,
-            sequence_shift: sequence.shift as u8,
+            sequence_shift: geometry.sequence.shift as u8,
             spread,
             busy_after: 0,
         }
     }
 
-    /// Up to `want` more IDs of the word's tick, if that is the clock's. It is the short way, for a
-    /// busy tick.
+    /// Up to `want` more IDs of the word's tick, if that is the clock's. Busy ticks use it.
     #[inline(always)]
     pub(crate) fn same_tick(&self, Word(word): Word, now: UnixMs, want: u64) -> Option<Run> {
         let sequence = self.sequence();
