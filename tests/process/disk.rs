@@ -17,6 +17,8 @@ use snowmint::{
 use crate::support::{disk, fork};
 
 const T: u64 = 1_800_000_000_000;
+/// The last millisecond of the short grant that comes with a claim at `T`.
+const FIRST_GRANT_END: u64 = T + 3000;
 
 fn in_a_child(test: impl FnOnce(&Path, ManualClock)) {
     let directory = tempfile::tempdir().unwrap();
@@ -53,10 +55,10 @@ fn on_a_full_disk_minting_stops_at_the_ceiling_and_resumes_by_itself() {
     in_a_child(|directory, clock| {
         let ids = build(directory, &clock).unwrap();
         disk::FULL.store(true, SeqCst);
-        clock.set_unix_ms(T + 5000);
+        clock.set_unix_ms(FIRST_GRANT_END);
         wait_until(|| ids.health().store_error().is_some());
         let last = ids.try_next_id().unwrap();
-        clock.set_unix_ms(T + 5001);
+        clock.set_unix_ms(FIRST_GRANT_END + 1);
         assert!(matches!(ids.try_next_id(), Err(MintError::GrantEnded { .. })));
         assert_eq!(ids.health().grant_left(), Some(Duration::ZERO));
 
@@ -67,7 +69,7 @@ fn on_a_full_disk_minting_stops_at_the_ceiling_and_resumes_by_itself() {
         disk::FULL.store(true, SeqCst);
         assert_eq!(ids.close().unwrap_err().kind(), StoreErrorKind::Unavailable);
         let node = DirStore::new(directory).list("default").unwrap().remove(0);
-        assert!(node.holder().is_none() && node.mark_unix_ms() >= T + 5001);
+        assert!(node.holder().is_none() && node.mark_unix_ms() >= FIRST_GRANT_END + 1);
     });
 }
 
@@ -77,11 +79,11 @@ fn a_stuck_disk_stops_no_call_within_the_grant_and_extends_nothing() {
         let ids = build(directory, &clock).unwrap();
         let flushes = disk::FLUSHES.load(SeqCst);
         disk::DELAY_MS.store(3_600_000, SeqCst);
-        clock.set_unix_ms(T + 5000);
+        clock.set_unix_ms(FIRST_GRANT_END);
         wait_until(|| disk::FLUSHES.load(SeqCst) > flushes);
         ids.try_next_id().unwrap();
         assert_eq!(ids.health().grant_left(), Some(Duration::ZERO));
-        clock.set_unix_ms(T + 5001);
+        clock.set_unix_ms(FIRST_GRANT_END + 1);
         assert!(matches!(ids.try_next_id(), Err(MintError::GrantEnded { .. })));
         wait_until(|| ids.health().reason().unwrap().contains("has not answered"));
     });
