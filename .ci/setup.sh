@@ -9,7 +9,7 @@ tools=$SNOWMINT_SERVERS-tools
 linted=(env RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings)
 # Leaves out the tests that explore schedules and faults on one thread. They are slow, and find the same on every platform.
 # shellcheck disable=SC2034
-without_searches=(--skip simulation::model:: --skip simulation::no_fault --skip simulation::grants --skip repeats_an_id)
+without_searches=(--skip simulation::model:: --skip simulation::no_fault --skip simulation::replay:: --skip repeats_an_id)
 scratch=$(mktemp -d)
 clean_up() {
     [[ ${WINEPREFIX:-} != "$scratch"/* ]] || { /usr/lib/wine/wineserver64 --kill && /usr/lib/wine/wineserver64 --wait; } || true
