@@ -36,6 +36,8 @@ struct Entry {
     made_at: UnixMs,
     /// How many losses came before it.
     era: u32,
+    /// How many reports did.
+    reports: u32,
     /// The write that keeps others from its ticks: at first its own, and after a loss the lift.
     /// `None` while the store has forgotten it, and need not know of that.
     kept_by: Option<Write>,
@@ -46,8 +48,8 @@ impl Entry {
     /// greatest term came with `known`.
     fn is_within_reach_of(&self, known: &Self) -> bool {
         let (own_ms, known_ms) = (self.grant.greatest_term_ms, known.grant.greatest_term_ms);
-        // A longer term is not granted until the shorter one has passed.
-        let is_soon_after = self.era == known.era
+        // A longer term is not granted until the shorter one has passed, except after a lift.
+        let is_soon_after = (self.era, self.reports) == (known.era, known.reports)
             && (known.made_at..known.made_at.plus(known_ms)).contains(&self.made_at);
         // A directory grants past the greatest term to a process whose IDs lead the clock.
         let is_uncapped = self.grant.limit.is_none()
@@ -72,6 +74,7 @@ pub(super) struct Ledger {
     minted: HashMap<(Node, Tick), usize>,
     last_write: Write,
     era: u32,
+    reports: u32,
 }
 
 impl Ledger {
@@ -98,8 +101,8 @@ impl Ledger {
             assert!(other.kept_by.is_none(), "{shared:?} was granted twice: {other:?}, {grant:?}");
             self.excused.push(shared);
         }
-        let (era, kept_by) = (self.era, Some(self.write()));
-        self.entries.push(Entry { grant, token, ticks, made_at, era, kept_by });
+        let (era, reports, kept_by) = (self.era, self.reports, Some(self.write()));
+        self.entries.push(Entry { grant, token, ticks, made_at, era, reports, kept_by });
     }
 
     pub(super) fn released(&mut self, node: Node, token: Token, last: Tick) {
@@ -117,6 +120,7 @@ impl Ledger {
     pub(super) fn reported(&mut self, loss: Loss, is_news: bool) {
         let write = self.write();
         self.known_losses.push((write, loss.ceiling));
+        self.reports += 1;
         let is_reporters = |Entry { grant, .. }: &Entry| {
             (grant.ceiling, grant.greatest_term_ms) == (loss.ceiling, loss.greatest_term_ms)
         };
