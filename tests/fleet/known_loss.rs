@@ -87,7 +87,11 @@ fn a_holder_that_stops_reports_the_loss_once_more() {
     let postgres = Postgres::start();
     let Scene { mut witness, forgotten, forgotten_mark, lock } =
         stop_a_witness_in_its_report(&postgres);
-    wait_until("that report has failed", || witness.log().contains("could not renew"));
+    // A statement that went on waiting in the server would commit as soon as the lock is gone.
+    wait_until("that report has failed", || {
+        postgres.psql("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted");
+        witness.log().contains("could not renew")
+    });
     drop(lock);
     assert!(witness.process.wait().unwrap().success());
 
