@@ -47,6 +47,8 @@ pub fn reserve(args: &Args, named: &store::Args, layout: &Layout) -> Result<Stri
     if !plan.is_empty() {
         plan.to_string().lines().for_each(report);
         plan.apply()?;
+    } else if is_ours {
+        report(format_args!("node {node} is reserved already; this SQL is only for {reason:?}"));
     }
     let record = store
         .list(namespace)?
