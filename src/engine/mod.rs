@@ -7,14 +7,12 @@ mod formula;
 mod rollback;
 mod state;
 mod step;
+mod word;
+
 // loom-tests compiles this module too, but without `std`.
 #[cfg(all(test, feature = "std"))]
 #[path = "../../tests/unit/engine.rs"]
-mod tests;
-mod word;
-
-#[cfg(all(test, feature = "std"))]
-pub(crate) mod saved;
+pub(crate) mod tests;
 
 use alloc::sync::Arc;
 use core::ops::Range;

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, sync::Mutex, time::Duration};
 
 use super::*;
-use crate::layout::Layout;
+use crate::{layout::Layout, sync::AtomicU64};
 
 const T: u64 = 1_000_000;
 
@@ -98,4 +98,26 @@ fn a_revoked_engine_keeps_its_node_and_reports_its_highest_tick() {
     assert!(!engine.has_grant() && mint(&engine, [T, T]).is_err());
     let view = engine.view(&Readings(Mutex::new([T].into())));
     assert_eq!(view.grant.node(&engine.rules.geometry), Node(5));
+}
+
+/// An engine's atomics as plain values, for the models that copy a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Saved([u64; 5]);
+
+impl Engine {
+    pub(crate) fn save(&self) -> Saved {
+        Saved(self.atomics().map(|atomic| atomic.load(Relaxed)))
+    }
+
+    pub(crate) fn load(&self, Saved(values): Saved) {
+        self.atomics()
+            .into_iter()
+            .zip(values)
+            .for_each(|(atomic, value)| atomic.store(value, Relaxed));
+    }
+
+    fn atomics(&self) -> [&AtomicU64; 5] {
+        let state = &*self.state;
+        [&state.word, &state.grant, &state.floor, &state.slack_ms, &state.high_water]
+    }
 }

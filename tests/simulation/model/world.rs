@@ -5,7 +5,7 @@ use std::{sync::LazyLock, time::Duration};
 use super::{Breach, Scenario};
 use crate::{
     clock::ManualClock,
-    engine::{Engine, Rollback, Rules, saved::Saved},
+    engine::{Engine, Rollback, Rules, tests::Saved},
     layout::{Layout, Node, Tick, UnixMs},
     ownership::lease::{Lease, Pause, Renewal},
     simulation::{
