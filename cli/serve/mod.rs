@@ -102,18 +102,16 @@ async fn serve(
     // Binding comes first, so that a port in use is reported before a node is claimed. Listening
     // comes last, so that no client is kept waiting during the claim.
     let socket = socket::bind(address).map_err(cannot_listen)?;
-    let leases = ClientLeases::new(&config)?;
-    // A namespace's greatest term grows only in steps. If a directory's short one came first, it would
-    // keep the clients' grants short for a while.
-    if let Some(leases) = &leases {
-        config = config.set("term", &format!("{}ms", leases.term().as_millis()))?;
+    if let Some(term) = ClientLeases::term(&config) {
+        config = config.set("term", &format!("{}ms", term.as_millis()))?;
     }
-    let claim = task::spawn_blocking(|| generator::build(config).map_err(|e| e.to_string()));
+    let own = config.clone();
+    let claim = task::spawn_blocking(|| generator::build(own).map_err(|e| e.to_string()));
     let ids = tokio::select! {
         built = claim => built??,
         () = signals.next() => return Ok(()),
     };
-    let routes = Routes::new(ids.clone(), leases, tokens)?;
+    let routes = Routes::new(ids.clone(), ClientLeases::new(&config, ids.clone())?, tokens)?;
     let listener = socket.listen(limits::CONNECTIONS).map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
     report(format_args!("node {} is listening on http://{address}", ids.health().node()));

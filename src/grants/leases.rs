@@ -1,22 +1,18 @@
 //! Checks what clients ask for, and takes it to the store.
 
-use std::{
-    ops::Range,
-    sync::{Mutex, PoisonError},
-    time::Duration,
-};
+use std::{ops::Range, time::Duration};
 
 use super::{
     pool::{Answer, Ask, Pool},
     receipt::{Receipt, StoreId},
 };
 use crate::{
-    Config, ConfigError,
-    clock::{Clock, SystemClock},
+    Config, ConfigError, Generator,
+    clock::{AnyClock, Clock, SystemClock},
     layout::{Node, Tick, UnixMs, millis},
     ownership::{
         Log, Source, StoreSettings, caught, draw_token,
-        lease::{FIRST_TERM, Renewal, widest_run_without},
+        lease::{FIRST_TERM, Renewal},
     },
     store::{
         StoreError, StoreResult,
@@ -31,8 +27,9 @@ const MOST_ATTEMPTS: usize = 16;
 #[allow(missing_debug_implementations, reason = "only the command uses it")]
 pub struct ClientLeases {
     source: Source,
-    /// Only its open nodes change, as reservations are seen.
-    pool: Mutex<Pool>,
+    pool: Pool,
+    /// The service's own generator. Its renewals see reservations even while no client calls.
+    own: Generator<AnyClock>,
     spread: bool,
 }
 
@@ -82,33 +79,39 @@ pub struct Connection<'a> {
 }
 
 impl ClientLeases {
-    /// It does not connect yet. `None` unless `config` has a store, and more nodes than the one that
-    /// the service's own generator holds.
-    pub fn new(config: &Config) -> Result<Option<Self>, ConfigError> {
-        let layout = config.layout();
-        let Range { start, end } = config.nodes().unwrap_or(0..layout.node_count());
-        if !config.has_store() || config.node().is_some() || end.saturating_sub(start) <= 1 {
-            return Ok(None);
-        }
+    /// The clients' term. `None` unless `config` has a store, and more nodes than the one that the
+    /// service's own generator holds.
+    ///
+    /// That generator should have this term too. If it made the namespace with a shorter one, the
+    /// clients' grants would reach their full length only in steps.
+    pub fn term(config: &Config) -> Option<Duration> {
+        let Range { start, end } = nodes(config);
         // A directory's own term is short, because it has no outages. The service can have them.
-        let usual_term = DEFAULT_TERM.max(Duration::from_millis(2 * layout.tick_ms()));
+        let usual = DEFAULT_TERM.max(Duration::from_millis(2 * config.layout().tick_ms()));
+        (config.has_store() && config.node().is_none() && end.0.saturating_sub(start.0) > 1)
+            .then(|| config.term().unwrap_or(usual))
+    }
+
+    /// `own` was built from `config`. It does not connect yet, and is `None` if there is no [`term`](Self::term).
+    pub fn new(config: &Config, own: Generator<AnyClock>) -> Result<Option<Self>, ConfigError> {
+        let (layout, Some(term)) = (config.layout(), Self::term(config)) else { return Ok(None) };
         let settings = StoreSettings {
             store: config.open_store()?.map(|store| Box::new(store) as _),
             namespace: Some(config.namespace().into()),
-            term: Some(config.term().unwrap_or(usual_term)),
+            term: Some(term),
         };
         Ok(settings.check(layout)?.map(|mut source| {
             source.scope.is_for_clients = true;
             let pool = Pool {
                 store: StoreId::of(&source.store.place(Sealed)),
-                nodes: Node(start)..Node(end),
-                open: Node(start)..Node(end),
+                nodes: nodes(config),
+                open: nodes(config),
                 geometry: layout.geometry,
                 term: source.scope.term,
                 first_term: FIRST_TERM,
                 above: config.above().map_or(Tick(0), |id| layout.geometry.tick_in(id.get())),
             };
-            Self { source, pool: Mutex::new(pool), spread: config.spread() }
+            Self { source, pool, own, spread: config.spread() }
         }))
     }
 
@@ -157,12 +160,6 @@ impl ClientLeases {
             "the receipt's grant reaches further than any can by the service's clock; \
              check the clocks, and restart the client if they were ahead",
         )
-    }
-
-    /// The service's own generator should have this term too. If it made the namespace with a shorter
-    /// one, the clients' grants would reach their full length only in steps.
-    pub fn term(&self) -> Duration {
-        self.source.scope.term
     }
 
     /// For one thread.
@@ -234,13 +231,17 @@ impl Connection<'_> {
         };
         session.set_holder(&request.name);
         let _in_the_log = tracing::warn_span!("client", name = request.name).entered();
-        let shared = || self.leases.pool.lock().unwrap_or_else(PoisonError::into_inner);
-        let pool = shared().clone();
+        let own = self.leases.own.renewer().expect("a generator with a store has a lease");
+        let pool = Pool { open: own.open_nodes(&[]), ..self.leases.pool.clone() };
         let outcome = caught(|| work(&pool, &mut **session, &mut Log::new(scope))).flatten();
-        let mut pool = shared();
-        pool.open = widest_run_without(&pool.open, session.fragile_reservations());
+        own.open_nodes(session.fragile_reservations());
         outcome
     }
+}
+
+fn nodes(config: &Config) -> Range<Node> {
+    let Range { start, end } = config.nodes().unwrap_or(0..config.layout().node_count());
+    Node(start)..Node(end)
 }
 
 fn attempts(text: &str) -> Result<Vec<Token>, String> {

@@ -1,6 +1,6 @@
 //! The leases of the service's clients: the library's side of `POST /grants` and `DELETE /grants`.
 //!
-//! A client's lease is the same [`Lease`](crate::ownership::lease::Lease) as a process's. Its state
+//! A client's lease is the same `Lease` as a process's. Its state
 //! travels in the client's receipt, so the service keeps nothing, and any copy can answer.
 //!
 //! It is public only so that the command can use it, and is not part of the API.

@@ -50,7 +50,8 @@ impl Renewer {
         clock: Arc<C>,
         deadline: &mut Deadline,
     ) -> Result<Self, BuildError> {
-        let (status, (orders, inbox)) = (Arc::<SharedStatus>::default(), mpsc::channel());
+        let status = Arc::new(SharedStatus::new(nodes.clone()));
+        let (orders, inbox) = mpsc::channel();
         let shared_status = status.clone();
         let run = move || {
             let worker = Worker {
@@ -98,6 +99,12 @@ impl Renewer {
     pub(crate) fn report(&self) -> (Option<StoreError>, u64) {
         let status = self.status.lock();
         (status.present_error(), status.lost_nodes)
+    }
+
+    /// The nodes that have not been seen reserved, by the thread or by a caller of this.
+    #[cfg(feature = "cli")]
+    pub(crate) fn open_nodes(&self, seen_reserved: &[Range<Node>]) -> Range<Node> {
+        self.status.avoid(seen_reserved)
     }
 
     /// Has the thread close the engine and release the node. If the wait runs out, the thread still

@@ -211,6 +211,7 @@ impl<C: Clock> Worker<C> {
         let (engine, clock, random) = (&self.engine, &*self.clock, draw_token()?);
         let began = Instant::now();
         let (mut renewal, mut pause) = self.lease.renew(&mut **session, engine, clock, random);
+        self.status.avoid(session.fragile_reservations());
         self.explain_a_full_pool(&mut renewal);
         let (engine, clock) = (&self.engine, &*self.clock);
         match &renewal {

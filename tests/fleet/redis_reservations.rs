@@ -21,10 +21,10 @@ fn build(url: &str, nodes: Range<u64>) -> Result<Generator, BuildError> {
     shared::builder(url, layout())?.nodes(nodes).build()
 }
 
-/// The service's side of its clients' leases.
+/// The service's side of its clients' leases. Its own generator takes a node.
 fn service(url: &str, nodes: &str) -> ClientLeases {
-    let config = Config::new().with_layout(layout()).with_store(url).set("nodes", nodes);
-    ClientLeases::new(&config.unwrap()).unwrap().unwrap()
+    let config = Config::new().with_layout(layout()).with_store(url).set("nodes", nodes).unwrap();
+    ClientLeases::new(&config, config.clone().build().unwrap()).unwrap().unwrap()
 }
 
 /// Asks until there is a grant, since for a moment after a loss there are no ticks to give.
@@ -79,7 +79,7 @@ fn a_running_holder_and_a_running_client_keep_off_the_nodes_that_they_saw_reserv
     let service = service(&url, "0..64");
     let mut connection = service.connect();
     let client = ask(&service, &mut connection, None);
-    assert_eq!([holder.node(), client.node], [2, 3]);
+    assert_eq!([holder.node(), client.node], [2, 4]);
 
     lowest.iter().for_each(|ids| ids.close().unwrap());
     let store = store::open(&url).unwrap();
@@ -94,10 +94,31 @@ fn a_running_holder_and_a_running_client_keep_off_the_nodes_that_they_saw_reserv
     // Others take their nodes first, so that both must choose again, and 0 and 1 are the lowest.
     holder.signal(libc::SIGSTOP);
     restart(&mut redis);
-    let _others = [(); 2].map(|()| build(&url, 2..4).unwrap());
-    assert_eq!(ask(&service, &mut connection, Some(&client)).node, 4);
+    let _others = [2..3, 4..5].map(|nodes| build(&url, nodes).unwrap());
+    let node = ask(&service, &mut connection, Some(&client)).node;
+    assert!(node == 3 || node > 4, "the client took node {node}");
     holder.signal(libc::SIGCONT);
     wait_until("the holder has another node", || holder.node() != 2);
-    assert!(holder.node() >= 4, "it took node {}", holder.node());
+    assert!(holder.node() > 2, "it took node {}", holder.node());
     finish_with_no_duplicates([holder]);
+}
+
+#[test]
+fn a_service_that_no_client_has_called_keeps_them_off_the_nodes_that_it_saw_reserved() {
+    let mut redis = Shared::Redis(Redis::start());
+    redis.establish("default", layout());
+    let url = redis.url();
+    let lowest = build(&url, 0..1).unwrap();
+    let service = service(&url, "0..64");
+    lowest.close().unwrap();
+    let store = store::open(&url).unwrap();
+    store.plan_reserve("default", layout(), 0..1, "an old writer").unwrap().apply().unwrap();
+    // The second renewal shows that the service has read the answer to the first.
+    for _ in 0..2 {
+        let mark = redis.list()[1].mark_unix_ms();
+        wait_until("the service has renewed", || redis.list()[1].mark_unix_ms() > mark);
+    }
+
+    restart(&mut redis);
+    assert_ne!(ask(&service, &mut service.connect(), None).node, 0);
 }

@@ -97,6 +97,13 @@ impl Holding {
     }
 }
 
+#[cfg(feature = "cli")]
+impl<C: crate::clock::Clock> crate::Generator<C> {
+    pub(crate) fn renewer(&self) -> Option<&Renewer> {
+        self.shared.holding.renewer()
+    }
+}
+
 impl Drop for Holding {
     fn drop(&mut self) {
         let _ = self.release();
