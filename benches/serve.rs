@@ -102,8 +102,8 @@ fn measure_clients(name: &str, program: Command) {
     let crowd = Crowd {
         clients: 1000,
         between_starts: Duration::from_millis(20),
-        before_crash: Duration::from_secs(8),
-        after_crash: Duration::from_secs(35),
+        before_crash: Duration::from_secs(5),
+        after_crash: Duration::from_secs(32),
     };
     let outcome = crowd.run(&mut postgres, &service);
     let waits = &outcome.newcomers;

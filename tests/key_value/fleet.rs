@@ -124,11 +124,13 @@ fn a_holder_stopped_past_its_term_resumes_without_its_node(server: &OnKeyValue) 
 fn a_dead_holders_node_is_freed_and_its_namespace_dropped(server: &OnKeyValue) {
     let (store, name) = (server.store(), "Repair's");
     let dead = job(server.url(), name, 1, 600).start();
+    let mark = || store.list(name).unwrap()[0].mark_unix_ms();
+    wait_until("it has its full term", || mark() > dead.time() + 500_000);
     dead.signal(libc::SIGKILL);
     assert_refused(store.plan_repair(name, Repair::DropNamespace), StoreErrorKind::InUse, "node 0");
     store.plan_repair(name, Repair::FreeNode(0)).unwrap().apply().unwrap();
     assert!(store.plan_repair(name, Repair::ResetMarks(None)).unwrap().is_empty());
-    assert!(store.list(name).unwrap()[0].mark_unix_ms() > dead.time() + 500_000);
+    assert!(mark() > dead.time() + 500_000);
 
     store.plan_repair(name, Repair::DropNamespace).unwrap().apply().unwrap();
     assert!(!store.namespaces().unwrap().contains(&name.into()));

@@ -69,7 +69,7 @@ fn on_a_full_disk_minting_stops_at_the_ceiling_and_resumes_by_itself() {
         disk::FULL.store(true, SeqCst);
         assert_eq!(ids.close().unwrap_err().kind(), StoreErrorKind::Unavailable);
         let node = DirStore::new(directory).list("default").unwrap().remove(0);
-        assert!(node.holder().is_none() && node.mark_unix_ms() >= FIRST_GRANT_END + 1);
+        assert!(node.holder().is_none() && node.mark_unix_ms() > FIRST_GRANT_END);
     });
 }
 

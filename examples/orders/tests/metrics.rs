@@ -1,7 +1,12 @@
 //! `Health` through the real Prometheus exporter, and as JSON.
 
+#[allow(dead_code, reason = "only a part is used here")]
+#[path = "../../../tests/support/checks.rs"]
+mod checks;
+
 use std::{collections::BTreeMap, time::Duration};
 
+use checks::wait_until;
 use metrics_exporter_prometheus::PrometheusBuilder;
 use serde_json::json;
 use snowmint::{Config, Generator, Layout, clock::ManualClock};
@@ -55,6 +60,9 @@ fn labels_tell_generators_apart_and_a_store_adds_its_metrics() {
     let config = Config::new().with_store(directory.path()).set("term", "1h").unwrap();
     let [open, closed] = [(); 2].map(|()| config.build().unwrap());
     closed.close().unwrap();
+    wait_until("it has its full term", || {
+        open.health().grant_left() > Some(Duration::from_secs(60))
+    });
     let samples = scrape(|| {
         open.health().record_metrics_with(&[("pool", "open")]);
         closed.health().record_metrics_with(&[("pool", "closed")]);

@@ -1,5 +1,9 @@
 //! The service, run as its own process and reached over loopback.
 
+#[allow(dead_code, reason = "only a part is used here")]
+#[path = "../../../tests/support/checks.rs"]
+mod checks;
+
 use std::{
     collections::BTreeMap,
     io::{BufRead, BufReader},
@@ -10,6 +14,7 @@ use std::{
     time::Duration,
 };
 
+use checks::wait_until;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use snowmint::{
@@ -182,7 +187,7 @@ fn it_follows_the_variables_reports_its_health_and_gives_its_node_back_on_sigter
         let mark = DirStore::new(&store).list("default").unwrap()[0].mark_unix_ms();
         mark as i64 - Timestamp::now().as_millisecond()
     };
-    assert!(lead_ms() > 600_000);
+    wait_until("it has its full term", || lead_ms() > 600_000);
     // SAFETY: the process is this test's child, and has not been waited for.
     assert_eq!(unsafe { libc::kill(service.process.id() as i32, libc::SIGTERM) }, 0);
     assert!(service.process.wait().unwrap().success());
