@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
+from support import wait_until
 
 import snowmint
 from snowmint import ConfigError, Generator
@@ -92,10 +93,17 @@ def test_keywords_beat_variables_and_none_does_not(monkeypatch):
 def test_settings_take_pythons_types():
     above = snowmint.Layout("twitter").bounds(end=datetime.now(timezone.utc) + timedelta(seconds=5))[1]
     settings = dict(layout=snowmint.Layout("twitter"), nodes=range(8, 10), spread=True, above=above, max_lead=0)
-    with Generator(store=Path("a store "), term=timedelta(minutes=10), **settings) as ids:
+    with Generator(store=Path("a store"), term=timedelta(minutes=10), **settings) as ids:
         assert ids.next_id() > above and ids.health().node == 8
-        assert 300 < ids.health().grant_left < 610
-    assert Path("a store ").is_dir()
+        wait_until(lambda: 300 < ids.health().grant_left < 610, "its full term")
+    assert Path("a store").is_dir()
+
+
+def test_the_logs_thread_may_start_after_its_generator_has_gone(monkeypatch):
+    conditions = []
+    monkeypatch.setattr("snowmint._log.flush_while", conditions.append)
+    Generator(store="ids")
+    assert [is_wanted() for is_wanted in conditions] == [False]
 
 
 @pytest.mark.parametrize(

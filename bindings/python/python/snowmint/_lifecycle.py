@@ -40,6 +40,8 @@ def on_created(generator: Generator) -> None:
 def on_first_claim(generator: Generator) -> None:
     """The generator has begun its first claim on a store in this process."""
     reference = weakref.ref(generator)
+    # A reference keeps its first hash, but cannot make one after the generator has gone.
+    hash(reference)
     _log.flush_while(lambda: reference in _open)
     if (celery := sys.modules.get("celery.signals")) is not None:
         # Celery's workers run no atexit hooks. Connecting anew puts this after the program's handlers.
