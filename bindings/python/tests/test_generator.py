@@ -9,10 +9,10 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
-from support import wait_until
 
 import snowmint
 from snowmint import ConfigError, Generator
+from support import wait_until
 
 
 def test_ids_are_rising_ints_with_the_node_and_the_time():
