@@ -53,7 +53,9 @@ impl Worker {
         command
             .env("WORKER_NODES", nodes.to_string())
             .env("WORKER_SET_BACK_MS", set_back_ms.to_string());
-        Self(command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap())
+        command.stdout(Stdio::null()).stderr(Stdio::piped());
+        // On a busy machine, wine now and then fails to start a process.
+        Self(command.spawn().or_else(|_| command.spawn()).unwrap())
     }
 
     /// Waits for its next `count` IDs.

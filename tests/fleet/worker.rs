@@ -89,7 +89,7 @@ impl Job {
             Err(error) => return write(format!("failed {error:?}")),
         };
         let input = thread::spawn(|| io::read_to_string(io::stdin()));
-        let (mut lost_nodes, mut has_led) = (0, false);
+        let (mut lost_nodes, mut has_led, mut has_full_term) = (0, false, false);
         while !input.is_finished() {
             match if self.waits { ids.next_id() } else { ids.try_next_id() } {
                 Ok(id) => write(format!("id {}", id.get())),
@@ -102,6 +102,10 @@ impl Job {
                     if health.lead() > Duration::from_millis(layout().tick_ms()) && !has_led {
                         has_led = true;
                         write("led ".into());
+                    }
+                    if health.grant_left() > Some(Duration::from_millis(3500)) && !has_full_term {
+                        has_full_term = true;
+                        write("renewed ".into());
                     }
                     if self.waits || !matches!(error, MintError::TickFull { .. }) {
                         let cause = health.store_error().map(|error| error.kind());
@@ -139,6 +143,11 @@ impl Worker {
 
     pub fn wait_for_start(&self) {
         wait_until("the worker starts", || !self.ids().is_empty() || self.failure().is_some());
+    }
+
+    /// A slow step of a test could outlast the first term. The worker must not lead the clock.
+    pub fn wait_for_full_term(&self) {
+        wait_until("the worker has its full term", || !self.lines("renewed ").is_empty());
     }
 
     pub fn signal(&self, which: i32) {

@@ -164,6 +164,7 @@ fn a_fail_over_to_a_replica_that_missed_commits_repeats_nothing(
     let jobs = jobs.map(|(database, namespace)| job(url(database), namespace, 8, 20));
     primary.sql("CREATE DATABASE other");
     let mut survivor = jobs[0].start();
+    survivor.wait_for_full_term();
     replica.catch_up(primary);
     let records = "SELECT count(*) FROM ids.snowmint_records WHERE name = 'nodes/some/0'";
     assert_eq!(replica.sql(records), "1", "a swap was not replicated");

@@ -18,7 +18,7 @@ TRAPS = [
      "engine.grant(node, if held.ceiling > Tick(0) { Tick(0) } else { floor }, ceiling);",
      "--lib simulation::a_claim_delivered_twice"),
     ("a claim whose answer was lost is not found again", LEASE,
-     "next.token.unwrap_or(request.token)", "request.token", fleet("a_claim_whose_answer")),
+     "next.token.unwrap_or(request.token)", "request.token", "--lib a_token_is_kept_for_a_retry"),
     ("a holder does not tell the store of a loss", LEASE,
      "if cause == Cause::Forgotten {", "if false {", "--test dir_store a_holder_whose_directory_is_deleted_lifts"),
     ("PostgreSQL's new identity goes unnoticed", "src/store/postgres/client.rs",
