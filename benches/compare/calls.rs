@@ -76,13 +76,13 @@ pub fn lone() -> Calls {
     Calls {
         name: "lone",
         contenders: &[MUTEX, TSC, CONFIGURED, SPREAD, TICKER, AWAKE, FERROID, NOTHING],
-        points: pauses.map(|pause| Point { threads: 1, pause, calls: 12 }).into(),
+        points: pauses.map(|pause| Point { threads: 1, pause, calls: 30 }).into(),
     }
 }
 
 /// From sparse calls to dense. In the other order, `TickerClock`'s thread would still be running.
 pub fn load() -> Calls {
-    let gaps_us = [(2000, 14), (100, 400), (30, 800), (10, 1500), (1, 6000), (0, 20_000)];
+    let gaps_us = [(2000, 24), (100, 400), (30, 800), (10, 1500), (1, 6000), (0, 20_000)];
     let points = gaps_us.into_iter().flat_map(|(gap, calls)| {
         let pause = Pause::Spin(Duration::from_micros(gap));
         [1, 2].map(|threads| Point { threads, pause, calls })

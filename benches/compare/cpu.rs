@@ -12,7 +12,7 @@ use crate::{
 };
 
 const CONTENDERS: &[&str] = &[MUTEX, TSC, TICKER, AWAKE, FERROID, NOTHING];
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 9;
 const SPELL: Duration = Duration::from_millis(120);
 
 /// IDs a second. In the other order, `TickerClock`'s thread would still be running.
@@ -29,7 +29,7 @@ impl Part for Cpu {
 
     /// Nanoseconds of CPU a second at each rate, and then those for all of `FLAT_OUT_IDS`.
     fn round(&self, mint: impl Fn() -> u64 + Copy + Sync) -> Vec<Vec<u32>> {
-        let mint_many = |count| (0..count).for_each(|_| _ = black_box(mint()));
+        let mint_many = |count| repeat(mint, count);
         // As a service does, it sleeps when it has no work. Each millisecond it mints what is due.
         let at_rate = |(_, rate): (&str, f64)| {
             let (start, before, mut minted) = (Instant::now(), cpu_time(), 0);
@@ -48,6 +48,12 @@ impl Part for Cpu {
         times.push(cpu_time() - before);
         times.iter().map(|time| vec![time.as_nanos() as u32]).collect()
     }
+}
+
+/// It is not inlined, so that every rate runs the same machine code.
+#[inline(never)]
+fn repeat(mint: impl Fn() -> u64, count: u32) {
+    (0..count).for_each(|_| _ = black_box(mint()));
 }
 
 impl Cpu {
