@@ -3,9 +3,8 @@
 //! The peers are `/live`, which does nothing, on the same server, and Redis's `INCR` under
 //! redis-benchmark. It needs `wrk` and `redis-server`. Each figure is the median of its rounds.
 //!
-//! Then a thousand clients hold leases through a crash of PostgreSQL, on this version and on the last
-//! release. `-- ids` or `-- clients` runs one part. `SNOWMINT_TEST_COMMAND` names another command to
-//! measure in place of this build's.
+//! Then a thousand clients hold leases through a crash of PostgreSQL. `-- ids` or `-- clients` runs one
+//! part. `SNOWMINT_TEST_COMMAND` names another command to measure in place of this build's.
 
 #[path = "../tests/serve/crowd.rs"]
 mod crowd;
@@ -15,8 +14,6 @@ mod holder;
 #[allow(dead_code, reason = "only a part is used here")]
 #[path = "../tests/serve/http.rs"]
 mod http;
-#[path = "../tests/support/released.rs"]
-mod released;
 #[path = "../tests/support/servers.rs"]
 mod servers;
 #[allow(dead_code, reason = "only a part is used here")]
@@ -82,12 +79,11 @@ fn main() {
         measure_ids();
     }
     if !is_left_out_by("ids") {
-        measure_clients("this version", service::program());
-        measure_clients("the last release", Command::new(released::command()));
+        measure_clients();
     }
 }
 
-fn measure_clients(name: &str, program: Command) {
+fn measure_clients() {
     http::allow_many_open_files();
     let mut postgres = slow_postgres();
     postgres.psql("CREATE TABLE probe ()");
@@ -97,7 +93,8 @@ fn measure_clients(name: &str, program: Command) {
     );
     let commit = start.elapsed() / 100;
 
-    let service = Service::start_program(program, &format!("--store {}", postgres.url()));
+    let service =
+        Service::start_program(service::program(), &format!("--store {}", postgres.url()));
     // The time after the crash is longer than a term, so a client that cannot renew is seen to fail.
     let crowd = Crowd {
         clients: 1000,
@@ -108,7 +105,7 @@ fn measure_clients(name: &str, program: Command) {
     let outcome = crowd.run(&mut postgres, &service);
     let waits = &outcome.newcomers;
     println!(
-        "{name}: {} clients, commits of {commit:.1?}, a crash of {:.1?}",
+        "{} clients, commits of {commit:.1?}, a crash of {:.1?}",
         crowd.clients, outcome.outage
     );
     println!("  clients with a failed call  {}", outcome.failed_clients);

@@ -3,6 +3,7 @@
 //! ```
 //! use snowmint::{Generator, Layout};
 //!
+//! // A fixed node is for one process. Several need a store, or a node each.
 //! let ids = Generator::new(Layout::CLASSIC, 7)?;
 //! let id = ids.next_id()?;
 //! assert_eq!(Layout::CLASSIC.decode(id)?.node(), 7);
