@@ -41,7 +41,8 @@ fn ask(service: &ClientLeases, to: &mut Connection<'_>, last: Option<&ClientGran
 
 fn restart(redis: &mut Shared) {
     redis.server().restart_with(&[]);
-    assert_eq!(redis.list(), [], "nothing was forgotten");
+    // A running holder may have claimed again already.
+    assert!(redis.list().iter().all(|node| node.reservation().is_none()), "nothing was forgotten");
 }
 
 #[test]

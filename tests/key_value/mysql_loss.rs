@@ -6,7 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use snowmint::store::StoreErrorKind::Unavailable;
+use snowmint::{
+    clock::{Clock, SystemClock},
+    store::StoreErrorKind::Unavailable,
+};
 
 use crate::{
     assert_refused, job, lease_at,
@@ -164,7 +167,11 @@ fn a_fail_over_to_a_replica_that_missed_commits_repeats_nothing(
     let jobs = jobs.map(|(database, namespace)| job(url(database), namespace, 8, 20));
     primary.sql("CREATE DATABASE other");
     let mut survivor = jobs[0].start();
-    survivor.wait_for_full_term();
+    // It may lead the clock, so only its lease shows its term.
+    wait_until("it has its full term", || {
+        let nodes = crate::shared::list(&jobs[0].url, "some").unwrap();
+        nodes[0].expiry_unix_ms() > Some(SystemClock::new().unix_ms() + 10_000)
+    });
     replica.catch_up(primary);
     let records = "SELECT count(*) FROM ids.snowmint_records WHERE name = 'nodes/some/0'";
     assert_eq!(replica.sql(records), "1", "a swap was not replicated");
