@@ -35,7 +35,7 @@ pub fn run(args: Args, layout: &Layout, out: &mut impl Write) -> Result {
     let config = args.store.add_to(Config::new().with_layout(*layout))?;
     let (store, namespace) = (store::open(&config)?, config.namespace());
     let asked = args.nodes.unwrap_or(0..u64::MAX);
-    if let Some(schema) = store.schema()? {
+    if let Some(schema) = store.__schema()? {
         report(format_args!("reading the schema {schema:?}"));
     }
     let listing = Listing::new(store.list(namespace)?, &asked);

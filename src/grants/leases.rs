@@ -8,14 +8,14 @@ use super::{
 };
 use crate::{
     Config, ConfigError, Generator,
-    clock::{AnyClock, Clock, SystemClock},
+    clock::{AnyClock, SystemClock},
     layout::{Node, Tick, UnixMs, millis},
     ownership::{
         Log, Source, StoreSettings, caught, draw_token,
         lease::{FIRST_TERM, Renewal},
     },
     store::{
-        StoreError, StoreResult,
+        StoreError, StoreResult, host_time,
         protocol::{DEFAULT_TERM, Sealed, Session, Token},
     },
 };
@@ -117,7 +117,7 @@ impl ClientLeases {
 
     /// Says what is wrong with a request, if anything. It does not call the store.
     pub fn check(&self, asked: Asked<'_>) -> Result<Request, String> {
-        let (scope, now) = (&self.source.scope, now());
+        let (scope, now) = (&self.source.scope, host_time());
         if now.0.abs_diff(asked.now) > millis(scope.term) / 2 {
             return Err(format!(
                 "the client's clock reads {} and the service's {now}, over half a term ({:?}) apart; correct the one that is wrong",
@@ -191,7 +191,7 @@ impl ClientLeases {
 impl Request {
     /// Whether it comes from a client that is minting already.
     pub fn holds_lease(&self) -> bool {
-        self.ask.receipt.0.iter().any(|(_, held)| !held.has_ended(now()))
+        self.ask.receipt.0.iter().any(|(_, held)| !held.has_ended(host_time()))
     }
 }
 
@@ -202,7 +202,7 @@ impl Connection<'_> {
             let answer = pool.renew(session, &request.ask, &SystemClock::new(), draw_token)?;
             let lost = answer.lost.map(|(node, cause)| Renewal::Lost(node, cause));
             let claimed = answer.is_claim.then_some(Renewal::Granted(answer.grant));
-            lost.iter().chain(&claimed).for_each(|renewal| log.note(renewal, now()));
+            lost.iter().chain(&claimed).for_each(|renewal| log.note(renewal, host_time()));
             Ok(answer)
         });
         answer.map(|answer| self.leases.describe(answer))
@@ -250,8 +250,4 @@ fn attempts(text: &str) -> Result<Vec<Token>, String> {
     numbers.filter(|all| all.len() <= MOST_ATTEMPTS).ok_or_else(|| {
         format!("the attempts must be 1 to {MOST_ATTEMPTS} numbers of 16 hex digits, with commas between")
     })
-}
-
-fn now() -> UnixMs {
-    UnixMs(SystemClock::new().unix_ms())
 }

@@ -61,7 +61,10 @@ pub use remote::TlsMeaning;
 
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;
-use crate::layout::Layout;
+use crate::{
+    clock::{Clock, SystemClock},
+    layout::{Layout, UnixMs},
+};
 
 /// A place that nodes are leased from. Only this crate can implement it: for a store of your own,
 /// implement [`KeyValue`].
@@ -104,7 +107,7 @@ pub trait Store: HasBackend {
     /// Not part of the API. The schema of the store's tables, which the command shows. It is an error
     /// if the tables are only in a schema that the URL does not lead to.
     #[doc(hidden)]
-    fn schema(&self) -> Result<Option<String>, StoreError> {
+    fn __schema(&self) -> Result<Option<String>, StoreError> {
         Ok(None)
     }
 
@@ -207,9 +210,14 @@ pub(crate) fn random() -> StoreResult<u64> {
     getrandom::u64().map_err(failed)
 }
 
+/// This host's clock, for a call that has no generator's and no server's.
+pub(crate) fn host_time() -> UnixMs {
+    UnixMs(SystemClock::new().unix_ms())
+}
+
 impl<S: Store + ?Sized> Store for Box<S> {
-    fn schema(&self) -> Result<Option<String>, StoreError> {
-        S::schema(self)
+    fn __schema(&self) -> Result<Option<String>, StoreError> {
+        S::__schema(self)
     }
 }
 
@@ -224,8 +232,8 @@ impl<S: Store + ?Sized> HasBackend for Box<S> {
 }
 
 impl<S: Store + ?Sized> Store for Arc<S> {
-    fn schema(&self) -> Result<Option<String>, StoreError> {
-        S::schema(self)
+    fn __schema(&self) -> Result<Option<String>, StoreError> {
+        S::__schema(self)
     }
 }
 

@@ -4,9 +4,9 @@ use std::{ops::Range, time::Duration};
 
 use super::{NodeRecord, handover::Standing, node_set::NodeSet};
 use crate::{
-    clock::{Clock, SystemClock},
-    layout::{Layout, Node, Tick, UnixMs, millis},
+    layout::{Layout, Node, Tick, millis},
     store::{
+        host_time,
         protocol::{
             Backend, Contents, GrantRequest, HasBackend, Namespace, Relabel, Scope, Sealed,
             StoreError, StoreResult, Token,
@@ -153,8 +153,4 @@ impl<'a> Pool<'a> {
         };
         Some(format!("A restart of {} can forget reservations, so {guard}.", self.place))
     }
-}
-
-fn host_time() -> UnixMs {
-    UnixMs(SystemClock::new().unix_ms())
 }

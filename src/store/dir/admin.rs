@@ -11,18 +11,12 @@ use super::{
     reservation,
 };
 use crate::{
-    clock::{Clock, SystemClock},
-    layout::{Node, Tick, UnixMs, millis},
+    layout::{Node, Tick, millis},
     store::{
-        NodeRecord, StoreResult,
+        NodeRecord, StoreResult, host_time,
         protocol::{Change, Contents, Namespace},
     },
 };
-
-/// A directory has no clock but the host's.
-pub(super) fn now() -> UnixMs {
-    UnixMs(SystemClock::new().unix_ms())
-}
 
 pub(super) fn read(directory: &Path, namespace: &Namespace) -> StoreResult<Option<Contents>> {
     let (mut nodes, mut layout) = (Vec::new(), None);
@@ -35,7 +29,7 @@ pub(super) fn read(directory: &Path, namespace: &Namespace) -> StoreResult<Optio
             nodes.push(NodeRecord::reserved(layout, node, reservation.mark, reservation.holder));
             continue;
         }
-        let expiry = record.running_lease(now()).map(|lease| lease.expiry);
+        let expiry = record.running_lease(host_time()).map(|lease| lease.expiry);
         let holder = (expiry.is_some() || file.is_held()?).then_some(record.holder);
         nodes.push(NodeRecord::new(layout, node, record.mark, holder, expiry));
     }
@@ -50,7 +44,7 @@ pub(super) fn read(directory: &Path, namespace: &Namespace) -> StoreResult<Optio
     let reach_ms = history.greatest_term_ms.max(millis(DEFAULT_TERM));
     Ok(Some(Contents {
         layout,
-        now: now(),
+        now: host_time(),
         reach_ms,
         lift: history.least_floor(&layout.geometry),
         nodes,
@@ -107,7 +101,7 @@ fn lock_nodes(
             Some((mut file, record)) if wanted(node, record.mark) => {
                 // A client may have renewed between the reading and the lock.
                 if !file.try_lock()?
-                    || file.read(namespace, Some(node))?.running_lease(now()).is_some()
+                    || file.read(namespace, Some(node))?.running_lease(host_time()).is_some()
                 {
                     return Ok(None);
                 }

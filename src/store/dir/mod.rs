@@ -18,7 +18,7 @@ use std::{
 use session::DirSession;
 
 use super::{
-    Store, StoreError, StoreResult,
+    Store, StoreError, StoreResult, host_time,
     protocol::{Backend, Change, Contents, HasBackend, Namespace, Relabel, Scope, Sealed, Session},
 };
 use crate::layout::Layout;
@@ -98,7 +98,7 @@ impl Backend for DirStore {
     ) -> StoreResult<()> {
         let directory = self.directory_of(namespace)?;
         steps.iter().try_for_each(|step| {
-            reservation::relabel(&directory, namespace, layout, admin::now(), step)
+            reservation::relabel(&directory, namespace, layout, host_time(), step)
         })
     }
 }

@@ -13,10 +13,9 @@ use super::{
     records::{Head, NAMESPACES, Owner, Paths, Record, Slot, Slots, Stored},
 };
 use crate::{
-    clock::{Clock, SystemClock},
     layout::{Layout, Node, Tick, UnixMs},
     store::{
-        NodeRecord, StoreError, StoreErrorKind,
+        NodeRecord, StoreError, StoreErrorKind, host_time,
         protocol::{Change, Contents, History, Relabel, Token},
         remote::Halt,
     },
@@ -65,7 +64,7 @@ pub(super) fn relabel<K: KeyValue>(
 
 /// The store's time, or the host's if it has no clock.
 fn time<K: KeyValue>(store: &Try<'_, K>) -> UnixMs {
-    store.time().unwrap_or_else(|| UnixMs(SystemClock::new().unix_ms()))
+    store.time().unwrap_or_else(host_time)
 }
 
 /// A namespace that exists, as one try read it.

@@ -9,10 +9,9 @@ use std::{
 
 use super::{KeyValue, Keys, Reading, Swap};
 use crate::{
-    clock::{Clock, SystemClock},
     layout::{UnixMs, millis},
     store::{
-        StoreError, StoreErrorKind, StoreResult,
+        StoreError, StoreErrorKind, StoreResult, host_time,
         protocol::{CALL_LIMIT, DEFAULT_TERM},
         remote::on_own_thread,
     },
@@ -170,7 +169,7 @@ fn describes_itself<K: KeyValue>(
             "a store that gives an identity must give its time too",
         );
     };
-    let now = UnixMs(SystemClock::new().unix_ms());
+    let now = host_time();
     let rule =
         format!("its time must be in ms since 1970, but it reads {time} and this host's {now}");
     require(time.0.abs_diff(now.0) <= millis(DEFAULT_TERM / 2), &rule)

@@ -92,7 +92,7 @@ pub(super) struct Stored<T> {
 }
 
 pub(super) trait Record: fmt::Display + Sized {
-    /// Reads what follows the write_id.
+    /// Reads what follows the [`WriteId`].
     fn from_fields(write_id: WriteId, fields: Fields<'_>) -> Option<Self>;
 
     fn parse(entry: Entry, namespace: &Namespace) -> StoreResult<Stored<Self>> {

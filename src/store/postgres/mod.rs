@@ -59,7 +59,7 @@ impl PostgresStore {
 }
 
 impl Store for PostgresStore {
-    fn schema(&self) -> Result<Option<String>, StoreError> {
+    fn __schema(&self) -> Result<Option<String>, StoreError> {
         tables::checked_schema(&self.0)
     }
 }
