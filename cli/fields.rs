@@ -27,6 +27,11 @@ pub fn of(layout: &Layout) -> impl Iterator<Item = Field<'_>> {
     })
 }
 
+/// `name` is "time" or "sequence".
+pub fn named<'a>(layout: &'a Layout, name: &str) -> Field<'a> {
+    of(layout).find(|field| field.name == name).expect("every layout has it")
+}
+
 pub fn total_bits(layout: &Layout) -> u32 {
     layout.fields().map(|(_, bits)| bits).sum()
 }

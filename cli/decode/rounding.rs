@@ -56,10 +56,9 @@ impl Evidence {
 
 impl Rounding {
     pub fn new(layout: &Layout) -> Self {
-        let sequence = fields::of(layout).find(|field| field.name == "sequence");
         Self {
             field_shifts: fields::of(layout).map(|field| field.shift).collect(),
-            sequence_shift: sequence.map_or(0, |field| field.shift),
+            sequence_shift: fields::named(layout, "sequence").shift,
             last: None,
             has_several: false,
             spreadsheet: Evidence::new("a spreadsheet"),

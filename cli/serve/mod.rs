@@ -47,8 +47,6 @@ Example:
 pub struct Args {
     /// Where to listen; port 0 takes any free port
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7669", value_parser = address)]
-    // An image's entry point has this flag, and the container's own arguments come after it.
-    #[arg(overrides_with = "listen")]
     listen: SocketAddr,
     /// Listen beyond loopback with no token, so that anyone who can connect can take IDs and nodes
     #[arg(long)]

@@ -7,8 +7,8 @@ use snowmint::{
     clock::{Clock, SystemClock},
 };
 
-use super::word::{Word, field, tick_at};
-use crate::{Result, report, store, time};
+use super::word::{Word, tick_at};
+use crate::{Result, fields, report, store, time};
 
 /// `unreserve` starts generators at least this far ahead of the clock. The function's lead never
 /// grows, so if it starts with no more than this, they start above all of its IDs.
@@ -115,7 +115,7 @@ fn functions(layout: &Layout, node: u64, used_tick: u64, spread: bool, is_ours: 
         base_tick = base_tick,
         last_tick = last_tick,
         expiry = time::show(base_ms + (last_tick + 1) * tick_ms),
-        sequence_bits = field(layout, "sequence").bits,
+        sequence_bits = fields::named(layout, "sequence").bits,
         last_sequence = last_sequence,
         lock = i32::from_be_bytes(*b"snow"),
     )

@@ -59,7 +59,7 @@ const LAST_POSTGRES_MS: u64 = 9_224_318_015_999_999;
 /// rounds late times. Both work on zoneless timestamps, so the session's zone plays no part.
 fn write_script(layout: &Layout, minting: &str, out: &mut impl Write) -> Result {
     let (epoch, tick) = (layout.epoch_unix_ms(), layout.tick_ms());
-    let shift = word::field(layout, "time").shift;
+    let shift = fields::named(layout, "time").shift;
     let last_id_by = |unix_ms| layout.bounds_unix_ms(..=unix_ms).map_or(0, |ids| ids.end().get());
     let last_id = last_id_by(u64::MAX);
     Ok(write!(

@@ -26,7 +26,7 @@ pub struct Word {
 
 impl Word {
     pub fn new(layout: &Layout, node: u64) -> Self {
-        let (time, sequence) = (field(layout, "time"), field(layout, "sequence"));
+        let (time, sequence) = (fields::named(layout, "time"), fields::named(layout, "sequence"));
         let (node_bits, last_tick) = (node_bits(layout, node), tick_at(layout, u64::MAX));
 
         // Where the node's bits make a wide enough gap, the word is the ID, and so is `lastval()`.
@@ -80,14 +80,10 @@ impl Word {
     }
 }
 
-pub fn field<'a>(layout: &'a Layout, name: &str) -> fields::Field<'a> {
-    fields::of(layout).find(|field| field.name == name).expect("every layout has it")
-}
-
 /// The layout's tick that is nearest to a time.
 pub fn tick_at(layout: &Layout, unix_ms: u64) -> u64 {
     let last_id = layout.bounds_unix_ms(..=unix_ms).map_or(0, |ids| ids.end().get());
-    last_id >> field(layout, "time").shift
+    last_id >> fields::named(layout, "time").shift
 }
 
 fn node_bits(layout: &Layout, node: u64) -> u64 {
