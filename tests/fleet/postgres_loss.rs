@@ -175,8 +175,7 @@ fn the_database_is_put_back_from_a_template_copy() {
 #[test]
 fn a_crash_costs_new_claims_a_lead_only_for_a_term_from_the_servers_start() {
     let mut cluster = established();
-    let survivor = cluster.job().start();
-    survivor.wait_for_full_term();
+    let survivor = cluster.job().start_with_full_term();
     cluster.primary.server.restart_with(&[]);
     let started = "SELECT ceil(extract(epoch FROM pg_postmaster_start_time()) * 1000)";
     let lift = cluster.primary.psql(started).parse::<u64>().unwrap() + TERM.as_millis() as u64;
@@ -246,8 +245,7 @@ fn an_expired_owner_does_not_survive_a_fail_over() {
 fn twenty_lossy_fail_overs_repeat_no_id_and_survivors_show_no_lead() {
     let mut cluster = Cluster::start();
     let job = Job { term: Some(Duration::from_secs(30)), pool: 64, ..cluster.job() };
-    let survivors = [job.start(), job.start()];
-    survivors.iter().for_each(Worker::wait_for_full_term);
+    let survivors = [job.start_with_full_term(), job.start_with_full_term()];
     let (mut running, mut ended) = (Vec::<Worker>::new(), Vec::new());
     for round in 0..20 {
         let standby = cluster.lagging_standby();

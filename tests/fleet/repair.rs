@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use snowmint::{
     Layout,
-    clock::{Clock, SystemClock},
     store::{
         self, Repair,
         StoreErrorKind::{Config, Denied, InUse, LayoutMismatch},
@@ -48,12 +47,8 @@ fn a_dead_holders_node_is_freed_and_a_live_ones_is_not() {
 #[test]
 fn a_paused_holder_that_renews_after_the_plan_keeps_its_node() {
     on_both(|shared| {
-        let (store, holder) =
-            (store::open(shared.url()).unwrap(), Job::new(shared.url(), 1).start());
-        // The first term would end while the plan watches the node.
-        crate::wait_until("it has its full term", || {
-            shared.list()[0].expiry_unix_ms() > Some(SystemClock::new().unix_ms() + 20_000)
-        });
+        let store = store::open(shared.url()).unwrap();
+        let holder = Job::new(shared.url(), 1).start_with_full_term();
         holder.signal(libc::SIGSTOP);
         std::thread::sleep(Duration::from_millis(200));
         let plan = store.plan_repair("default", Repair::FreeNode(0)).unwrap();

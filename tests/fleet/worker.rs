@@ -73,6 +73,19 @@ impl Job {
         worker
     }
 
+    /// For a worker that must outlive a slow step of a test, which the first term may not cover.
+    pub fn start_with_full_term(&self) -> Worker {
+        let worker = self.start();
+        let most_of_the_term_ms = self.term.map_or(30_000, |term| term.as_millis() as u64) * 2 / 3;
+        wait_until("the worker has its full term", || {
+            let nodes = shared::list(&self.url, &self.namespace).unwrap();
+            let own = nodes.iter().find(|it| it.node() == worker.node());
+            own.and_then(|it| it.expiry_unix_ms())
+                > Some(SystemClock::new().unix_ms() + most_of_the_term_ms)
+        });
+        worker
+    }
+
     /// The child's side. It begins at a line on its input, and closes at the input's end.
     fn run(self, mut log: fs::File) {
         let mut write = |line: String| log.write_all((line + "\n").as_bytes()).unwrap();
@@ -89,7 +102,7 @@ impl Job {
             Err(error) => return write(format!("failed {error:?}")),
         };
         let input = thread::spawn(|| io::read_to_string(io::stdin()));
-        let (mut lost_nodes, mut has_led, mut has_full_term) = (0, false, false);
+        let (mut lost_nodes, mut has_led) = (0, false);
         while !input.is_finished() {
             match if self.waits { ids.next_id() } else { ids.try_next_id() } {
                 Ok(id) => write(format!("id {}", id.get())),
@@ -102,10 +115,6 @@ impl Job {
                     if health.lead() > Duration::from_millis(layout().tick_ms()) && !has_led {
                         has_led = true;
                         write("led ".into());
-                    }
-                    if health.grant_left() > Some(Duration::from_millis(3500)) && !has_full_term {
-                        has_full_term = true;
-                        write("renewed ".into());
                     }
                     if self.waits || !matches!(error, MintError::TickFull { .. }) {
                         let cause = health.store_error().map(|error| error.kind());
@@ -143,11 +152,6 @@ impl Worker {
 
     pub fn wait_for_start(&self) {
         wait_until("the worker starts", || !self.ids().is_empty() || self.failure().is_some());
-    }
-
-    /// A slow step of a test could outlast the first term. The worker must not lead the clock.
-    pub fn wait_for_full_term(&self) {
-        wait_until("the worker has its full term", || !self.lines("renewed ").is_empty());
     }
 
     pub fn signal(&self, which: i32) {

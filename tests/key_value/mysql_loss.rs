@@ -6,10 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use snowmint::{
-    clock::{Clock, SystemClock},
-    store::StoreErrorKind::Unavailable,
-};
+use snowmint::store::StoreErrorKind::Unavailable;
 
 use crate::{
     assert_refused, job, lease_at,
@@ -166,12 +163,7 @@ fn a_fail_over_to_a_replica_that_missed_commits_repeats_nothing(
     let jobs = [("ids", "some"), ("ids", "all"), ("other", "tables")];
     let jobs = jobs.map(|(database, namespace)| job(url(database), namespace, 8, 20));
     primary.sql("CREATE DATABASE other");
-    let mut survivor = jobs[0].start();
-    // It may lead the clock, so only its lease shows its term.
-    wait_until("it has its full term", || {
-        let nodes = crate::shared::list(&jobs[0].url, "some").unwrap();
-        nodes[0].expiry_unix_ms() > Some(SystemClock::new().unix_ms() + 10_000)
-    });
+    let mut survivor = jobs[0].start_with_full_term();
     replica.catch_up(primary);
     let records = "SELECT count(*) FROM ids.snowmint_records WHERE name = 'nodes/some/0'";
     assert_eq!(replica.sql(records), "1", "a swap was not replicated");
