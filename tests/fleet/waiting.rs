@@ -23,18 +23,41 @@ fn two_hundred_generators_start_at_once_through_pgbouncer_on_a_slow_disk() {
         let builder = shared::builder(&bouncer.url(), Layout::CLASSIC).unwrap().nodes(0..200);
         together.wait();
         // A server that is short of CPU gets through such a crowd only after many calls have timed out.
-        builder.claim_timeout(Duration::from_secs(240)).build()
+        let ids = builder.claim_timeout(Duration::from_secs(240)).build().unwrap();
+        ids.next_id().unwrap();
+        ids
     };
     thread::scope(|threads| {
         let starts = [(); 200].map(|()| threads.spawn(start));
-        let all = starts.map(|start| start.join().unwrap().unwrap());
-        let nodes =
-            all.iter().map(|ids| Layout::CLASSIC.decode(ids.next_id().unwrap()).unwrap().node());
-        assert_eq!(BTreeSet::from_iter(nodes), (0..200).collect());
+        let all = starts.map(|start| start.join().unwrap());
+        // One that got in just ahead of the crowd may have had to claim again.
+        wait_until("each mints on a node of its own", || {
+            let minted = all.iter().filter_map(|ids| ids.next_id().ok());
+            let nodes = minted.map(|id| Layout::CLASSIC.decode(id).unwrap().node());
+            BTreeSet::from_iter(nodes) == (0..200).collect()
+        });
         for ids in all {
             threads.spawn(|| drop(ids));
         }
     });
+}
+
+#[test]
+fn a_generator_whose_claim_had_to_wait_starts_with_more_than_a_first_term() {
+    let postgres = Postgres::start();
+    assert_works(&postgres.url());
+    let lock = postgres.open_session("BEGIN; SELECT FROM snowmint_namespaces FOR UPDATE");
+    let builder = shared::builder(&postgres.url(), Layout::CLASSIC).unwrap().node(0);
+    let build = thread::spawn(|| builder.build().unwrap().health().grant_left().unwrap());
+    wait_until("the claim waits", || one_waits_for_a_lock(&postgres));
+    thread::sleep(Duration::from_secs(1));
+    drop(lock);
+    let left = build.join().unwrap();
+    assert!(left > Duration::from_secs(3), "{left:?}");
+}
+
+fn one_waits_for_a_lock(postgres: &Postgres) -> bool {
+    postgres.psql("SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'") == "1"
 }
 
 #[test]
@@ -72,7 +95,7 @@ fn a_claim_whose_answer_was_lost_is_found_and_kept() {
     let builder = builder();
     let build = thread::spawn(|| builder.build());
     wait_until("the first claim has timed out, and a second waits behind it", || {
-        postgres.psql("SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'") == "1"
+        one_waits_for_a_lock(&postgres)
     });
     set_standby("");
     build.join().unwrap().unwrap().next_id().unwrap();

@@ -53,6 +53,8 @@ TRAPS = [
     ("a lift covers only the reporter's term", "src/store/protocol/history.rs",
      "loss.map_or(0, |loss| loss.greatest_term_ms)", "0", "--test dir_store a_lift_covers_the_longest"),
     ("a claim takes a full term", LEASE, "if self.has_rested {", "if true {", CLIENTS + "a_crash_loop"),
+    ("a generator starts on a first term that a slow claim has used up", LEASE,
+     "pause = Pause::NONE;", "", fleet("whose_claim_had_to_wait")),
     ("a holder forgets the reservations that it saw", LEASE,
      "session.fragile_reservations()", "&[]", "--lib a_node_that_was_seen_reserved"),
     ("an idle service misses a reservation", "src/ownership/worker.rs",

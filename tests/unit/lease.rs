@@ -23,12 +23,16 @@ struct Scripted {
     found: Found,
     reported: Vec<Loss>,
     reserved: Vec<Range<Node>>,
+    /// The holder's clock, which each claim moves on by `claim_takes`.
+    clock: ManualClock,
+    claim_takes: Duration,
 }
 
 impl Session for Scripted {
     fn claim(&mut self, nodes: Range<Node>, request: GrantRequest) -> StoreResult<Option<Grant>> {
         self.asked.push((None, request));
         self.pools.push(nodes.start.0..nodes.end.0);
+        self.clock.set_unix_ms(request.now.0.saturating_add(millis(self.claim_takes)));
         self.answer.clone()
     }
 
@@ -70,7 +74,7 @@ impl Holder {
     fn new(nodes: Range<u64>, tick_ms: u64, lead_ms: u64) -> Self {
         let layout =
             Layout::builder().time(30).node(4).sequence(4).tick_ms(tick_ms).epoch_unix_ms(0);
-        let lead = Duration::from_millis(lead_ms);
+        let (lead, clock) = (Duration::from_millis(lead_ms), ManualClock::at_unix_ms(NOW));
         Self {
             lease: Lease::new(Node(nodes.start)..Node(nodes.end), Duration::from_secs(30)),
             engine: Engine::new(Rules::new(
@@ -79,7 +83,7 @@ impl Holder {
                 lead,
                 false,
             )),
-            clock: ManualClock::at_unix_ms(NOW),
+            clock: clock.clone(),
             store: Scripted {
                 answer: Ok(None),
                 asked: Vec::new(),
@@ -89,6 +93,8 @@ impl Holder {
                 found: Found::default(),
                 reported: Vec::new(),
                 reserved: Vec::new(),
+                clock,
+                claim_takes: Duration::ZERO,
             },
         }
     }
@@ -159,7 +165,22 @@ fn a_lease_that_has_ended_is_neither_extended_nor_released() {
     assert!(matches!(holder.renew(capped(end, end + 900, end + 900)).0, Renewal::Granted(_)));
     let (node, request) = holder.store.asked[1];
     assert_eq!((node, request.token, holder.store.reported.len()), (None, Token(1), 0));
-    assert_eq!(request.term_ms, 6000, "a first term that proved too short is doubled");
+    assert_eq!(request.term_ms, 30_000, "the first term proved too short");
+}
+
+#[test]
+fn after_a_slow_call_it_asks_for_the_full_term_at_once() {
+    let after = |claim_takes_ms, answer| {
+        let mut holder = Holder::new(0..8, 1, 0);
+        holder.store.claim_takes = Duration::from_millis(claim_takes_ms);
+        let is_at_once = holder.renew(answer).1 == Pause::NONE;
+        holder.renew(Err(down()));
+        (is_at_once, holder.store.asked[1].1.term_ms)
+    };
+    assert_eq!(after(499, grant(0, NOW + 3000)), (false, 30_000));
+    assert_eq!(after(500, grant(0, NOW + 3000)), (true, 30_000));
+    assert_eq!(after(499, Err(down())), (false, 3000));
+    assert_eq!(after(500, Err(down())), (false, 30_000));
 }
 
 #[test]

@@ -36,6 +36,8 @@ const MIN_PAUSE: Duration = Duration::from_millis(80);
 /// The term of a claim. The first renewal comes after a third of it, and asks for the full term. So
 /// holders that die young, as in a crash loop, do not each keep a node for a full term.
 pub(crate) const FIRST_TERM: Duration = Duration::from_secs(3);
+/// After a call that takes this long, as in a crowd of claims, a holder asks for the full term at once.
+const SLOW_CALL: Duration = Duration::from_millis(500);
 
 /// With a 30 s term a grant always has 25 s left: 20 for an outage, and 5 to reconnect.
 const RENEWALS_PER_TERM: u32 = 6;
@@ -102,17 +104,25 @@ impl Lease {
             // This may be an old snapshot, whose token and grant others have used since.
             State::Held(held) | State::Returning(held, _) if held.has_ended(view.now) => {
                 revoke(engine);
-                // A store that is too slow for the first term would otherwise never see a renewal.
+                // Or else a holder that cannot renew within a first term would never get further.
                 if held.is_on_first_term {
-                    self.first_term = self.term.min(2 * self.first_term);
+                    self.first_term = self.term;
                 }
                 self.lose(held, Cause::Expired, None)
             }
             State::Held(held) => self.extend(session, engine, clock, held, request),
             State::Returning(held, last) => self.give_back(session, held, last),
         };
-        let (renewal, pause) =
+        let (renewal, mut pause) =
             renewed.unwrap_or_else(|error| (Renewal::Failed(error), Pause::RETRY));
+        // A store this slow may not answer again before a first term is over. With no pause, `build`
+        // returns only after the extension.
+        if UnixMs(clock.fresh_unix_ms()).since(request.now) >= millis(SLOW_CALL) {
+            self.first_term = self.term;
+            if matches!(renewal, Renewal::Granted(_)) && request.term_ms < millis(self.term) {
+                pause = Pause::NONE;
+            }
+        }
         self.has_rested = matches!(self.state, State::Held(_))
             && (self.has_rested || pause != Pause::NONE && !matches!(renewal, Renewal::Failed(_)));
         self.nodes = widest_run_without(&self.nodes, session.fragile_reservations());
