@@ -97,7 +97,8 @@ impl Engine {
     #[inline(always)]
     fn try_formula(&self, clock: &impl Clock, want: u64) -> Result<Option<Run>, UnixMs> {
         let (state, formula) = (&*self.state, &self.formula);
-        let is_busy = state.gained_in_tick() >= formula.busy_after;
+        // Where every tick is busy, an early look at the word would only take its line from others.
+        let is_busy = formula.busy_after == 0 || state.gained_in_tick() >= formula.busy_after;
         let trusted = clock.trusted_unix_ms(is_busy, Sealed);
         let now = UnixMs(trusted.unwrap_or_else(|| clock.unix_ms()));
         // Reading the word last leaves other threads the least time to change it. `now` may then
