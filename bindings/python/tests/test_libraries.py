@@ -196,7 +196,8 @@ def test_import_export():
 
         victim = Order.objects.create(id=132271570944000000, item="not to be overwritten")
         for rounded in (float(tea.id), "1.32271570944E+17"):
-            for model, row in [(Order, dict(id=rounded, item="tea")), (Parcel, dict(id=SENT["id"], order=rounded))]:
+            keys = [(Parcel, {{"id": SENT["id"], key: rounded}}) for key in ("order", "also_for")]
+            for model, row in [(Order, dict(id=rounded, item="tea")), *keys]:
                 load = resources.modelresource_factory(model)().import_data
                 sheet = tablib.Dataset(row.values(), headers=row)
                 assert "lost the last digits" in str(raised(Exception, lambda: load(sheet, raise_errors=True)))
@@ -251,14 +252,21 @@ def test_drf_spectacular():
         {REST_API}
         Parcels.filter_backends = [DjangoFilterBackend]
         Parcels.filterset_fields = dict(id=["exact", "in"], order=["exact"], order__id=["gt"], grams=["exact"])
-        typed = generics.RetrieveAPIView.as_view(queryset=Parcels.queryset, serializer_class=ParcelSerializer)
-        urlpatterns += [path("typed/<int:pk>/<int:order_id>/<int:year>", typed)]
+        def view(**options):
+            options |= dict(queryset=Parcels.queryset, serializer_class=ParcelSerializer)
+            return generics.RetrieveAPIView.as_view(**options)
+        urlpatterns += [
+            path("typed/<int:pk>/<int:order_id>/<int:year>", view()),
+            path("nested/<int:order_pk>/<int:number>", view(lookup_url_kwarg="number")),
+        ]
 
         document = SchemaGenerator().get_schema(public=True)
         assert not GENERATOR_STATS, "it gave a warning"
         check(document)
         in_the_path = types_in_the_url(document, "/typed/{{id}}/{{order_id}}/{{year}}")
         assert in_the_path == dict(id="string", order_id="string", year="integer"), in_the_path
+        nested = types_in_the_url(document, "/nested/{{order_pk}}/{{number}}")
+        assert nested == dict(order_pk="string", number="string"), nested
         filters = types_in_the_url(document, "/parcels/")
         assert filters == dict.fromkeys(["id", "id__in", "order", "order__id__gt"], "string") | dict(grams="integer")
     """)

@@ -27,7 +27,7 @@ class SnowflakeType(TypeDecorator[int]):
 
 
 @event.listens_for(Column, "after_parent_attach")
-def _rule_out_serial(column: Column[Any], _table: object = None) -> None:
+def _rule_out_serial(column: Column[Any], _table: object) -> None:
     """SQLAlchemy makes no BIGSERIAL of a key that has a default. But Alembic's migrations leave the default out."""
     if isinstance(column.type, SnowflakeType) and column.primary_key and column.default is not None:
         column.autoincrement = False

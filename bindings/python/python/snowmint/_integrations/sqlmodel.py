@@ -9,7 +9,7 @@ from sqlmodel.main import SQLModel
 
 from .._errors import ConfigError
 from ..pydantic import _AS_STRING
-from ..sqlalchemy import SnowflakeType, _rule_out_serial
+from ..sqlalchemy import SnowflakeType
 
 
 @event.listens_for(SQLModel, "after_mapper_constructed", propagate=True)
@@ -18,7 +18,6 @@ def widen_columns(mapper: Any, model: type[SQLModel]) -> None:
         column = mapper.columns.get(name)
         if column is not None and type(column.type) is Integer and _is_id(field.rebuild_annotation()):
             column.type = SnowflakeType()
-            _rule_out_serial(column)
 
 
 @event.listens_for(SQLModel, "mapper_configured", propagate=True)
