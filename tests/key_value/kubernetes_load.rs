@@ -13,56 +13,56 @@ use snowmint::{Generator, Layout, store};
 
 use crate::{kubernetes::Kubernetes, proxy::Proxy, wait_until};
 
-/// Lets the store's account have one request under way, and refuses any other.
-const ONE_AT_A_TIME: [(&str, &str); 2] = [
-    (
-        "prioritylevelconfigurations",
-        "{metadata: {name: narrow}, spec: {type: Limited, limited:
-            {nominalConcurrencyShares: 1, borrowingLimitPercent: 0, limitResponse: {type: Reject}}}}",
-    ),
-    (
-        "flowschemas",
-        "{metadata: {name: narrow}, spec: {matchingPrecedence: 50, priorityLevelConfiguration: {name: narrow}, rules: [{
-            subjects: [{kind: ServiceAccount, serviceAccount: {name: snowmint, namespace: shop}}],
-            resourceRules: [{verbs: ['*'], apiGroups: ['*'], resources: ['*'], namespaces: ['*']}]}]}}",
-    ),
-];
+const FLOW_CONTROL: &str = "/apis/flowcontrol.apiserver.k8s.io/v1";
+/// A priority level with a few seats, which refuses a request that finds them all taken.
+const NARROW: &str = "{metadata: {name: narrow}, spec: {type: Limited, limited:
+    {nominalConcurrencyShares: 1, borrowingLimitPercent: 0, limitResponse: {type: Reject}}}}";
+
+/// Sends the account's requests with these verbs to the narrow level. It takes effect a little later.
+fn narrow(kubernetes: &Kubernetes, flow: &str, verbs: &str) {
+    let schema = format!(
+        "{{metadata: {{name: {flow}}}, spec: {{matchingPrecedence: 50, priorityLevelConfiguration: {{name: narrow}}, rules: [{{
+            subjects: [{{kind: ServiceAccount, serviceAccount: {{name: snowmint, namespace: shop}}}}],
+            resourceRules: [{{verbs: [{verbs}], apiGroups: ['*'], resources: ['*'], namespaces: ['*']}}]}}]}}}}"
+    );
+    kubernetes.call("POST", &format!("{FLOW_CONTROL}/flowschemas"), &schema);
+}
+
+fn refusals(kubernetes: &Kubernetes, flow: &str) -> u32 {
+    let name = format!(r#"apiserver_flowcontrol_rejected_requests_total{{flow_schema="{flow}""#);
+    let metrics = kubernetes.call("GET", "/metrics", "");
+    let line = metrics.lines().find(|line| line.starts_with(&name));
+    line.map_or(0, |line| line.rsplit(' ').next().unwrap().parse().unwrap())
+}
 
 #[test]
 fn a_holder_keeps_its_connection_while_requests_are_refused() {
     let kubernetes = Kubernetes::start();
-    for (kind, object) in ONE_AT_A_TIME {
-        kubernetes.call("POST", &format!("/apis/flowcontrol.apiserver.k8s.io/v1/{kind}"), object);
-    }
     let proxy = Proxy::to(kubernetes.server.port());
     let store = store::open(kubernetes.url_through(proxy.port())).unwrap();
     let ids = Generator::builder(Layout::CLASSIC).nodes(..).store(store).build().unwrap();
 
-    // Uploads that never end take all that the account may have.
-    let token = kubernetes.new_token();
-    let uploads = [(); 6].map(|()| {
+    // Uploads that never end take every seat. The holder joins the level only afterwards, or else a
+    // renewal could keep them out of a seat, which would then stay free.
+    kubernetes.call("POST", &format!("{FLOW_CONTROL}/prioritylevelconfigurations"), NARROW);
+    narrow(&kubernetes, "uploads", "create");
+    let (token, mut uploads) = (kubernetes.new_token(), Vec::new());
+    wait_until("every seat is taken", || {
         let mut curl =
             kubernetes.curl("POST", "/apis/coordination.k8s.io/v1/namespaces/shop/leases", "");
         curl.args(["--oauth2-bearer", &token, "--upload-file", "-"]);
-        curl.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+        curl.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        uploads.push(curl.spawn().unwrap());
+        refusals(&kubernetes, "uploads") > 0
     });
-    let is_refused = || ids.health().store_error().is_some_and(|it| it.to_string().contains("429"));
-    wait_until("the holder is refused", is_refused);
-    let refusals = || -> u32 {
-        let metrics = kubernetes.call("GET", "/metrics", "");
-        let mut lines = metrics.lines().filter(|line| line.contains("rejected_requests_total{"));
-        lines
-            .find(|line| line.contains("narrow"))
-            .unwrap()
-            .rsplit(' ')
-            .next()
-            .unwrap()
-            .parse()
-            .unwrap()
-    };
-    let (connections, first) = (proxy.connections(), refusals());
-    wait_until("it has tried twice more", || refusals() >= first + 2);
+    narrow(&kubernetes, "renewals", "get, list, update");
+
+    wait_until("the holder is refused", || refusals(&kubernetes, "renewals") > 0);
+    let (connections, first) = (proxy.connections(), refusals(&kubernetes, "renewals"));
+    wait_until("it has tried twice more", || refusals(&kubernetes, "renewals") >= first + 2);
     assert_eq!(proxy.connections(), connections);
+    let says_why = || ids.health().store_error().is_some_and(|it| it.to_string().contains("429"));
+    wait_until("its health names the refusal", says_why);
 
     for mut upload in uploads {
         upload.kill().and(upload.wait()).unwrap();
