@@ -1,6 +1,10 @@
 //! Cases that are the same on every store. `tests/key_value` runs them too.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    thread::sleep,
+    time::{Duration, Instant},
+};
 
 use crate::{
     proxy::Proxy,
@@ -20,6 +24,27 @@ pub fn fill_the_pool_at_once(job: &Job) -> Vec<Worker> {
     workers.last().unwrap().mint_a_while();
     assert_eq!(BTreeSet::from_iter(workers.iter().map(Worker::node)), (0..job.pool).collect());
     workers
+}
+
+/// The silence begins at the worst time: just before a renewal is due. `job` has the default term
+/// and a pool of two nodes, and reaches the store directly.
+pub fn ride_out_twenty_silent_seconds(job: &Job, proxy: &Proxy, url_through_proxy: String) {
+    let mark = || shared::list(&job.url, &job.namespace).unwrap()[0].mark_unix_ms();
+    let cut_off = Job { url: url_through_proxy, ..job.clone() }.start_with_full_term();
+    sleep(Duration::from_millis(4500));
+    proxy.set_silent(true);
+    let end = Instant::now() + Duration::from_secs(20);
+    let (before, mut newcomer) = (mark(), job.spawn());
+    newcomer.go();
+    sleep(Duration::from_secs(12));
+    assert!(mark() < before + 10_000, "the network was not silent");
+    sleep(end.saturating_duration_since(Instant::now()));
+    proxy.set_silent(false);
+
+    cut_off.mint_past(before);
+    assert_eq!(cut_off.refusals().first(), None);
+    assert_eq!([cut_off.node(), newcomer.node()], [0, 1]);
+    finish_with_no_duplicates([cut_off, newcomer]);
 }
 
 /// A holder is cut off until another has taken its node, and then goes on with a second node.

@@ -48,27 +48,13 @@ fn postgres_grants_only_after_a_synchronous_commit_whatever_its_default() {
     assert_eq!(postgres.psql(waiting), "1");
 }
 
-/// The silence begins at the worst time: just before a renewal is due.
 #[test]
 fn the_default_term_rides_out_twenty_silent_seconds() {
     on_both(|mut shared| {
         shared.establish("default", layout());
         let proxy = Proxy::to(shared.server().port());
-        let cut_off = Job::new(shared.url_through(proxy.port()), 2).start();
-        sleep(Duration::from_millis(4500));
-        proxy.set_silent(true);
-        let mark = shared.list()[0].mark_unix_ms();
-        let newcomer = Job::new(shared.url(), 2).spawn();
-        let mut workers = [cut_off, newcomer];
-        workers[1].go();
-        sleep(Duration::from_secs(20));
-        assert!(shared.list()[0].mark_unix_ms() < mark + 10_000, "the network was not silent");
-        proxy.set_silent(false);
-
-        workers[0].mint_past(mark);
-        assert_eq!(workers[0].refusals(), [""; 0]);
-        assert_eq!([workers[0].node(), workers[1].node()], [0, 1]);
-        finish_with_no_duplicates(workers);
+        let job = Job::new(shared.url(), 2);
+        cases::ride_out_twenty_silent_seconds(&job, &proxy, shared.url_through(proxy.port()));
     });
 }
 

@@ -1,9 +1,6 @@
 //! What every store must bear: crowds, kills, pauses, outages, restarts and repairs.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::time::Duration;
 
 use snowmint::{
     Generator, Layout,
@@ -59,26 +56,10 @@ fn thirty_two_processes_claim_at_once(server: &OnKeyValue) {
     assert!(records.len() == 32 && records.iter().all(|record| record.holder().is_none()));
 }
 
-/// The silence begins at the worst time: just before a renewal is due.
 fn the_default_term_rides_out_twenty_silent_seconds(server: &OnKeyValue) {
     let proxy = Proxy::to(server.server().port());
-    let mark = || server.store().list("silence").unwrap()[0].mark_unix_ms();
-    let cut_off = job(server.url_through(proxy.port()), "silence", 2, 30).start();
-    thread::sleep(Duration::from_millis(4500));
-    proxy.set_silent(true);
-    let end = Instant::now() + Duration::from_secs(20);
-    let (before, newcomer) = (mark(), job(server.url(), "silence", 2, 30).spawn());
-    let mut workers = [cut_off, newcomer];
-    workers[1].go();
-    thread::sleep(Duration::from_secs(12));
-    assert!(mark() < before + 10_000, "the network was not silent");
-    thread::sleep(end.saturating_duration_since(Instant::now()));
-    proxy.set_silent(false);
-
-    workers[0].mint_past(before);
-    assert_eq!(workers[0].refusals(), [""; 0]);
-    assert_eq!([workers[0].node(), workers[1].node()], [0, 1]);
-    finish_with_no_duplicates(workers);
+    let job = job(server.url(), "silence", 2, 30);
+    cases::ride_out_twenty_silent_seconds(&job, &proxy, server.url_through(proxy.port()));
 }
 
 fn a_longer_silence_gives_errors_and_then_recovery(server: &OnKeyValue) {

@@ -21,12 +21,14 @@ impl SharedServer {
         scenario(&self.server().read().unwrap_or_else(PoisonError::into_inner));
     }
 
-    /// For a scenario that needs the whole server. It gets an empty one.
+    /// For a scenario that needs the whole server. It gets an empty one, and leaves it empty, since
+    /// a loss that it causes would give a lead to every new namespace.
     pub fn alone(&self, scenario: impl FnOnce(&mut OnKeyValue)) {
         let server = self.server();
         let mut server = server.write().unwrap_or_else(PoisonError::into_inner);
         server.wipe();
         scenario(&mut server);
+        server.wipe();
     }
 
     fn server(&self) -> Arc<RwLock<OnKeyValue>> {
