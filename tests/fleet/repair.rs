@@ -110,7 +110,7 @@ fn dropping_names_the_right_that_it_lacks() {
 #[test]
 fn redis_drops_nothing_under_a_holder_who_has_not_heard_of_a_fail_over() {
     let redis = crate::servers::Redis::start();
-    let holder = Job::new(redis.url(), 1).start();
+    let holder = Job::new(redis.url(), 1).start_with_full_term();
     holder.signal(libc::SIGSTOP);
     redis.cli(&["HSET", "snowmint:default", "server", "another"]);
     let store = store::open(redis.url()).unwrap();

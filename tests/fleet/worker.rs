@@ -76,6 +76,12 @@ impl Job {
     /// For a worker that must outlive a slow step of a test, which the first term may not cover.
     pub fn start_with_full_term(&self) -> Worker {
         let worker = self.start();
+        self.wait_for_full_term(&worker);
+        worker
+    }
+
+    /// Each claim has a first term, also the one after a loss.
+    pub fn wait_for_full_term(&self, worker: &Worker) {
         let most_of_the_term_ms = self.term.map_or(30_000, |term| term.as_millis() as u64) * 2 / 3;
         wait_until("the worker has its full term", || {
             let nodes = shared::list(&self.url, &self.namespace).unwrap();
@@ -83,7 +89,6 @@ impl Job {
             own.and_then(|it| it.expiry_unix_ms())
                 > Some(SystemClock::new().unix_ms() + most_of_the_term_ms)
         });
-        worker
     }
 
     /// The child's side. It begins at a line on its input, and closes at the input's end.

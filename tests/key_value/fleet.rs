@@ -147,11 +147,13 @@ fn holders_notice_that_every_record_has_gone(server: &OnKeyValue) {
 /// known that the records are gone.
 fn a_newcomer_who_came_before_a_loss_was_noticed_is_lifted_too(server: &OnKeyValue) {
     let job = job(server.url(), "lead", 2, 18);
-    let leader = job.start();
+    let leader = job.start_with_full_term();
     server.wipe();
     let after_jump =
         || leader.minted().windows(2).find(|it| it[1].1 > it[0].1 + 9000).map(|it| it[1].1);
     wait_until("a first loss has given it a lead", || after_jump().is_some());
+    // It reports the second loss only if its lease outlasts the pause.
+    job.wait_for_full_term(&leader);
     leader.signal(libc::SIGSTOP);
     let first_ahead = after_jump().unwrap();
 

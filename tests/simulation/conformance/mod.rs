@@ -383,7 +383,17 @@ fn claims_at_once_all_succeed(pool: &Pool<'_>) {
             term_ms: millis(TERM),
         };
         together.wait();
-        let claimed = session.and_then(|mut it| Ok((it.claim(Node(0)..Node(CROWD), request)?, it)));
+        let claimed = session.and_then(|mut session| {
+            let mut claim = || {
+                let now = pool.setting.now();
+                session.claim(Node(0)..Node(CROWD), GrantRequest { now, ..request })
+            };
+            // The crowd can keep a server on a busy machine past a call's limit. A holder tries again.
+            let grant = claim().or_else(|error| {
+                if error.to_string().contains("no answer") { claim() } else { Err(error) }
+            })?;
+            Ok((grant, session))
+        });
         together.wait();
         let (grant, mut session) = claimed.unwrap();
         let node = grant.expect("a full pool, though a node is free").node;
