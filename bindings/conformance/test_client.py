@@ -232,13 +232,14 @@ def test_it_stays_on_its_node_while_it_can(world, driver):
 def test_it_asks_again_when_the_service_says_to_with_jitter(world, driver):
     def sooner(request):
         status, body = client.front.forward(request)
+        calls.append((request.moment, time.monotonic()))
         return status, json.dumps({**json.loads(body), "renew_ms": 500}).encode()
 
-    client = world.connect(driver, world.serve())
+    client, calls = world.connect(driver, world.serve()), []
     client.front.answer = sooner
     wait_until(lambda: len(client.grants) > 6, 12)
     # A busy machine can make a pause longer, but only jitter makes one shorter.
-    wait_until(lambda: np.diff([request.moment for request in client.front.requests]).min() < 0.49, 15)
+    wait_until(lambda: any(asked - answered < 0.49 for (_, answered), (asked, _) in pairwise(list(calls))), 15)
 
 
 def test_a_lost_answer_costs_it_neither_its_node_nor_a_call(world, driver):
