@@ -36,9 +36,8 @@ pub fn ride_out_twenty_silent_seconds(job: &Job, proxy: &Proxy, url_through_prox
     let end = Instant::now() + Duration::from_secs(20);
     let (before, mut newcomer) = (mark(), job.spawn());
     newcomer.go();
-    sleep(Duration::from_secs(12));
-    assert!(mark() < before + 10_000, "the network was not silent");
     sleep(end.saturating_duration_since(Instant::now()));
+    assert!(mark() < before + 10_000, "the network was not silent");
     proxy.set_silent(false);
 
     cut_off.mint_past(before);
